@@ -1,0 +1,70 @@
+//! NumPy arrays of frames × points × 3. The points are named by number, from 1.
+
+use super::check_size;
+use crate::capture::{Point, Recording, Sample, Track};
+use crate::{Error, Result};
+
+pub(super) fn is_npy(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\x93NUMPY")
+}
+
+/// The header's text and the data after it.
+fn split(bytes: &[u8]) -> Option<(&str, &[u8])> {
+    let (length, rest) = match bytes.get(6..)? {
+        [1, _, a, b, rest @ ..] => (usize::from(u16::from_le_bytes([*a, *b])), rest),
+        [2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest),
+        _ => return None,
+    };
+    let (header, data) = rest.split_at_checked(length)?;
+    Some((std::str::from_utf8(header).ok()?, data))
+}
+
+/// The type, whether the first index runs fastest, and the shape.
+fn describe(header: &str) -> Option<(&str, bool, Vec<usize>)> {
+    let after = |key: &str| Some(header.split_once(key)?.1.split_once(':')?.1.trim_start());
+    let sides =
+        after("shape")?.strip_prefix('(')?.split_once(')')?.0.split(',').map(str::trim).filter(|side| !side.is_empty());
+    let shape = sides.map(|side| side.trim_end_matches('L').parse().ok()).collect::<Option<_>>()?;
+    Some((after("descr")?.split(['\'', '"']).nth(1)?, after("fortran_order")?.starts_with("True"), shape))
+}
+
+pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
+    let fail = |problem: String| Error::input(name, problem);
+    let parts = split(bytes).and_then(|(header, data)| Some((describe(header)?, data)));
+    let ((kind, is_fortran, shape), data) =
+        parts.ok_or_else(|| fail("the .npy header is damaged; save the array again".to_owned()))?;
+    let [frames @ (1..), points @ (1..), 3] = shape[..] else {
+        return Err(fail(format!("the array's shape is {shape:?}; save it as frames × points × 3")));
+    };
+    let (width, from_bits): (usize, fn(u64) -> f64) = match kind.trim_start_matches(['<', '>', '=']) {
+        "f8" => (8, f64::from_bits),
+        "f4" => (4, |bits| f32::from_bits(bits as u32).into()),
+        "i8" => (8, |bits| bits as i64 as f64),
+        "i4" => (4, |bits| (bits as i32).into()),
+        _ => return Err(fail(format!("the array's type is `{}`; save it as float32 or float64", kind.escape_debug()))),
+    };
+    if frames.saturating_mul(points).saturating_mul(3 * width) > data.len() {
+        let problem = format!(
+            "the header claims {frames} frames of {points} points and the file holds only {} bytes",
+            data.len()
+        );
+        return Err(fail(format!("{problem}; it is cut short, so save it again")));
+    }
+    check_size(name, frames, points)?;
+    let value = |frame: usize, point: usize, axis: usize| {
+        let index =
+            if is_fortran { (axis * points + point) * frames + frame } else { (frame * points + point) * 3 + axis };
+        let (bytes, push) =
+            (data[index * width..][..width].iter(), |bits: u64, &byte: &u8| bits << 8 | u64::from(byte));
+        from_bits(if kind.starts_with('>') { bytes.fold(0, push) } else { bytes.rev().fold(0, push) })
+    };
+    let sample = |frame: usize, point| Sample {
+        time: frame as f64,
+        position: Point::from_fn(|axis, _| value(frame, point, axis)),
+    };
+    let track = |point: usize| Track {
+        name: (point + 1).to_string(),
+        samples: (0..frames).map(|frame| sample(frame, point)).collect(),
+    };
+    Ok(Recording { has_times: false, ..Recording::new(name, "NumPy array", (0..points).map(track).collect()) })
+}

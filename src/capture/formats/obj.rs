@@ -1,0 +1,64 @@
+//! A folder of OBJ meshes, one a frame. The vertices are named by number, from 1.
+
+use super::check_size;
+use crate::capture::{Point, Recording, Sample, Track};
+use crate::files::read_text;
+use crate::{Error, Result};
+use std::path::{Path, PathBuf};
+
+/// Sorts `frame2` before `frame10`: runs of digits compare by length first.
+fn natural_key(path: &Path) -> Vec<(usize, Vec<u8>)> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let part = |run: &[u8]| {
+        let digits: Vec<u8> = run.iter().copied().skip_while(|&byte| byte == b'0').collect();
+        if run[0].is_ascii_digit() { (digits.len(), digits) } else { (usize::MAX, run.to_vec()) }
+    };
+    name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(part).collect()
+}
+
+fn vertices(path: &Path) -> Result<Vec<Point>> {
+    let text = read_text(path)?;
+    let lines = text.lines().map(str::split_whitespace).enumerate();
+    let vertex = |(index, words): (usize, std::str::SplitWhitespace<'_>)| {
+        let numbers: Vec<f64> = words.skip(1).take(3).map_while(|word| word.replace(',', ".").parse().ok()).collect();
+        let problem = || {
+            Error::input(
+                format!("{}, line {}", path.display(), index + 1),
+                "a vertex needs three numbers, as in `v 0.1 0 2`",
+            )
+        };
+        <[f64; 3]>::try_from(numbers).map(Point::from).map_err(|_| problem())
+    };
+    lines.filter(|(_, words)| matches!(words.clone().next(), Some("v" | "V"))).map(vertex).collect()
+}
+
+pub(super) fn read(folder: &Path) -> Result<Recording> {
+    let name = folder.display().to_string();
+    let listing = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listing.map_err(Error::file(folder, "read"))?;
+    paths.retain(|path| {
+        let is_hidden = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
+        !is_hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"))
+    });
+    paths.sort_by_cached_key(|path| (natural_key(path), path.clone()));
+    let first = paths.first().ok_or_else(|| {
+        Error::input(&name, "the folder has no .obj files; give a capture file, or a folder of OBJ frames")
+    })?;
+    let mut tracks = Vec::new();
+    for (frame, path) in paths.iter().enumerate() {
+        let positions = vertices(path)?;
+        if frame == 0 {
+            check_size(&name, paths.len(), positions.len())?;
+            tracks = (1..=positions.len()).map(Track::new).collect();
+        } else if positions.len() != tracks.len() {
+            let problem =
+                format!("this frame has {} vertices and {} has {}", positions.len(), first.display(), tracks.len());
+            return Err(Error::input(path.display(), format!("{problem}; keep only frames of one mesh in the folder")));
+        }
+        tracks
+            .iter_mut()
+            .zip(positions)
+            .for_each(|(track, position)| track.samples.push(Sample { time: frame as f64, position }));
+    }
+    Ok(Recording { has_times: false, ..Recording::new(&name, "OBJ frames", tracks) })
+}

@@ -1,0 +1,135 @@
+//! Delimited text as spreadsheets and people leave it.
+
+use crate::{Error, Result};
+use std::cell::Cell;
+
+/// Rows within which a header has to come.
+pub(super) const HEADER_ROWS: usize = 200;
+const GAPS: [&str; 11] = ["", "nan", "-nan", "n/a", "na", "#n/a", "null", "none", "-", "--", "?"];
+
+pub(super) struct Table<'a> {
+    pub name: &'a str,
+    text: &'a str,
+    delimiter: u8,
+    /// The decimal mark that numbers have used so far.
+    mark: Cell<Option<char>>,
+}
+
+/// A row with at least one cell that is not empty.
+#[derive(Clone, Debug)]
+pub(super) struct Row {
+    pub line: u64,
+    cells: csv::StringRecord,
+}
+
+impl Row {
+    /// A cell without its padding; empty past the row's end.
+    pub fn cell(&self, column: usize) -> &str {
+        let cell = self.cells.get(column).unwrap_or_default().trim();
+        // The parser leaves the quotes on a cell that has spaces before them.
+        cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, str::trim)
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|column| self.cell(column))
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn is(&self, column: usize, word: &str) -> bool {
+        self.cell(column).eq_ignore_ascii_case(word)
+    }
+
+    pub fn find(&self, word: &str) -> Option<usize> {
+        self.cells().position(|cell| cell.eq_ignore_ascii_case(word))
+    }
+
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        self.cells().any(|cell| parse(cell).is_some_and(|(value, _)| value.is_finite()))
+    }
+}
+
+/// A number with either decimal mark, and that mark. Of two different marks the last is the
+/// decimal one, and the other has to set off thousands.
+fn parse(cell: &str) -> Option<(f64, Option<char>)> {
+    if let Ok(value) = cell.parse() {
+        return Some((value, cell.contains('.').then_some('.')));
+    }
+    let cell = cell.strip_prefix('\'').unwrap_or(cell).replace('−', "-");
+    let Some(at) = cell.rfind([',', '.']) else { return Some((cell.parse().ok()?, None)) };
+    let (whole, mark) = (&cell[..at], char::from(cell.as_bytes()[at]));
+    let groups: Vec<&str> =
+        whole.split([if mark == ',' { '.' } else { ',' }, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+    let is_grouped = groups[1..].iter().all(|group| group.len() == 3);
+    Some((format!("{}.{}", groups.concat(), &cell[at + 1..]).parse().ok().filter(|_| is_grouped)?, Some(mark)))
+}
+
+impl<'a> Table<'a> {
+    /// Takes the delimiter that splits the start of the text into the most numbers.
+    pub fn new(name: &'a str, text: &'a str) -> Self {
+        let table = |text, delimiter| Self { name, text, delimiter, mark: Cell::new(None) };
+        let start = &text[..text.floor_char_boundary(1 << 20)];
+        let score = |&delimiter: &u8| {
+            let count = |row: Row| (row.cells().filter(|cell| parse(cell).is_some()).count(), row.len());
+            let rows = table(start, delimiter).rows().take(HEADER_ROWS).map(count).collect::<Vec<_>>();
+            // Decimal commas split into numbers too, but then leave the true delimiter inside cells.
+            let numbers: usize = rows.iter().filter(|&&(_, cells)| cells >= 3).map(|&(numbers, _)| numbers).sum();
+            let discount = if delimiter == b',' || delimiter == b' ' { 2 } else { 5 };
+            (numbers * discount, rows.iter().map(|&(_, cells)| cells).sum::<usize>())
+        };
+        table(text, b" |\t;,".iter().copied().max_by_key(score).unwrap_or(b','))
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row> + use<'a> {
+        let (text, delimiter) = (self.text.as_bytes(), self.delimiter);
+        let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text);
+        // The text is in memory and valid UTF-8, so no record fails.
+        let rows = reader.into_records().flatten().map(move |cells| {
+            // The parser's position is where it began to look, before any empty lines.
+            let (line, byte) = cells.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
+            let skipped =
+                text[byte..].iter().take_while(|byte| b"\r\n".contains(byte)).filter(|&&byte| byte == b'\n').count();
+            let cells = if delimiter == b' ' { cells.iter().filter(|cell| !cell.is_empty()).collect() } else { cells };
+            Row { line: line + skipped as u64, cells }
+        });
+        rows.filter(|row| row.cells().any(|cell| !cell.is_empty()))
+    }
+
+    pub fn error(&self, row: &Row, problem: impl ToString) -> Error {
+        Error::input(format!("{}, line {}", self.name, row.line), problem)
+    }
+
+    /// A cell's number; NaN for a gap.
+    pub fn number(&self, row: &Row, column: usize) -> Result<f64> {
+        let cell = row.cell(column);
+        let complain = |problem: &str| {
+            let shown: String = cell.chars().take(40).flat_map(char::escape_debug).collect();
+            Err(self.error(row, format!("`{shown}` in column {} {problem}", column + 1)))
+        };
+        match parse(cell) {
+            Some((value, _)) if value.is_infinite() => complain("is not finite; leave a hidden marker's cells empty"),
+            Some((_, Some(mark))) if self.mark.replace(Some(mark)).is_some_and(|earlier| earlier != mark) => complain(
+                "has another decimal mark than the numbers before it; use one mark, and no thousands separator",
+            ),
+            Some((value, _)) => Ok(value),
+            None if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell)) => Ok(f64::NAN),
+            None => complain("is not a number; write a plain number, or leave the cell empty for a hidden marker"),
+        }
+    }
+
+    /// A cell's number, which must be there.
+    pub fn required(&self, row: &Row, column: usize, what: &str) -> Result<f64> {
+        let value = self.number(row, column)?;
+        if value.is_nan() {
+            Err(self.error(row, format!("the {what} in column {} is missing; fill it in", column + 1)))
+        } else {
+            Ok(value)
+        }
+    }
+}

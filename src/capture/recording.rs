@@ -1,0 +1,325 @@
+//! Marker tracks, whatever file they came from.
+
+use super::formats;
+use crate::files::write_file;
+use crate::scene::{Axis, Unit};
+use crate::statistics::{median, quantile};
+use crate::{Error, Result};
+use nalgebra::Vector3;
+use serde::Serialize;
+use std::io::Write;
+use std::path::Path;
+
+/// Numbers that span more than this are not taken for metres unless the user says so.
+const LARGEST_LIKELY_SPAN: f64 = 50.0;
+
+pub(crate) type Point = Vector3<f64>;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample {
+    pub time: f64,
+    /// NaN while the marker is hidden.
+    pub position: Point,
+}
+
+impl Sample {
+    pub const HIDDEN: Point = Point::new(f64::NAN, f64::NAN, f64::NAN);
+
+    pub fn is_seen(&self) -> bool {
+        !self.position.x.is_nan()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Track {
+    pub name: String,
+    /// In rising order of time.
+    pub samples: Vec<Sample>,
+}
+
+impl Track {
+    pub fn new(name: impl ToString) -> Self {
+        Self { name: name.to_string(), samples: Vec::new() }
+    }
+
+    pub fn seen(&self) -> impl DoubleEndedIterator<Item = &Sample> + Clone {
+        self.samples.iter().filter(|sample| sample.is_seen())
+    }
+
+    /// The median position up to a time, if the marker is seen by then.
+    pub fn median_until(&self, time: f64) -> Option<Point> {
+        let axis = |axis: usize| {
+            median(self.seen().take_while(|sample| sample.time <= time).map(|sample| sample.position[axis]))
+        };
+        Some(Point::new(axis(0)?, axis(1)?, axis(2)?))
+    }
+}
+
+/// The motion of some markers, in the unit and the axes of its source.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    pub(crate) name: String,
+    pub(crate) format: &'static str,
+    pub(crate) tracks: Vec<Track>,
+    pub(crate) unit: Option<Unit>,
+    /// The axis that the capture system usually has up, where that is not Z.
+    pub(crate) usual_up: Option<Axis>,
+    /// Frames a second, where the source states it.
+    pub(crate) rate: Option<f64>,
+    /// Whether times are seconds, and not frame numbers.
+    pub(crate) has_times: bool,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// What a recording holds.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The file format's name.
+    pub format: String,
+    /// Times at which the markers are sampled. A marker on a clock of its own adds none.
+    pub frames: usize,
+    /// How many markers there are.
+    pub markers: usize,
+    /// Frames a second, if the file has times.
+    pub rate: Option<f64>,
+    /// The unit of length, if the file gives one.
+    pub unit: Option<Unit>,
+    /// Marker-frames without a position.
+    pub missing: usize,
+    /// The markers' names.
+    pub names: Vec<String>,
+    /// What was odd about the file.
+    pub warnings: Vec<String>,
+}
+
+/// What a file does not say, or says wrongly.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Conversion {
+    /// The unit of the file's lengths.
+    pub unit: Option<Unit>,
+    /// The file's upward axis, which becomes Z. Without it the axes stay as they are.
+    pub up: Option<Axis>,
+    /// Frames a second, for a file without times.
+    pub rate: Option<f64>,
+}
+
+impl Recording {
+    /// Reads a capture file, or a folder of OBJ frames. The format is told from the content;
+    /// `docs/recordings.md` lists them.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is in no known format, or is ambiguous.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        formats::read_path(path.as_ref())
+    }
+
+    /// Reads a capture file's content. `name` stands for it in messages and reports.
+    ///
+    /// # Errors
+    /// As [`Recording::load`].
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        formats::read_bytes(name, bytes)
+    }
+
+    /// A recording of `(time in s, marker, position in m)`, in any order. NaN marks a hidden marker.
+    ///
+    /// # Errors
+    /// If there are no samples, a number is infinite, or a marker has two positions at one time.
+    pub fn from_samples<S: AsRef<str>>(
+        name: &str,
+        samples: impl IntoIterator<Item = (f64, S, [f64; 3])>,
+    ) -> Result<Self> {
+        let mut tracks = formats::NamedTracks::default();
+        samples.into_iter().for_each(|(time, marker, position)| {
+            tracks.push(marker.as_ref(), Sample { time, position: position.into() })
+        });
+        formats::finish(Self { unit: Some(Unit::Metre), ..Self::new(name, "samples", tracks.tracks) })
+    }
+
+    pub(crate) fn new(name: &str, format: &'static str, tracks: Vec<Track>) -> Self {
+        Self {
+            name: name.to_owned(),
+            format,
+            tracks,
+            unit: None,
+            usual_up: None,
+            rate: None,
+            has_times: true,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Every `(time, marker, position)`, by time and then in the markers' order.
+    pub fn samples(&self) -> impl Iterator<Item = (f64, &str, Option<[f64; 3]>)> {
+        let mut all: Vec<_> =
+            self.tracks.iter().flat_map(|track| track.samples.iter().map(move |sample| (track, sample))).collect();
+        all.sort_by(|a, b| a.1.time.total_cmp(&b.1.time));
+        all.into_iter()
+            .map(|(track, sample)| (sample.time, track.name.as_str(), sample.is_seen().then(|| sample.position.into())))
+    }
+
+    /// What was odd about the file, and what was assumed or repaired.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The times that markers share, and for each track whether it keeps to them.
+    pub(crate) fn frames(&self) -> (Vec<f64>, Vec<bool>) {
+        let sorted_times = |on_clock: &[bool]| {
+            let tracks = self.tracks.iter().zip(on_clock).filter(|&(_, &on_clock)| on_clock);
+            let mut times: Vec<f64> =
+                tracks.flat_map(|(track, _)| track.samples.iter().map(|sample| sample.time)).collect();
+            times.sort_by(f64::total_cmp);
+            times
+        };
+        let all = sorted_times(&vec![true; self.tracks.len()]);
+        let is_shared =
+            |sample: &&Sample| all.get(all.partition_point(|&time| time < sample.time) + 1) == Some(&sample.time);
+        let mut on_clock: Vec<bool> = self
+            .tracks
+            .iter()
+            .map(|track| 2 * track.samples.iter().filter(is_shared).count() > track.samples.len())
+            .collect();
+        if !on_clock.contains(&true) {
+            on_clock.fill(true);
+        }
+        let mut frames = sorted_times(&on_clock);
+        frames.dedup();
+        (frames, on_clock)
+    }
+
+    /// Counts, rate and unit.
+    pub fn summary(&self) -> Summary {
+        let (frames, on_clock) = self.frames();
+        let mut warnings = self.warnings.clone();
+        let mut missing = 0;
+        for (track, on_clock) in self.tracks.iter().zip(on_clock) {
+            missing += if on_clock { frames.len() } else { track.samples.len() } - track.seen().count();
+            if !on_clock {
+                warnings.push(format!("`{}` has {} samples at times of its own", track.name, track.samples.len()));
+            }
+        }
+        let is_tidy_in_metres = self.format == formats::TIDY && self.span() <= LARGEST_LIKELY_SPAN;
+        let unit = self.unit.or(is_tidy_in_metres.then_some(Unit::Metre));
+        warnings.extend(
+            unit.is_none().then(|| "the file gives no unit; set recording.unit, or pass --unit to convert".to_owned()),
+        );
+        warnings.extend(
+            (!self.has_times)
+                .then(|| "the file gives no times; set recording.rate, or pass --rate to convert".to_owned()),
+        );
+        let measured =
+            usual_interval(&frames).filter(|_| self.has_times).map(|interval| (1e6 / interval).round() / 1e6);
+        Summary {
+            format: self.format.to_owned(),
+            frames: frames.len(),
+            markers: self.tracks.len(),
+            rate: self.rate.or(measured),
+            unit,
+            missing,
+            names: self.tracks.iter().map(|track| track.name.clone()).collect(),
+            warnings,
+        }
+    }
+
+    /// How far the positions spread, in the file's unit, leaving out the wildest.
+    fn span(&self) -> f64 {
+        let axis = |axis: usize, share| {
+            quantile(self.tracks.iter().flat_map(Track::seen).map(|sample| sample.position[axis]), share)
+        };
+        (0..3).filter_map(|index| Some(axis(index, 0.98)? - axis(index, 0.02)?)).fold(0.0, f64::max)
+    }
+
+    /// The recording in metres and seconds.
+    ///
+    /// # Errors
+    /// If no unit is known and the numbers are too large for metres, or the rate is not positive.
+    pub fn converted(&self, conversion: &Conversion) -> Result<Self> {
+        let mut converted = self.clone();
+        let cure = "say which with --unit, or with recording.unit in the scene (m, cm, mm or in)";
+        match (conversion.unit, self.unit) {
+            (Some(given), Some(stated)) if given != stated => {
+                converted.warnings.push(format!("the file says {stated}; read as {given}, as asked"))
+            }
+            (None, None) if self.span() > LARGEST_LIKELY_SPAN => {
+                let problem = format!(
+                    "the file gives no unit, and its markers span {:.0}, too much for metres; {cure}",
+                    self.span()
+                );
+                return Err(Error::input(&self.name, problem));
+            }
+            (None, None) if self.format != formats::TIDY => converted
+                .warnings
+                .push(format!("the file gives no unit, so metres are assumed; if it is another, {cure}")),
+            _ => {}
+        }
+        let rate = match conversion.rate {
+            Some(rate) if !(rate > 1e-9 && rate < 1e12) => {
+                return Err(Error::input(&self.name, format!("the rate must be a positive number, not {rate}")));
+            }
+            rate => rate.filter(|_| !self.has_times),
+        };
+        if !self.has_times && rate.is_none() {
+            converted
+                .warnings
+                .push("the file gives no times, so frame numbers stand for them; give its rate with --rate".to_owned());
+        }
+        let per_metre = conversion.unit.or(self.unit).map_or(1.0, Unit::per_metre);
+        for sample in converted.tracks.iter_mut().flat_map(|track| &mut track.samples) {
+            sample.position = conversion.up.unwrap_or(Axis::Z).to_z_up(sample.position / per_metre);
+            sample.time /= rate.unwrap_or(1.0);
+        }
+        let usual_up = self.usual_up.filter(|_| conversion.up.is_none());
+        Ok(Self {
+            unit: Some(Unit::Metre),
+            usual_up,
+            rate: rate.or(self.rate),
+            has_times: self.has_times || rate.is_some(),
+            ..converted
+        })
+    }
+
+    /// Writes the tidy CSV, `time,marker,x,y,z`. A unit other than metres goes into the header.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_file(path.as_ref(), |out: &mut dyn Write| formats::write_tidy(self.unit, self.samples(), out))
+    }
+}
+
+/// The time between neighbouring frames, unswayed by dropped frames and by rounded time stamps.
+pub(crate) fn usual_interval(times: &[f64]) -> Option<f64> {
+    let gaps = || times.windows(2).map(|pair| pair[1] - pair[0]);
+    let middle = median(gaps())?;
+    let usual = || gaps().filter(|gap| (0.5 * middle..=1.5 * middle).contains(gap));
+    Some(usual().sum::<f64>() / usual().count() as f64)
+}
+
+impl Unit {
+    pub(crate) fn per_metre(self) -> f64 {
+        match self {
+            Self::Metre => 1.0,
+            Self::Centimetre => 100.0,
+            Self::Millimetre => 1000.0,
+            Self::Inch => 1.0 / 0.0254,
+        }
+    }
+}
+
+impl Axis {
+    /// The rotation that takes this axis to Z.
+    pub(crate) fn to_z_up(self, point: Point) -> Point {
+        let [x, y, z] = point.into();
+        Point::from(match self {
+            Self::X => [-z, y, x],
+            Self::Y => [x, -z, y],
+            Self::Z => [x, y, z],
+            Self::MinusX => [z, y, -x],
+            Self::MinusY => [x, z, -y],
+            Self::MinusZ => [x, -y, -z],
+        })
+    }
+}

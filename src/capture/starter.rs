@@ -1,0 +1,205 @@
+//! A first scene for a recording, from a tape measure and a kitchen scale.
+
+use super::take::lattice::Lattice;
+use super::take::sites::{cell_of, opening_positions};
+use super::{Conversion, Point, Recording, Take};
+use crate::files::FORMAT_VERSION;
+use crate::scene::{Axis, Scene, Unit};
+use crate::statistics::median;
+use crate::{Error, Result};
+
+/// Simulated cells along the cloth's longer side, or a few more to put a node on each marker.
+const CELLS: f64 = 12.0;
+
+/// What the first frames show.
+struct Layout {
+    unit: Unit,
+    up: Axis,
+    lattice: Lattice,
+    /// Between the outermost markers (m).
+    extent: [f64; 2],
+    /// Markers that are not on the grid, with their offsets from its centre along its axes (m).
+    others: Vec<(String, [f64; 2])>,
+}
+
+/// The lattice that names like `r2c3` give.
+fn named_lattice(names: &[&str], points: &[Point]) -> Option<Lattice> {
+    let cells: Vec<_> = names.iter().map(|name| cell_of(name)).collect();
+    let lowest = [0, 1].map(|way| cells.iter().flatten().map(|cell| cell[way]).min().unwrap_or(0));
+    let cells: Vec<_> =
+        cells.into_iter().map(|cell| cell.map(|cell| [cell[0] - lowest[0], cell[1] - lowest[1]])).collect();
+    let placed = || cells.iter().zip(points).filter_map(|(cell, point)| Some(((*cell)?, point)));
+    let along = |way: usize| {
+        let middle = placed().map(|(cell, _)| cell[way] as f64).sum::<f64>() / placed().count() as f64;
+        let axis =
+            placed().map(|(cell, point)| point * (cell[way] as f64 - middle)).sum::<Point>().try_normalize(0.0)?;
+        Some((placed().map(|(cell, _)| cell[way] + 1).max().filter(|&count| count >= 2)?, axis))
+    };
+    let ((columns, across), (rows, down)) = (along(0)?, along(1)?);
+    Some(Lattice { shape: [columns, rows], cells, axes: [across, down] })
+}
+
+fn survey(recording: &Recording, size: [f64; 2], conversion: &Conversion) -> Result<Layout> {
+    let seen = recording.tracks.iter().zip(opening_positions(recording));
+    let (names, points): (Vec<&str>, Vec<Point>) =
+        seen.filter_map(|(track, point)| Some((track.name.as_str(), point?))).unzip();
+    let cure = "start the take with the cloth hanging flat and every marker in view, or write the scene with a [recording.markers] table";
+    let no_grid = || Error::input(&recording.name, format!("the markers of the first frames form no grid; {cure}"));
+    let candidates: Vec<Lattice> = match named_lattice(&names, &points) {
+        Some(named) => vec![named],
+        None => Lattice::find(&points).ok_or_else(no_grid)?.symmetries().collect(),
+    };
+    // Nearly every system has Y or Z up; a hanging cloth's columns say which.
+    let ups = conversion.up.map_or(vec![Axis::Z, Axis::Y], |up| vec![up]);
+    let score = |lattice: &Lattice, up: Axis| {
+        let extent = lattice.extent(&points);
+        let usual = 0.2 * f64::from(up == recording.usual_up.unwrap_or(Axis::Z));
+        let rightwards = 0.05 * up.to_z_up(lattice.axes[0]).dot(&Point::new(1.0, 0.5, 0.0));
+        usual + rightwards
+            - up.to_z_up(lattice.axes[1]).z
+            - 0.5 * (extent[0] / extent[1] * size[1] / size[0]).ln().abs()
+    };
+    let choices = candidates.iter().flat_map(|lattice| ups.iter().map(move |&up| (lattice, up)));
+    let (lattice, up) = choices.max_by(|a, b| score(a.0, a.1).total_cmp(&score(b.0, b.1))).ok_or_else(no_grid)?;
+
+    let extent = lattice.extent(&points);
+    let mismatch = |unit: Unit| (extent[0].hypot(extent[1]) / unit.per_metre() / size[0].hypot(size[1])).ln().abs();
+    let likeliest = [Unit::Metre, Unit::Centimetre, Unit::Millimetre]
+        .into_iter()
+        .min_by(|&a, &b| mismatch(a).total_cmp(&mismatch(b)));
+    let unit = conversion.unit.or(recording.unit).or(likeliest).unwrap_or(Unit::Metre);
+    let extent = extent.map(|length| length / unit.per_metre());
+    if (0..2).any(|way| !(0.5..1.15).contains(&(extent[way] / size[way]))) {
+        let found = format!(
+            "the markers span {:.3} × {:.3} m and the cloth is {} × {} m",
+            extent[0], extent[1], size[0], size[1]
+        );
+        return Err(Error::input(
+            &recording.name,
+            format!("{found}; give --size as width x height in metres, and the file's unit with --unit"),
+        ));
+    }
+    let on_grid = || points.iter().zip(&lattice.cells).filter(|(_, cell)| cell.is_some()).map(|(point, _)| point);
+    let centre = on_grid().sum::<Point>() / on_grid().count() as f64;
+    let other = |index: usize| {
+        (names[index].to_owned(), lattice.axes.map(|axis| (points[index] - centre).dot(&axis) / unit.per_metre()))
+    };
+    let others = (0..points.len()).filter(|&index| lattice.cells[index].is_none()).map(other).collect();
+    Ok(Layout { unit, up, lattice: lattice.clone(), extent, others })
+}
+
+/// The grips: one marker above the cloth holds its top edge, two hold its corners, and without
+/// any the top corners follow their own markers.
+fn grips(layout: &Layout, columns: usize) -> String {
+    let quoted = |name: &str| toml::Value::from(name).to_string();
+    let corners = |left: &str, right: &str| {
+        format!(
+            "[[grip]]\nnodes = [[0, 0]]\nfollow = {}\n\n[[grip]]\nnodes = [[0, {}]]\nfollow = {}",
+            quoted(left),
+            columns - 1,
+            quoted(right)
+        )
+    };
+    let mut above: Vec<_> = layout
+        .others
+        .iter()
+        .filter(|(_, [across, down])| {
+            across.abs() < layout.extent[0] && (-1.2..-0.45).contains(&(down / layout.extent[1]))
+        })
+        .collect();
+    above.sort_by(|a, b| a.1[0].total_cmp(&b.1[0]));
+    match above[..] {
+        [(holder, [across, _])] if across.abs() < 0.25 * layout.extent[0] => {
+            format!("[[grip]]\nedges = [\"top\"]\nfollow = {}", quoted(holder))
+        }
+        [(left, _), (right, _)] => corners(left, right),
+        _ => corners("r0c0", &format!("r0c{}", layout.lattice.shape[0] - 1)),
+    }
+}
+
+/// The text of a commented scene that is ready to fit to `recording`: a hanging cloth of `size`
+/// (width and height in m) and `mass` (kg). What `conversion` leaves open is told from the first frames.
+///
+/// # Errors
+/// If the markers form no grid, or one of another size.
+pub fn starter_scene(recording: &Recording, size: [f64; 2], mass: f64, conversion: &Conversion) -> Result<String> {
+    if !(size.iter().all(|side| (1e-4..1e3).contains(side)) && (0.001..50.0).contains(&(mass / (size[0] * size[1])))) {
+        let problem = format!(
+            "{mass} kg on {} × {} m is no fabric's weight; give the size in metres and the mass in kilograms",
+            size[0], size[1]
+        );
+        return Err(Error::input("--size and --mass", problem));
+    }
+    let layout = survey(recording, size, conversion)?;
+    let Layout { unit, up, extent, lattice: Lattice { shape, .. }, .. } = layout;
+    // Less than this is the cloth's sag and the error of the tape.
+    let inset = [0, 1]
+        .map(|way| (size[way] - extent[way]) / 2.0)
+        .map(|inset| if inset < 0.02 * size[0].min(size[1]) { 0.0 } else { (inset * 1e4).round() / 1e4 });
+    let [columns, rows] = [0, 1].map(|way| {
+        let (wanted, between) = (CELLS * size[way] / size[0].max(size[1]), (shape[way] - 1) as f64);
+        (if between > 1.5 * wanted { wanted.ceil() } else { between * (wanted / between).ceil() }).max(2.0) as usize + 1
+    });
+    let weight = (1e6 * mass / (size[0] * size[1])).round() / 1e3;
+    let rate = match conversion.rate.filter(|_| !recording.has_times) {
+        Some(rate) => format!("rate = {rate:?} # frames a second\n"),
+        None if recording.has_times => String::new(),
+        None => {
+            return Err(Error::input(&recording.name, "the file gives no times; give its frames a second with --rate"));
+        }
+    };
+    let frames = recording.frames().0;
+    let interval = median(frames.windows(2).map(|pair| pair[1] - pair[0])).unwrap_or_default();
+    let lags = if layout.others.is_empty() || interval == 0.0 { "" } else { "\n  \"recording.delay\"," };
+    let text = format!(
+        r#"# Ready for `yarnfit fit`. Check the grips against how the cloth was held. Units are SI unless noted.
+version = {FORMAT_VERSION}
+
+[material]
+weave = "plain"
+damping = 0.002 # s; a start
+
+[material.fabric]
+weight = {weight:?} # g/m², from the scale. It stays fixed: motion shows only ratios to it.
+threads_per_cm = 20.0 # a guess; it hardly matters at this size
+stretch = {stretch:?} # N/m; a start. Write [warp, weft] to fit the directions apart.
+bend = {bend:.1e} # N·m; a start
+shear = {shear:?} # N/m; a start
+
+[cloth]
+size = [{width:?}, {height:?}]
+grid = [{columns}, {rows}] # simulated nodes; the report says whether a finer grid would matter
+
+# r<row>c<column> names a marker by its place in the grid, whatever a take calls it.
+{grips}
+
+[air]
+normal_drag = 0.6 # kg/m³; a start
+tangent_drag = 0.01
+added_mass = 0.03 # kg/m² of air carried along; a start
+
+[recording]
+unit = "{unit}"
+up = "{up}"
+{rate}grid = [{marker_columns}, {marker_rows}] # of the markers
+inset = {inset:?} # of the outer markers from the side edges, and from the top and bottom
+marker_mass = 0.0 # kg each; set it if the markers were not on the scale
+
+[fit]
+free = [
+  "material.fabric.stretch", "material.fabric.bend", "material.fabric.shear", "material.damping",
+  "air.normal_drag", "air.tangent_drag", "air.added_mass",{lags}
+]
+"#,
+        stretch = (5.0 * weight).ceil(),
+        bend = 1e-7 * weight,
+        shear = (0.15 * weight).ceil(),
+        width = size[0],
+        height = size[1],
+        grips = grips(&layout, columns),
+        marker_columns = shape[0],
+        marker_rows = shape[1],
+    );
+    Take::new(&Scene::from_toml(&text)?, recording)?;
+    Ok(text)
+}

@@ -1,0 +1,158 @@
+//! The commands and their flags.
+
+use clap::{Args, Parser, ValueEnum};
+use std::path::PathBuf;
+use yarnfit::{Axis, Conversion, Unit};
+
+/// Finds out what a woven fabric is made of by watching it move. Units are SI and Z is up.
+#[derive(Debug, Parser)]
+#[command(version)]
+pub enum Command {
+    /// Fit the built-in recording (a simulated one) and write what `fit` writes
+    Demo {
+        /// The folder for the results
+        #[arg(long, value_name = "DIR", default_value = "yarnfit-demo")]
+        out: PathBuf,
+        #[command(flatten)]
+        machine: Machine,
+    },
+    /// Run a scene, or predict a take
+    Simulate {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// Predict this take from its opening frames and the markers that grips follow
+        #[arg(long, value_name = "RECORDING")]
+        along: Option<PathBuf>,
+        /// A .csv file, or a folder for one OBJ a frame
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Estimate the scene's `fit.free` values from one or more takes
+    Fit {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// The takes to fit, all at once
+        #[arg(value_name = "RECORDING", required = true)]
+        recordings: Vec<PathBuf>,
+        /// The folder for material.toml, scene.toml, report.json, report.html and loss.png
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Takes to score with the result, without fitting them
+        #[arg(long, value_name = "RECORDING", num_args = 1..)]
+        validate: Vec<PathBuf>,
+        /// Skip the check on a finer grid and the search for better experiments
+        #[arg(long)]
+        quick: bool,
+    },
+    /// Compare the adjoint and the forward sensitivities with finite differences
+    CheckGradients {
+        #[command(flatten)]
+        scene: SceneSource,
+    },
+    /// Say what a recording holds
+    Inspect {
+        /// A capture file, or a folder of OBJ frames
+        recording: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a recording as a tidy CSV in metres
+    Convert {
+        /// A capture file, or a folder of OBJ frames
+        recording: PathBuf,
+        /// The CSV to write
+        #[arg(value_name = "OUT.csv")]
+        out: PathBuf,
+        #[command(flatten)]
+        facts: RecordingFacts,
+    },
+    /// Write a commented scene that is ready to fit to a recording of a hanging cloth
+    Init {
+        /// A take that opens with the cloth at rest
+        recording: PathBuf,
+        /// The cloth's width and height in metres, such as 0.42x0.594
+        #[arg(long, value_name = "WxH", value_parser = parse_size)]
+        size: [f64; 2],
+        /// The cloth's mass in kilograms
+        #[arg(long, value_name = "KG", value_parser = parse_number)]
+        mass: f64,
+        /// The scene file to write, which must be new [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        facts: RecordingFacts,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct SceneSource {
+    /// The scene file (TOML)
+    #[arg(value_name = "SCENE")]
+    pub path: PathBuf,
+    /// Use this material file or preset (silk, cotton, denim, leather, flannel)
+    #[arg(long, value_name = "FILE|PRESET")]
+    pub material: Option<String>,
+    /// Change a dotted key of the scene to a TOML value; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+#[derive(Debug, Args)]
+pub struct Machine {
+    /// The cloth model
+    #[arg(long, value_enum, default_value = "yarn")]
+    solver: Solver,
+    /// Where to compute
+    #[arg(long, value_enum, default_value = "cpu")]
+    device: Device,
+    /// How many threads to use; results do not depend on it [default: one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Solver {
+    Yarn,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Device {
+    Cpu,
+}
+
+#[derive(Debug, Args)]
+pub struct RecordingFacts {
+    /// The file's unit of length, where it gives none: m, cm, mm or in
+    #[arg(long, value_name = "U")]
+    unit: Option<Unit>,
+    /// The file's upward axis, which becomes Z: x, y, z, -x, -y or -z
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
+    up: Option<Axis>,
+    /// Frames a second, where the file gives no times
+    #[arg(long, value_name = "HZ", value_parser = parse_number)]
+    rate: Option<f64>,
+}
+
+impl RecordingFacts {
+    pub fn conversion(&self) -> Conversion {
+        let mut conversion = Conversion::default();
+        (conversion.unit, conversion.up, conversion.rate) = (self.unit, self.up, self.rate);
+        conversion
+    }
+}
+
+fn parse_number(text: &str) -> Result<f64, String> {
+    let number = text.trim().replace(',', ".").parse::<f64>().ok();
+    number
+        .filter(|number| number.is_finite() && *number > 0.0)
+        .ok_or_else(|| "write a number above 0, without its unit".to_owned())
+}
+
+fn parse_size(text: &str) -> Result<[f64; 2], String> {
+    let (width, height) =
+        text.split_once(['x', 'X', '×']).ok_or("write width x height in metres, such as 0.42x0.594")?;
+    Ok([parse_number(width)?, parse_number(height)?])
+}

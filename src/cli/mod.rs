@@ -1,0 +1,127 @@
+//! Arguments in, library calls, text out. Results go to standard output; all else to standard error.
+
+mod arguments;
+mod fitting;
+mod outputs;
+
+use arguments::{Command, Machine, SceneSource};
+use clap::Parser;
+use outputs::{Refusal, check_output, print, warn};
+use std::path::Path;
+use std::process::ExitCode;
+use yarnfit::{Conversion, Error, Overrides, Recording, Scene};
+
+type Outcome = Result<ExitCode, Refusal>;
+
+pub fn main() -> ExitCode {
+    run(Command::parse()).unwrap_or_else(|refusal| {
+        eprintln!("error: {refusal}");
+        ExitCode::from(if matches!(refusal, Refusal::Library(Error::Diverged { .. })) { 1 } else { 2 })
+    })
+}
+
+fn run(command: Command) -> Outcome {
+    match command {
+        Command::Demo { out, machine } => {
+            use_threads(&machine)?;
+            fitting::demo(&out)
+        }
+        Command::Simulate { scene, along, out } => simulate(&scene, along.as_deref(), &out),
+        Command::Fit { scene, recordings, out, validate, quick } => {
+            fitting::fit(&scene, &recordings, &validate, &out, quick)
+        }
+        Command::CheckGradients { scene } => check_gradients(&load_scene(&scene)?),
+        Command::Inspect { recording, json } => inspect(&Recording::load(recording)?, json),
+        Command::Convert { recording, out, facts } => convert(&recording, &out, &facts.conversion()),
+        Command::Init { recording, size, mass, out, facts } => {
+            let text = yarnfit::starter_scene(&Recording::load(recording)?, size, mass, &facts.conversion())?;
+            out.map_or_else(|| print(text.trim_end()), |path| outputs::write_new(&path, &text))
+        }
+    }
+}
+
+fn use_threads(machine: &Machine) -> Result<(), Refusal> {
+    let Some(threads) = machine.threads else { return Ok(()) };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+    pool.map_err(|error| Refusal::Usage(format!("--threads {threads}: {error}; ask for fewer")))
+}
+
+fn load_scene(source: &SceneSource) -> Result<Scene, Refusal> {
+    use_threads(&source.machine)?;
+    let mut overrides = Overrides::default();
+    (overrides.material, overrides.set) = (source.material.clone(), source.set.clone());
+    Ok(Scene::load_with(&source.path, &overrides)?)
+}
+
+fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {
+    let is_csv = outputs::is_csv(out)?;
+    check_output(out, !is_csv, along.into_iter().chain([source.path.as_path()]))?;
+    let (scene, recording) = (load_scene(source)?, along.map(Recording::load).transpose()?);
+    let trajectory = match &recording {
+        Some(recording) if is_csv => {
+            let prediction = yarnfit::predict(&scene, recording)?;
+            warn(prediction.warnings());
+            prediction.save_csv(out)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        Some(recording) => yarnfit::simulate_along(&scene, recording)?,
+        None => yarnfit::simulate(&scene)?,
+    };
+    warn(trajectory.warnings());
+    if is_csv { trajectory.save_csv(out) } else { trajectory.save_obj_frames(out) }?;
+    eprintln!(
+        "wrote {} frames to {}, at {} steps a frame",
+        trajectory.frames().len(),
+        out.display(),
+        trajectory.substeps()
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check_gradients(scene: &Scene) -> Outcome {
+    let checks = yarnfit::check_gradients(scene)?;
+    let width = checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
+    let mut lines =
+        vec![format!("{:width$}  {:>14}  {:>14}  {:>14}  {:>8}", "", "adjoint", "forward", "differences", "error")];
+    for check in &checks {
+        let verdict = match (check.passes, check.is_resolved) {
+            (false, _) => format!("{:8.1e}  FAILED", check.relative_error),
+            (true, true) => format!("{:8.1e}  ok", check.relative_error),
+            (true, false) => format!("{:>8}  ok within rounding: it hardly moves the cloth", "-"),
+        };
+        lines.push(format!(
+            "{:width$}  {:14.6e}  {:14.6e}  {:14.6e}  {verdict}",
+            check.name, check.adjoint, check.forward, check.difference
+        ));
+    }
+    print(&lines.join("\n"))?;
+    Ok(if checks.iter().all(|check| check.passes) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn inspect(recording: &Recording, json: bool) -> Outcome {
+    let summary = recording.summary();
+    if json {
+        return print(&serde_json::to_string_pretty(&summary).map_err(|error| Refusal::Usage(error.to_string()))?);
+    }
+    warn(&summary.warnings);
+    let unknown = || "unknown".to_owned();
+    let more = if summary.markers > 12 { ", ..." } else { "" };
+    print(&format!(
+        "format   {}\nframes   {}\nmarkers  {} ({}{more})\nrate     {}\nunit     {}\nmissing  {}",
+        summary.format,
+        summary.frames,
+        summary.markers,
+        summary.names[..summary.markers.min(12)].join(", "),
+        summary.rate.map_or_else(unknown, |rate| format!("{} Hz", (rate * 1e4).round() / 1e4)),
+        summary.unit.map_or_else(unknown, |unit| unit.to_string()),
+        summary.missing
+    ))
+}
+
+fn convert(recording: &Path, out: &Path, conversion: &Conversion) -> Outcome {
+    check_output(out, false, [recording])?;
+    let converted = Recording::load(recording)?.converted(conversion)?;
+    warn(converted.warnings());
+    converted.save_csv(out)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,96 @@
+//! Where results go, and the checks that keep them off the user's own files.
+
+use super::Outcome;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Library(#[from] yarnfit::Error),
+    #[error("{0}")]
+    Usage(String),
+}
+
+fn refuse(path: &Path, problem: impl std::fmt::Display) -> Refusal {
+    Refusal::Usage(format!("{}: {problem}", path.display()))
+}
+
+/// Names from a file must not be able to steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+pub fn print(text: &str) -> Outcome {
+    match writeln!(io::stdout(), "{}", printable(text)) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Refusal::Usage(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+pub fn warn(warnings: &[String]) {
+    for warning in warnings.iter().map(|warning| printable(warning)) {
+        let shown = warning.floor_char_boundary(400);
+        eprintln!("warning: {}{}", &warning[..shown], if shown < warning.len() { " ..." } else { "" });
+    }
+}
+
+/// Whether a trajectory goes to a CSV file, and not to a folder of OBJ frames.
+pub fn is_csv(out: &Path) -> Result<bool, Refusal> {
+    let is_folder = out.is_dir() || out.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
+    match out.extension().map(|extension| extension.to_string_lossy().to_lowercase()) {
+        Some(extension) if !is_folder && extension == "csv" => Ok(true),
+        Some(extension) if !is_folder && extension.starts_with(char::is_alphabetic) => Err(refuse(
+            out,
+            format!("cannot write .{extension}; name a .csv file, or a folder for OBJ frames (end it with /)"),
+        )),
+        _ => Ok(false),
+    }
+}
+
+/// Fails before any long work if `out` cannot be written, or is one of the `inputs`.
+pub fn check_output<'a>(
+    out: &Path,
+    is_folder: bool,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<(), Refusal> {
+    if out
+        .canonicalize()
+        .is_ok_and(|out| inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == out)))
+    {
+        return Err(refuse(out, "the output would replace an input; choose another place for it"));
+    }
+    if out.exists() && (out.is_dir() != is_folder || !(out.is_dir() || out.is_file())) {
+        return Err(refuse(
+            out,
+            format!(
+                "this exists and is not a {}; choose another name",
+                if is_folder { "folder" } else { "plain file" }
+            ),
+        ));
+    }
+    let home = out.ancestors().skip(usize::from(!is_folder)).find(|folder| folder.exists()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(home).map(drop).map_err(|error| {
+        refuse(out, format!("cannot write in {} ({}); choose another place", home.display(), error.kind()))
+    })
+}
+
+/// Writes a file that must not exist yet, since the user may have edited one that does.
+pub fn write_new(path: &Path, text: &str) -> Outcome {
+    let write = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        draft.write_all(text.as_bytes())?;
+        draft.persist_noclobber(path).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => refuse(path, "this file exists; remove it, or choose another name"),
+        _ => refuse(path, format!("cannot write: {error}")),
+    })?;
+    eprintln!("wrote {}; check its grips, then run `yarnfit fit`", path.display());
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,87 @@
+//! The one error type.
+
+use std::path::{Path, PathBuf};
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file, a key or an argument cannot be used.
+    #[error("{place}: {problem}")]
+    #[non_exhaustive]
+    Input {
+        /// The file, with the line where it is known, or the argument.
+        place: String,
+        /// What is wrong, and the cure.
+        problem: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: cannot {action}: {source}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What was tried.
+        action: &'static str,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// A time step has no solution that the solver can find.
+    #[error(
+        "the simulation diverged at t = {time:.6} s; take smaller steps (raise time.substeps) or check the units of the material and the forces"
+    )]
+    #[non_exhaustive]
+    Diverged {
+        /// When the failed step would have ended (s).
+        time: f64,
+    },
+    /// The caller's stop flag was raised before there was any result.
+    #[error("interrupted")]
+    Interrupted,
+    /// A tensor operation failed.
+    #[error(transparent)]
+    Tensor(#[from] candle_core::Error),
+}
+
+impl Error {
+    pub(crate) fn input(place: impl ToString, problem: impl ToString) -> Self {
+        Self::Input { place: place.to_string(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn file(path: &Path, action: &'static str) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { path: path.to_owned(), action, source }
+    }
+}
+
+/// What is wrong with one key, before it is known which file the key came from.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub key: String,
+    pub problem: String,
+}
+
+impl Fault {
+    pub fn new(key: impl ToString, problem: impl ToString) -> Self {
+        Self { key: key.to_string(), problem: problem.to_string() }
+    }
+
+    /// Fails with `problem` unless `holds`.
+    pub fn unless(holds: bool, key: &str, problem: impl ToString) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::new(key, problem)) }
+    }
+}
+
+/// The cure for a misspelt name: the nearest of `known`, or all of them if none is near.
+pub(crate) fn suggestion<S: AsRef<str>>(name: &str, known: &[S]) -> String {
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let distance = |candidate: &str| strsim::damerau_levenshtein(name, candidate);
+    match known.iter().min_by_key(|candidate| distance(candidate)) {
+        Some(nearest) if distance(nearest) <= (name.len() / 3).clamp(2, 4) => format!("did you mean `{nearest}`?"),
+        Some(_) if known.len() > 40 => format!("use one of {}, ...", known[..40].join(", ")),
+        Some(_) => format!("use one of {}", known.join(", ")),
+        None => "there are none to choose from".to_owned(),
+    }
+}

@@ -1,0 +1,9 @@
+//! Reading text as people save it, and writing files whole or not at all.
+
+mod document;
+mod read;
+mod write;
+
+pub(crate) use document::{Document, FORMAT_VERSION, deserialize, parse_assignment, set_key};
+pub(crate) use read::{decode, read_bytes, read_text};
+pub(crate) use write::{write_file, write_folder};

@@ -1,0 +1,50 @@
+//! Whether a finer grid would change the result.
+
+use super::linearised::Linearised;
+use super::objective::{Evaluation, Objective};
+use super::search::Goal;
+use crate::Result;
+use crate::capture::{Recording, Take};
+use crate::scene::SceneFile;
+use nalgebra::DVector;
+
+/// Puts a node between every two, and keeps grips and forces where they are.
+fn halve_cells(file: &mut SceneFile) {
+    let double = |place: [usize; 2]| place.map(|index| 2 * index);
+    file.cloth.grid = file.cloth.grid.map(|grid| grid.map(|count| 2 * count - 1));
+    file.force.iter_mut().for_each(|force| force.node = double(force.node));
+    for grip in &mut file.grip {
+        let held: std::collections::BTreeSet<[usize; 2]> = grip.nodes.iter().copied().collect();
+        let with_new = |&[row, column]: &[usize; 2]| {
+            let held = &held;
+            [[0, 0], [0, 1], [1, 0], [1, 1]]
+                .into_iter()
+                .filter(move |&[down, across]| {
+                    [[row + down, column], [row, column + across], [row + down, column + across]]
+                        .iter()
+                        .all(|place| held.contains(place))
+                })
+                .map(move |[down, across]| [2 * row + down, 2 * column + across])
+        };
+        grip.nodes = held.iter().flat_map(with_new).collect();
+    }
+}
+
+/// How far each coordinate moves when the last iteration is repeated on a grid twice as fine.
+pub(super) fn grid_shift(
+    objective: &Objective<'_>,
+    last: &Evaluation,
+    recordings: &[Recording],
+) -> Result<DVector<f64>> {
+    let scene = objective.scene.edited(halve_cells)?;
+    let takes = recordings.iter().map(|recording| Take::new(&scene, recording)).collect::<Result<_>>()?;
+    let finer = Objective::new(&scene, objective.space, takes, objective.stop)?;
+    let step = |objective: &Objective<'_>, evaluation: &Evaluation| {
+        Linearised::new(objective, evaluation, objective.loss_for(evaluation)).step(
+            objective.space,
+            2.0,
+            Goal::FINAL.vaguest,
+        )
+    };
+    Ok(step(&finer, &finer.linearise(&last.z, last.stage)?) - step(objective, last))
+}

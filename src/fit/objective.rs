@@ -1,0 +1,218 @@
+//! Residuals between takes and their simulations, with derivatives.
+
+use super::space::Space;
+use crate::capture::{Point, Prediction, Take};
+use crate::scene::Scene;
+use crate::setup::Setup;
+use crate::solver::{Direction, Run};
+use crate::statistics::{quantile, root_mean};
+use crate::{Error, Result};
+use nalgebra::DVector;
+use rayon::prelude::*;
+use std::sync::atomic::AtomicBool;
+
+/// No measurement or model is trusted below this share of the motion.
+const NOISE_FLOOR: f64 = 1e-5;
+
+/// How much of the takes is simulated, and how finely.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Stage {
+    pub substeps: usize,
+    /// Frames after the cloth begins to move, or `None` for all.
+    pub window: Option<usize>,
+}
+
+impl Stage {
+    pub fn until(self, take: &Take) -> f64 {
+        self.window.map_or(take.end(), |frames| take.onset + (frames as f64 + 0.5) * take.interval)
+    }
+}
+
+/// One take's residuals (m): simulated less recorded, times the axes' weights.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Residuals {
+    /// Which of the take's observations each belongs to.
+    pub observations: Vec<usize>,
+    pub values: Vec<Point>,
+    /// For each residual, its derivative in each coordinate; or none at all.
+    pub slopes: Vec<Point>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Evaluation {
+    pub z: DVector<f64>,
+    pub stage: Stage,
+    pub takes: Vec<Residuals>,
+}
+
+/// The Cauchy loss: the squared error up to about `scale` (m), and ever less than that beyond.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Loss {
+    pub scale: f64,
+}
+
+impl Loss {
+    pub const SQUARED: Self = Self { scale: f64::INFINITY };
+
+    pub fn of(self, residual: &Point) -> f64 {
+        let (square, limit) = (residual.norm_squared(), self.scale * self.scale);
+        if limit.is_finite() { limit * (square / limit).ln_1p() } else { square }
+    }
+
+    /// The loss's derivative in the squared error.
+    pub fn weight(self, residual: &Point) -> f64 {
+        1.0 / (1.0 + residual.norm_squared() / (self.scale * self.scale))
+    }
+}
+
+impl Evaluation {
+    pub fn residuals(&self) -> impl Iterator<Item = &Point> + Clone {
+        self.takes.iter().flat_map(|take| &take.values)
+    }
+
+    /// The mean loss (m²).
+    pub fn loss(&self, loss: Loss) -> f64 {
+        root_mean(self.residuals().map(|residual| loss.of(residual))).powi(2)
+    }
+}
+
+pub(super) struct Objective<'a> {
+    pub scene: &'a Scene,
+    pub space: &'a Space,
+    pub takes: Vec<Take>,
+    pub setups: Vec<Setup>,
+    /// Inverse to each axis's noise, with a mean square of 1.
+    pub axis_weights: Point,
+    /// The RMS distance of the markers from where they start (m).
+    pub motion: f64,
+    pub stop: Option<&'a AtomicBool>,
+}
+
+/// Takes each marker's mean out of `values`, of which every observation has `width`.
+fn centre(take: &Take, observations: &[usize], values: &mut [Point], width: usize) {
+    if !take.has_offsets || values.is_empty() {
+        return;
+    }
+    let (mut sums, mut counts) = (vec![Point::zeros(); take.markers.len() * width], vec![0.0; take.markers.len()]);
+    let markers = || observations.iter().map(|&index| take.observations[index].marker);
+    for (marker, values) in markers().zip(values.chunks(width)) {
+        counts[marker] += 1.0;
+        sums[marker * width..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+    }
+    for (marker, values) in markers().zip(values.chunks_mut(width)) {
+        values.iter_mut().zip(&sums[marker * width..]).for_each(|(value, sum)| *value -= sum / counts[marker]);
+    }
+}
+
+impl<'a> Objective<'a> {
+    pub fn new(scene: &'a Scene, space: &'a Space, takes: Vec<Take>, stop: Option<&'a AtomicBool>) -> Result<Self> {
+        if let Some(take) = takes
+            .iter()
+            .find(|take| !take.observations.iter().any(|seen| seen.position.is_some() && seen.time > take.start))
+        {
+            return Err(Error::input(
+                &take.name,
+                "no cloth marker is seen after the first frame, so there is nothing to fit; record a longer take",
+            ));
+        }
+        let setups =
+            takes.par_iter().map(|take| Setup::new(scene, &space.parameters, Some(take))).collect::<Result<_>>()?;
+        let axis_weights =
+            Point::from(scene.file.recording.noise.unwrap_or([1.0; 3])).map(f64::recip).normalize() * 3f64.sqrt();
+        let motion = root_mean(takes.iter().flat_map(|take| take.squared_moves(take.end())));
+        Ok(Self { scene, space, takes, setups, axis_weights, motion, stop })
+    }
+
+    /// The least noise (m) that any residual is taken to have.
+    pub fn noise_floor(&self) -> f64 {
+        NOISE_FLOOR * self.motion.max(1e-3 * self.setups[0].model.pitch)
+    }
+
+    /// The loss for residuals like these: squared for the bulk of them, and robust beyond.
+    pub fn loss_for(&self, evaluation: &Evaluation) -> Loss {
+        let bulk = quantile(evaluation.residuals().map(Point::norm), 0.85)
+            .filter(|_| self.scene.file.fit.robust.unwrap_or(true));
+        bulk.map_or(Loss::SQUARED, |bulk| Loss { scale: (2.5 * bulk).max(10.0 * self.noise_floor()) })
+    }
+
+    /// The RMS distance (m) between simulated and recorded markers.
+    pub fn rms_error<'r>(&self, residuals: impl Iterator<Item = &'r Point>) -> f64 {
+        root_mean(residuals.map(|residual| residual.component_div(&self.axis_weights).norm_squared()))
+    }
+
+    /// Runs `work` on every take. Values that make no valid scene count as a divergence.
+    fn each_take<T: Send>(
+        &self,
+        z: &DVector<f64>,
+        stage: Stage,
+        work: impl Fn(&Take, &Run<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let values = self.space.values(z);
+        self.scene.with_values(&self.space.parameters, &values).map_err(|_| Error::Diverged { time: 0.0 })?;
+        let run = |(take, setup): (&Take, &Setup)| {
+            work(take, &Run { stop: self.stop, ..setup.run(&values, take.clock(stage.substeps, stage.until(take))) })
+        };
+        // Collected in order first, so that the error reported does not depend on the threads.
+        self.takes.par_iter().zip(&self.setups).with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn residuals(&self, take: &Take, z: &DVector<f64>, prediction: &Prediction) -> Residuals {
+        let width = prediction.derivatives.len() / prediction.positions.len().max(1);
+        let mut residuals = Residuals::default();
+        for (index, (predicted, observation)) in prediction.positions.iter().zip(&take.observations).enumerate() {
+            let Some(seen) = observation.position else { continue };
+            residuals.observations.push(index);
+            residuals.values.push((predicted - seen).component_mul(&self.axis_weights));
+            let derivatives = prediction.derivatives[index * width..][..width].iter();
+            residuals.slopes.extend(
+                derivatives
+                    .zip(self.slopes(z))
+                    .map(|(derivative, slope)| derivative.component_mul(&self.axis_weights) * slope),
+            );
+        }
+        centre(take, &residuals.observations, &mut residuals.values, 1);
+        centre(take, &residuals.observations, &mut residuals.slopes, width);
+        residuals
+    }
+
+    fn slopes(&self, z: &DVector<f64>) -> impl Iterator<Item = f64> {
+        self.space.coordinates.iter().zip(z.iter()).map(|(coordinate, &z)| coordinate.slope(z))
+    }
+
+    fn run(&self, z: &DVector<f64>, stage: Stage, directions: &[Direction]) -> Result<Evaluation> {
+        let takes = self.each_take(z, stage, |take, run| {
+            Ok(self.residuals(take, z, &take.predict(run, stage.until(take), directions)?))
+        })?;
+        Ok(Evaluation { z: z.clone(), stage, takes })
+    }
+
+    pub fn evaluate(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
+        self.run(z, stage, &[])
+    }
+
+    /// The residuals with their Jacobian, by forward sensitivities.
+    pub fn linearise(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
+        self.run(z, stage, &Direction::of_parameters(self.space.len()))
+    }
+
+    /// The residuals with the gradient of their mean loss, by the adjoint.
+    pub fn differentiate(&self, z: &DVector<f64>, stage: Stage, loss: Loss) -> Result<(Evaluation, DVector<f64>)> {
+        let results = self.each_take(z, stage, |take, run| {
+            let (prediction, tape) = take.record(run, stage.until(take))?;
+            let residuals = self.residuals(take, z, &prediction);
+            let mut seen: Vec<Point> = residuals
+                .values
+                .iter()
+                .map(|value| value.component_mul(&self.axis_weights) * (2.0 * loss.weight(value)))
+                .collect();
+            centre(take, &residuals.observations, &mut seen, 1);
+            let mut pulls = vec![Point::zeros(); prediction.positions.len()];
+            residuals.observations.iter().zip(seen).for_each(|(&index, pull)| pulls[index] = pull);
+            Ok((residuals, DVector::from(take.backward(run, &tape, &pulls)?)))
+        })?;
+        let (takes, gradients): (Vec<Residuals>, Vec<DVector<f64>>) = results.into_iter().unzip();
+        let evaluation = Evaluation { z: z.clone(), stage, takes };
+        let slopes = DVector::from_iterator(z.len(), self.slopes(z)) / evaluation.residuals().count().max(1) as f64;
+        Ok((evaluation, gradients.iter().sum::<DVector<f64>>().component_mul(&slopes)))
+    }
+}

@@ -1,0 +1,209 @@
+//! Compares both derivative modes with central differences.
+
+use crate::Result;
+use crate::capture::Point;
+use crate::material::Range;
+use crate::scene::{Parameter, Scene};
+use crate::setup::Setup;
+use crate::solver::{Clock, Direction, FrameForces, Path, Run, TAPE_BYTES};
+use rayon::prelude::*;
+
+/// The check runs this many frames at most: differences lose their meaning on long runs.
+const MOST_FRAMES: usize = 30;
+const USUAL_FRAME: f64 = 0.01;
+const USUAL_SUBSTEPS: usize = 2;
+const TOLERANCE: f64 = 1e-5;
+/// Relative steps for the differences. Large ones suffer from curvature and from the kinks of
+/// friction, small ones from rounding; the first that agrees is reported.
+const STEPS: [f64; 5] = [1e-5, 1e-4, 1e-6, 1e-3, 1e-7];
+/// The noise of the loss, as a share of the cloth's size and distance from the origin.
+const ROUNDING: f64 = 1e-13;
+
+/// One derivative of a fixed, irregular weighting of all positions (m), found three ways.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GradientCheck {
+    /// A parameter's key, or a direction in the applied forces or in the initial state.
+    pub name: String,
+    /// By the adjoint.
+    pub adjoint: f64,
+    /// By forward sensitivities.
+    pub forward: f64,
+    /// By central differences.
+    pub difference: f64,
+    /// The larger gap between the difference and either derivative, relative to their size.
+    pub relative_error: f64,
+    /// Whether the input moves the cloth enough for differences to resolve 1e-5 of its effect.
+    pub is_resolved: bool,
+    /// Whether all three agree, to 1e-5 or within the rounding of the differences.
+    pub passes: bool,
+}
+
+/// A repeatable, irregular number between -1 and 1.
+fn irregular(index: usize) -> f64 {
+    (1.0 + 2.4 * index as f64).sin()
+}
+
+/// The loss, as weights on the positions after every step.
+struct Loss<'a>(Run<'a>);
+
+impl Loss<'_> {
+    fn weights(&self, done: usize) -> impl Iterator<Item = (usize, f64)> {
+        let layout = &self.0.model.layout;
+        let count = (3 * layout.nodes * (self.0.clock.steps + 1)) as f64;
+        layout
+            .position_indices()
+            .enumerate()
+            .map(move |(entry, index)| (index, (0.5 + irregular(entry) + 0.3 * irregular(done)) / count))
+    }
+
+    /// The loss at the inputs moved by `step × direction`.
+    fn moved(&self, direction: &Direction, step: f64) -> Result<f64> {
+        let shifted = |values: &[f64], by: &[f64]| -> Vec<f64> {
+            values.iter().zip(by.iter().chain(std::iter::repeat(&0.0))).map(|(value, by)| value + step * by).collect()
+        };
+        let (parameters, forces) =
+            (shifted(self.0.parameters, &direction.parameters), shifted(self.0.forces.values, &direction.forces));
+        let initial = self.0.initial.map(|state| shifted(state, &direction.state));
+        let run = Run {
+            parameters: &parameters,
+            initial: initial.as_deref(),
+            forces: FrameForces { values: &forces, ..self.0.forces },
+            ..self.0
+        };
+        let mut loss = 0.0;
+        run.rollout(&[], |done, state| {
+            loss += self.weights(done).map(|(index, weight)| weight * state[index]).sum::<f64>()
+        })?;
+        Ok(loss)
+    }
+
+    fn check(&self, probes: &[Probe], noise: f64) -> Result<Vec<GradientCheck>> {
+        let tape = self.0.record(TAPE_BYTES, |_, _| {})?;
+        let gradient = self
+            .0
+            .backward(&tape, |done, adjoint| self.weights(done).for_each(|(index, weight)| adjoint[index] += weight))?;
+        let directions: Vec<Direction> = probes.iter().map(|probe| probe.direction.clone()).collect();
+        let mut forward = vec![0.0; probes.len()];
+        self.0.rollout(&directions, |done, memory| {
+            for (total, tangent) in forward.iter_mut().zip(memory.chunks(self.0.model.layout.len).skip(1)) {
+                *total += self.weights(done).map(|(index, weight)| weight * tangent[index]).sum::<f64>();
+            }
+        })?;
+        probes
+            .par_iter()
+            .zip(forward)
+            .map(|(probe, forward)| self.compare(probe, probe.direction.dot(&gradient), forward, noise))
+            .collect()
+    }
+
+    fn compare(&self, probe: &Probe, adjoint: f64, forward: f64, noise: f64) -> Result<GradientCheck> {
+        let mut attempts = Vec::new();
+        for step in STEPS.map(|share| share * probe.scale) {
+            let at = |steps: f64| self.moved(&probe.direction, steps * step);
+            let difference =
+                if probe.is_one_sided { 4.0 * at(1.0)? - 3.0 * at(0.0)? - at(2.0)? } else { at(1.0)? - at(-1.0)? }
+                    / (2.0 * step);
+            let (size, gap) =
+                (adjoint.abs().max(difference.abs()), (adjoint - difference).abs().max((forward - difference).abs()));
+            let relative_error = if gap == 0.0 { 0.0 } else { gap / size };
+            let floor = noise / (1e-3 * probe.scale);
+            let (is_resolved, passes) =
+                (relative_error <= TOLERANCE || TOLERANCE * size > floor, gap <= TOLERANCE * size + floor);
+            attempts.push(GradientCheck {
+                name: probe.name.clone(),
+                adjoint,
+                forward,
+                difference,
+                relative_error,
+                is_resolved,
+                passes,
+            });
+            if relative_error <= TOLERANCE {
+                break;
+            }
+        }
+        attempts.sort_by(|a, b| b.passes.cmp(&a.passes).then(a.relative_error.total_cmp(&b.relative_error)));
+        Ok(attempts.swap_remove(0))
+    }
+}
+
+struct Probe {
+    name: String,
+    direction: Direction,
+    /// A large move along the direction.
+    scale: f64,
+    /// For a value that is zero and may not be negative.
+    is_one_sided: bool,
+}
+
+impl Probe {
+    fn of_parameter((parameter, direction): (&Parameter, Direction)) -> Self {
+        let is_one_sided = matches!(parameter.range, Range::NonNegative { .. }) && parameter.value == 0.0;
+        Self { name: parameter.key.clone(), direction, scale: parameter.scale(), is_one_sided }
+    }
+
+    /// Directions in the forces, the first positions and the first velocities.
+    fn of_inputs(run: &Run<'_>) -> [Self; 3] {
+        let (model, duration) = (run.model, run.clock.step * run.clock.steps as f64);
+        let in_state = |first: usize| {
+            let mut state = vec![0.0; model.layout.state_len];
+            model.layout.position_indices().for_each(|index| state[first + index] = irregular(index));
+            Direction { state, ..Direction::default() }
+        };
+        let forces = Direction {
+            forces: (0..run.forces.values.len()).map(|index| 0.5 + irregular(index)).collect(),
+            ..Direction::default()
+        };
+        [
+            ("applied forces", forces, model.node_mass * model.pitch / (duration * duration)),
+            ("initial positions", in_state(0), 0.01 * model.pitch),
+            ("initial velocities", in_state(model.layout.state.velocity.range().start), 0.1 * model.pitch / duration),
+        ]
+        .map(|(name, direction, scale)| Self { name: name.to_owned(), direction, scale, is_one_sided: false })
+    }
+}
+
+/// Checks the derivatives in `fit.free` (or in every value, if that is empty), in the applied
+/// forces and in the initial state, over the scene's first 30 frames. Grips that follow a marker
+/// are swung along a made-up path.
+///
+/// # Errors
+/// If a key in `fit.free` is unknown, or the run diverges.
+pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
+    let scene = scene.edited(|file| {
+        file.time.frame.get_or_insert(USUAL_FRAME);
+        file.time.tolerance = Some(1e-10);
+    })?;
+    let file = &scene.file;
+    let parameters = if file.fit.free.is_empty() { file.all_parameters() } else { scene.parameters(&file.fit.free)? };
+    let (frames, substeps) =
+        (file.time.frames.unwrap_or(MOST_FRAMES).clamp(1, MOST_FRAMES), file.time.substeps.unwrap_or(USUAL_SUBSTEPS));
+    let mut setup = Setup::new(&scene, &parameters, None)?;
+    let (size, duration) = (Point::new(file.size()[0], file.size()[1], 0.0).norm(), setup.frame * frames as f64);
+    let swing = |index: i32| {
+        (
+            duration * f64::from(index) / 20.0,
+            Point::new(0.3, 1.0, 0.2) * (0.03 * size * (1.0 - (0.2 * f64::from(index)).cos())),
+        )
+    };
+    let path = Path::through(&(0..=40).map(swing).collect::<Vec<_>>());
+    setup.drive.paths = file.grip.iter().map(|grip| grip.follow.as_ref().map(|_| path.clone())).collect();
+
+    let forces = vec![0.0; frames * 3 * setup.model.layout.nodes];
+    let run = Run {
+        forces: FrameForces { values: &forces, substeps },
+        ..setup.run(&setup.values, setup.clock(substeps, frames))
+    };
+    let noise = ROUNDING * (size + file.pose().origin.norm());
+    let probes: Vec<Probe> =
+        parameters.iter().zip(Direction::of_parameters(parameters.len())).map(Probe::of_parameter).collect();
+    let mut checks = Loss(run).check(&probes, noise)?;
+
+    let mut first = Vec::new();
+    Run { clock: Clock { steps: 0, ..run.clock }, ..run }
+        .rollout(&[], |_, state| first = state[..setup.model.layout.state_len].to_vec())?;
+    let run = Run { initial: Some(&first), clock: Clock { settles: false, ..run.clock }, ..run };
+    checks.extend(Loss(run).check(&Probe::of_inputs(&run), noise)?);
+    Ok(checks)
+}

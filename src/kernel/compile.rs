@@ -1,0 +1,275 @@
+//! Lowers a graph to straight-line code on a small set of registers.
+
+use super::graph::{Function, Op, Value};
+use super::{Expr, Graph, Scalar, Slot};
+
+/// What an instruction does. `a`, `b` and `c` are registers, `shared[..]` a value that is the
+/// same for every element.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Code {
+    /// `loads[a]`
+    Load,
+    /// `shared[a]`
+    Splat,
+    /// Copies `a` to result `to`.
+    Store,
+    Add,
+    Sub,
+    Mul,
+    /// `a b + c`
+    MulAdd,
+    /// `a b - c`
+    MulSub,
+    /// `c - a b`
+    SubMul,
+    /// `a shared[b]`
+    Scale,
+    /// `a shared[b] + c`
+    ScaleAdd,
+    /// `a shared[b] - c`
+    ScaleSub,
+    /// `c - a shared[b]`
+    SubScale,
+    /// `b` where `a > 0`, else `c`
+    Select,
+    Negate,
+    Recip,
+    Sqrt,
+    Atan,
+    Tanh,
+    LogCosh,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Instruction {
+    pub code: Code,
+    pub to: u32,
+    pub a: u32,
+    pub b: u32,
+    pub c: u32,
+}
+
+/// Adds `sign × results[result]` to `slot`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Output {
+    pub slot: Slot,
+    pub result: usize,
+    pub sign: f64,
+}
+
+/// Code that reads slots of an element and adds to others.
+#[derive(Debug, Default)]
+pub(crate) struct Kernel {
+    /// The part that no handle enters, run once for all elements.
+    shared: Vec<Op>,
+    pub(super) code: Vec<Instruction>,
+    /// The handle and offset of each load.
+    pub(super) loads: Vec<(usize, usize)>,
+    pub(super) outputs: Vec<Output>,
+    pub(super) registers: usize,
+    pub(super) results: usize,
+}
+
+impl Kernel {
+    pub fn compile(graph: &Graph, outputs: &[(Slot, Expr<'_>)]) -> Self {
+        let live = outputs.iter().filter(|(_, expr)| !expr.is_zero());
+        let outputs: Vec<(Slot, Value)> = live.map(|&(slot, expr)| (slot, graph.detach(expr))).collect();
+        let mut lowering = Lowering::new(graph.ops(), &outputs);
+        let mut result_of = vec![None; lowering.ops.len()];
+        for &(slot, value) in &outputs {
+            let result = *result_of[value.node].get_or_insert_with(|| {
+                lowering.kernel.results += 1;
+                lowering.kernel.results - 1
+            });
+            let sign = if value.negated { -1.0 } else { 1.0 };
+            lowering.kernel.outputs.push(Output { slot, result, sign });
+        }
+        for (node, result) in result_of.into_iter().enumerate() {
+            lowering.lower(node);
+            if let Some(result) = result {
+                let source = lowering.vector(node);
+                lowering.steps.push((Code::Store, result, [source, Operand::None, Operand::None]));
+            }
+        }
+        lowering.allocate_registers()
+    }
+
+    pub(super) fn evaluate_shared(&self, memory: &[f64], values: &mut Vec<f64>) {
+        values.clear();
+        for &op in &self.shared {
+            values.push(match op {
+                Op::Constant(bits) => f64::from_bits(bits),
+                Op::Input { slot, .. } => memory[slot.offset],
+                Op::Add(a, b) => values[a] + values[b],
+                Op::Sub(a, b) => values[a] - values[b],
+                Op::Mul(a, b) => values[a] * values[b],
+                Op::Apply(function, a) => function.apply(values[a]),
+                Op::Select(condition, a, b) => values[condition].select(values[a], values[b]),
+            });
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operand {
+    None,
+    /// The lanes of a node.
+    Node(usize),
+    /// An index into the shared values or the loads.
+    Index(usize),
+}
+
+struct Lowering {
+    ops: Vec<Op>,
+    uses: Vec<usize>,
+    shared_index: Vec<Option<usize>>,
+    emitted: Vec<bool>,
+    /// Instructions before registers are chosen: the code, the node (or result) written, operands.
+    steps: Vec<(Code, usize, [Operand; 3])>,
+    kernel: Kernel,
+}
+
+impl Lowering {
+    fn new(ops: Vec<Op>, outputs: &[(Slot, Value)]) -> Self {
+        let mut uses = vec![0; ops.len()];
+        // Counted twice, so that an output is never fused into its one other user.
+        outputs.iter().for_each(|(_, value)| uses[value.node] += 2);
+        for (node, op) in ops.iter().enumerate().rev() {
+            if uses[node] > 0 {
+                op.operands().for_each(|operand| uses[operand] += 1);
+            }
+        }
+        let (shared_index, emitted) = (vec![None; ops.len()], vec![false; ops.len()]);
+        Self { ops, uses, shared_index, emitted, steps: Vec::new(), kernel: Kernel::default() }
+    }
+
+    fn lower(&mut self, node: usize) {
+        if self.uses[node] == 0 {
+            return;
+        }
+        if let Some(op) = self.as_shared(self.ops[node]) {
+            self.shared_index[node] = Some(self.kernel.shared.len());
+            self.kernel.shared.push(op);
+        } else if !matches!(self.ops[node], Op::Input { .. }) && self.lone_product(node).is_none() {
+            // Loads and lone products wait for their user: that frees registers and allows fusing.
+            self.vector(node);
+        }
+    }
+
+    fn as_shared(&self, op: Op) -> Option<Op> {
+        let index = |node: usize| self.shared_index[node];
+        Some(match op {
+            Op::Input { slot, .. } if slot.handle.is_some() => return None,
+            Op::Constant(_) | Op::Input { .. } => op,
+            Op::Add(a, b) => Op::Add(index(a)?, index(b)?),
+            Op::Sub(a, b) => Op::Sub(index(a)?, index(b)?),
+            Op::Mul(a, b) => Op::Mul(index(a)?, index(b)?),
+            Op::Apply(function, a) => Op::Apply(function, index(a)?),
+            Op::Select(condition, a, b) => Op::Select(index(condition)?, index(a)?, index(b)?),
+        })
+    }
+
+    /// The factors of `node`, if it is a product of lanes with a single user.
+    fn lone_product(&self, node: usize) -> Option<(usize, usize)> {
+        match self.ops[node] {
+            _ if self.uses[node] != 1 || self.shared_index[node].is_some() => None,
+            Op::Mul(a, b) => Some((a, b)),
+            Op::Apply(Function::Square, a) => Some((a, a)),
+            _ => None,
+        }
+    }
+
+    /// An instruction on a product: `codes[0]` if both factors are lanes, `codes[1]` if one is shared.
+    fn product(&mut self, (a, b): (usize, usize), codes: [Code; 2], third: Option<usize>) -> (Code, [Operand; 3]) {
+        let third = third.map_or(Operand::None, |node| self.vector(node));
+        match (self.shared_index[a], self.shared_index[b]) {
+            (Some(index), _) => (codes[1], [self.vector(b), Operand::Index(index), third]),
+            (_, Some(index)) => (codes[1], [self.vector(a), Operand::Index(index), third]),
+            _ => (codes[0], [self.vector(a), self.vector(b), third]),
+        }
+    }
+
+    fn sum(&mut self, a: usize, b: usize, subtract: bool) -> (Code, [Operand; 3]) {
+        let (plain, product_first, product_second) = if subtract {
+            (Code::Sub, [Code::MulSub, Code::ScaleSub], [Code::SubMul, Code::SubScale])
+        } else {
+            (Code::Add, [Code::MulAdd, Code::ScaleAdd], [Code::MulAdd, Code::ScaleAdd])
+        };
+        match (self.lone_product(a), self.lone_product(b)) {
+            (_, Some(factors)) => self.product(factors, product_second, Some(a)),
+            (Some(factors), _) => self.product(factors, product_first, Some(b)),
+            _ => (plain, [self.vector(a), self.vector(b), Operand::None]),
+        }
+    }
+
+    /// Makes sure that `node` is in lanes.
+    fn vector(&mut self, node: usize) -> Operand {
+        if !std::mem::replace(&mut self.emitted[node], true) {
+            let (code, operands) = self.instruction(node);
+            self.steps.push((code, node, operands));
+        }
+        Operand::Node(node)
+    }
+
+    fn instruction(&mut self, node: usize) -> (Code, [Operand; 3]) {
+        let unary = |code, operand| (code, [operand, Operand::None, Operand::None]);
+        if let Some(index) = self.shared_index[node] {
+            return unary(Code::Splat, Operand::Index(index));
+        }
+        match self.ops[node] {
+            Op::Input { slot: Slot { handle: Some(handle), offset }, .. } => {
+                self.kernel.loads.push((handle, offset));
+                unary(Code::Load, Operand::Index(self.kernel.loads.len() - 1))
+            }
+            Op::Constant(_) | Op::Input { .. } => unreachable!("constants and shared inputs have a shared index"),
+            Op::Add(a, b) => self.sum(a, b, false),
+            Op::Sub(a, b) => self.sum(a, b, true),
+            Op::Mul(a, b) => self.product((a, b), [Code::Mul, Code::Scale], None),
+            Op::Apply(Function::Square, a) => self.product((a, a), [Code::Mul, Code::Scale], None),
+            Op::Apply(Function::Negate, a) => unary(Code::Negate, self.vector(a)),
+            Op::Apply(Function::Recip, a) => unary(Code::Recip, self.vector(a)),
+            Op::Apply(Function::Sqrt, a) => unary(Code::Sqrt, self.vector(a)),
+            Op::Apply(Function::Atan, a) => unary(Code::Atan, self.vector(a)),
+            Op::Apply(Function::Tanh, a) => unary(Code::Tanh, self.vector(a)),
+            Op::Apply(Function::LogCosh, a) => unary(Code::LogCosh, self.vector(a)),
+            Op::Select(condition, a, b) => (Code::Select, [condition, a, b].map(|operand| self.vector(operand))),
+        }
+    }
+
+    fn allocate_registers(mut self) -> Kernel {
+        let mut last_use = vec![0; self.ops.len()];
+        for (position, (_, _, operands)) in self.steps.iter().enumerate() {
+            for operand in operands {
+                if let Operand::Node(node) = *operand {
+                    last_use[node] = position;
+                }
+            }
+        }
+        let mut register_of = vec![0; self.ops.len()];
+        let mut free = Vec::new();
+        for (position, &(code, target, operands)) in self.steps.iter().enumerate() {
+            let [a, b, c] = operands.map(|operand| match operand {
+                Operand::None => 0,
+                Operand::Index(index) => index as u32,
+                Operand::Node(node) => {
+                    if last_use[node] == position {
+                        last_use[node] = usize::MAX;
+                        free.push(register_of[node]);
+                    }
+                    register_of[node]
+                }
+            });
+            let to = if code == Code::Store {
+                target as u32
+            } else {
+                register_of[target] = free.pop().unwrap_or_else(|| {
+                    self.kernel.registers += 1;
+                    self.kernel.registers as u32 - 1
+                });
+                register_of[target]
+            };
+            self.kernel.code.push(Instruction { code, to, a, b, c });
+        }
+        self.kernel
+    }
+}

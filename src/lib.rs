@@ -1,0 +1,92 @@
+//! Finds out what a woven fabric is made of by watching it move.
+//!
+//! A differentiable simulator models the cloth yarn by yarn. Its state, parameters and forces are
+//! [candle](candle_core) tensors, so any loss or network composes with it. This learns the wind
+//! that blows a swatch's lower corner 1 mm aside in 10 ms:
+//!
+//! ```
+//! use candle_nn::{AdamW, Optimizer};
+//! use yarnfit::candle_core::{IndexOp, Var};
+//! use yarnfit::{Scene, Simulator};
+//!
+//! let scene = Scene::from_toml(r#"
+//!     material = "cotton"
+//!     cloth = { size = [0.05, 0.05], grid = [5, 5] }
+//!     grip = [{ edges = ["top"] }]
+//!     air = { wind = [0, 1, 0], normal_drag = 0.6 }
+//!     time = { frame = 0.001, substeps = 1 }
+//! "#)?;
+//! let simulator = Simulator::new(&scene, &["air.wind.y"])?;
+//! let wind = Var::from_tensor(&simulator.parameters()?)?; // [batch, keys]
+//! let mut optimizer = AdamW::new_lr(vec![wind.clone()], 0.1)?;
+//! let mut miss = f64::INFINITY;
+//! for _ in 0..100 {
+//!     let start = simulator.initial_state(&wind)?;
+//!     let positions = simulator.rollout(&start, &wind, None, 10)?.positions; // [batch, 11, nodes, 3]
+//!     let loss = (positions.i((0, 10, 24, 1))? * 1e3)?.affine(1.0, -1.0)?.sqr()?; // mm²
+//!     optimizer.backward_step(&loss)?;
+//!     miss = loss.to_scalar::<f64>()?.sqrt();
+//! }
+//! assert!(miss < 0.02);
+//! # Ok::<(), yarnfit::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | estimate a material from recorded motion | [`Scene`], [`Recording`], [`fit()`], [`Report`] |
+//! | run a scene, or predict a take | [`simulate()`], [`predict`] |
+//! | differentiate a loss of your own | [`Simulator`], [`State`] |
+//!
+//! Units are SI and Z is up.
+
+mod capture;
+mod error;
+mod files;
+mod fit;
+mod gradient_check;
+mod kernel;
+mod material;
+mod physics;
+mod scene;
+mod setup;
+mod simulate;
+mod solver;
+mod statistics;
+mod tensor;
+mod view;
+
+pub use candle_core;
+pub use capture::{Conversion, Recording, Summary, starter_scene};
+pub use error::{Error, Result};
+pub use fit::{Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Stop, fit};
+pub use gradient_check::{GradientCheck, check_gradients};
+pub use material::Sheet;
+pub use scene::{Axis, Overrides, Scene, Unit};
+pub use simulate::{Trajectory, predict, simulate, simulate_along};
+pub use tensor::{Rollout, Simulator, State};
+
+pub fn probe(scene: &Scene, substeps: usize) -> Vec<f64> {
+    use solver::*;
+    let t = std::time::Instant::now();
+    let model = Model::new(&scene.file, &Placement::of(&scene.file), &[]);
+    let built = t.elapsed();
+    let (frame, frames) = scene.frames().unwrap();
+    let drive = Drive::of(&scene.file);
+    let clock = Clock { start: 0.0, step: frame / substeps as f64, taken: 0, steps: frames * substeps, settles: false };
+    let t = std::time::Instant::now();
+    let p = Run::new(&model, &[], &drive, clock).positions(substeps).unwrap();
+    let c: Vec<f64> = newton::COUNTS
+        .iter()
+        .map(|c| c.swap(0, std::sync::atomic::Ordering::Relaxed) as f64 / clock.steps as f64)
+        .collect();
+    eprint!(
+        "sub {substeps} build {built:.1?} step {:.1?} its {:.2} hess {:.2} evals {:.2} factor {:.2} cg {:.1} ",
+        t.elapsed() / clock.steps as u32,
+        c[1],
+        c[2],
+        c[3],
+        c[4],
+        c[5]
+    );
+    p
+}

@@ -1,0 +1,14 @@
+//! What a fabric is made of: its file form, its yarns, its weave and the sheet it amounts to.
+
+mod form;
+mod presets;
+mod value;
+mod weave;
+mod yarns;
+
+pub(crate) use form::Material;
+pub(crate) use presets::{PRESET_NAMES, preset};
+pub(crate) use value::{Pair, Range, Visit};
+pub(crate) use weave::Weave;
+pub use yarns::Sheet;
+pub(crate) use yarns::{WARP, WEFT, Yarn, Yarns};

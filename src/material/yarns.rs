@@ -1,0 +1,93 @@
+//! A material as the force laws need it, and the sheet that it amounts to.
+
+use crate::kernel::{Scalar, Vec3};
+use crate::physics::shear::Corner;
+use serde::{Deserialize, Serialize};
+
+/// Index of the yarns that run down the cloth, one a column.
+pub(crate) const WARP: usize = 0;
+/// Index of the yarns that run across the cloth, one a row.
+pub(crate) const WEFT: usize = 1;
+
+/// Density in kg/m, stretch stiffness in N, bending stiffness in N·m².
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Yarn<S> {
+    pub density: S,
+    pub stretch: S,
+    pub bend: S,
+}
+
+impl<S: Scalar> Yarn<S> {
+    /// `count` such yarns side by side.
+    pub fn times(self, count: S) -> Self {
+        Self { density: self.density * count, stretch: self.stretch * count, bend: self.bend * count }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Yarns<S> {
+    /// The distance between neighbouring warps, and between neighbouring wefts (m).
+    pub spacing: [S; 2],
+    pub radius: S,
+    /// The order in which yarn types repeat, in the warp and in the weft.
+    pub repeat: [Vec<Yarn<S>>; 2],
+    /// The shear modulus times the yarn's section (N).
+    pub shear: S,
+    pub jamming_share: f64,
+}
+
+impl<S: Scalar> Yarns<S> {
+    /// The side of a square with the area of one cell of the weave (m).
+    pub fn mean_spacing(&self) -> S {
+        (self.spacing[WARP] * self.spacing[WEFT]).sqrt()
+    }
+
+    /// The mean yarn of one direction.
+    pub fn blend(&self, way: usize) -> Yarn<S> {
+        let yarns = &self.repeat[way];
+        let sum = |field: fn(&Yarn<S>) -> S| yarns.iter().fold(S::from(0.0), |sum, yarn| sum + field(yarn));
+        let total =
+            Yarn { density: sum(|yarn| yarn.density), stretch: sum(|yarn| yarn.stretch), bend: sum(|yarn| yarn.bend) };
+        total.times(S::from(1.0 / yarns.len() as f64))
+    }
+
+    /// The factor on the shear stiffness of corners of which `share` jam.
+    pub fn jamming(&self, corner: &Corner<S>, share: f64) -> S {
+        corner.jamming(self.radius / self.mean_spacing()) * share + (1.0 - share)
+    }
+
+    /// In 1/m.
+    pub(super) fn sheet_shear_per_yarn_shear(&self) -> S {
+        let square = Corner::between(Vec3::constant([1.0, 0.0, 0.0]), Vec3::constant([0.0, 1.0, 0.0]));
+        self.jamming(&square, self.jamming_share) * 4.0 / self.mean_spacing()
+    }
+}
+
+/// A material in the terms of a continuous sheet. Pairs are `[warp, weft]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sheet {
+    /// Mass per area (kg/m²).
+    pub weight: f64,
+    /// Yarns per centimetre.
+    pub threads_per_cm: [f64; 2],
+    /// Tension per unit strain (N/m).
+    pub stretch: [f64; 2],
+    /// Bending stiffness (N·m).
+    pub bend: [f64; 2],
+    /// Shear stiffness at rest (N/m).
+    pub shear: f64,
+}
+
+impl Yarns<f64> {
+    pub fn sheet(&self) -> Sheet {
+        let [warp, weft] = [WARP, WEFT].map(|way| self.blend(way).times(1.0 / self.spacing[way]));
+        Sheet {
+            weight: warp.density + weft.density,
+            threads_per_cm: self.spacing.map(|spacing| 0.01 / spacing),
+            stretch: [warp.stretch, weft.stretch],
+            bend: [warp.bend, weft.bend],
+            shear: self.shear * self.sheet_shear_per_yarn_shear(),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Friction on a yarn that slides through a crossing: a spring to an anchor, levelling off at
+//! the Coulomb limit.
+
+use crate::kernel::Scalar;
+
+/// The anchor trails by at most this many widths of the tanh, where the force is 99.5% of its
+/// limit. A shorter leash would keep the force well below the limit.
+const LEASH: f64 = 3.0;
+/// A limit (N) below which there is taken to be no friction.
+const NO_CONTACT: f64 = 1e-30;
+
+/// The potential of the force `-limit tanh(stiffness slip / limit)`: N, N/m and m.
+pub(crate) fn energy<S: Scalar>(limit: S, stiffness: S, slip: S) -> S {
+    let width = limit.at_least(NO_CONTACT) / stiffness;
+    (limit - NO_CONTACT).select(limit * width, S::from(0.0)) * (slip / width).log_cosh()
+}
+
+/// `damping` in N·s/m, `speed` in m/s.
+pub(crate) fn dissipation<S: Scalar>(damping: S, speed: S) -> S {
+    damping * 0.5 * speed.squared()
+}
+
+/// Where the anchor is once the yarn has slid to `arc`.
+pub(crate) fn dragged_anchor<S: Scalar>(limit: S, stiffness: S, arc: S, anchor: S) -> S {
+    let leash = limit * LEASH / stiffness;
+    anchor + (arc - anchor - leash).positive_part() - (anchor - arc - leash).positive_part()
+}

@@ -1,0 +1,167 @@
+//! What makes a scene valid.
+
+use super::{Grid, SceneFile};
+use crate::error::Fault;
+use crate::material::Range;
+use nalgebra::Vector3;
+
+const MOST_CROSSINGS: usize = 10_000_000;
+const MOST_FRAMES: usize = 10_000_000;
+const MOST_SUBSTEPS: usize = 1_000_000;
+const NON_NEGATIVE: Range = Range::NonNegative { typical: 1.0 };
+const FINITE: Range = Range::Signed { typical: 1.0 };
+
+fn within(key: &str, range: Range, values: impl IntoIterator<Item = f64>) -> Result<(), Fault> {
+    values.into_iter().find_map(|value| range.complaint(value)).map_or(Ok(()), |problem| Err(Fault::new(key, problem)))
+}
+
+fn check_grid(key: &str, [columns, rows]: [usize; 2]) -> Result<(), Fault> {
+    Fault::unless(columns >= 2 && rows >= 2, key, "needs at least 2 columns and 2 rows")?;
+    let problem = format!(
+        "{columns} × {rows} is past the limit of 10 million crossings; use cloth.size with a coarser cloth.grid"
+    );
+    Fault::unless(columns.saturating_mul(rows) <= MOST_CROSSINGS, key, problem)
+}
+
+fn check_node(key: &str, grid: Grid, [row, column]: [usize; 2]) -> Result<(), Fault> {
+    let (last_row, last_column) = (grid.rows - 1, grid.columns - 1);
+    let problem = format!(
+        "[{row}, {column}] is not on the cloth; nodes are [row, column], from [0, 0] to [{last_row}, {last_column}]"
+    );
+    Fault::unless(row < grid.rows && column < grid.columns, key, problem)
+}
+
+impl SceneFile {
+    pub fn check(&self) -> Result<(), Fault> {
+        self.all_parameters()
+            .iter()
+            .try_for_each(|parameter| within(&parameter.key, parameter.range, [parameter.value]))?;
+        within("gravity", FINITE, self.gravity)?;
+        self.material.check()?;
+        self.check_cloth()?;
+        self.check_grips()?;
+        self.check_forces()?;
+        self.check_time()?;
+        self.check_recording()?;
+        for (key, [low, high]) in &self.fit.bounds {
+            Fault::unless(low < high, "fit.bounds", format!("`{key}` needs [low, high] with low below high"))?;
+        }
+        Ok(())
+    }
+
+    fn check_cloth(&self) -> Result<(), Fault> {
+        let cloth = &self.cloth;
+        match (cloth.yarns, cloth.size, cloth.grid) {
+            (Some(yarns), None, None) => check_grid("cloth.yarns", yarns)?,
+            (None, Some(size), Some(grid)) => {
+                within("cloth.size", Range::Positive, size)?;
+                check_grid("cloth.grid", grid)?;
+            }
+            _ => return Err(Fault::new("cloth", "give either `yarns`, or both `size` and `grid`")),
+        }
+        for (key, vector) in
+            [("origin", cloth.origin), ("across", cloth.across), ("down", cloth.down), ("velocity", cloth.velocity)]
+        {
+            within(&format!("cloth.{key}"), FINITE, vector.into_iter().flatten())?;
+        }
+        let unit = |key: &str, vector: [f64; 3]| {
+            Vector3::from(vector)
+                .try_normalize(1e-12)
+                .ok_or_else(|| Fault::new(key, "has no direction; give a vector that is not zero"))
+        };
+        let across = unit("cloth.across", cloth.across.unwrap_or([1.0, 0.0, 0.0]))?;
+        let down = unit("cloth.down", cloth.down.unwrap_or([0.0, 0.0, -1.0]))?;
+        Fault::unless(across.dot(&down).abs() < 0.01, "cloth.down", "must be at a right angle to cloth.across")?;
+        Fault::unless(!cloth.self_contact, "cloth.self_contact", "this version has no contact; set it to false")?;
+        let settles = cloth.start == Some(super::Start::Settled);
+        Fault::unless(
+            !(settles && self.grip.is_empty()),
+            "cloth.start",
+            "a cloth that nothing holds cannot settle; add a [[grip]]",
+        )?;
+        Fault::unless(
+            !(settles && cloth.velocity.is_some()),
+            "cloth.start",
+            "a settled cloth is at rest; remove cloth.velocity",
+        )
+    }
+
+    fn check_grips(&self) -> Result<(), Fault> {
+        let grid = self.grid();
+        let mut followed = std::collections::HashMap::new();
+        for (index, grip) in self.grip.iter().enumerate() {
+            let key = format!("grip[{index}]");
+            Fault::unless(
+                !(grip.nodes.is_empty() && grip.edges.is_empty()),
+                &key,
+                "holds nothing; give `nodes` or `edges`",
+            )?;
+            grip.nodes.iter().try_for_each(|&node| check_node(&format!("{key}.nodes"), grid, node))?;
+            let Some(marker) = &grip.follow else { continue };
+            for node in grid.held_by(grip) {
+                if let Some(other) = followed.insert(node, marker).filter(|&other| other != marker) {
+                    return Err(Fault::new(
+                        key,
+                        format!("node {node:?} would follow both `{other}` and `{marker}`; leave it to one"),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_forces(&self) -> Result<(), Fault> {
+        for (index, force) in self.force.iter().enumerate() {
+            check_node(&format!("force[{index}].node"), self.grid(), force.node)?;
+            let key = format!("force[{index}].keys");
+            within(&key, FINITE, force.keys.iter().flatten().copied())?;
+            Fault::unless(
+                force.keys.len() >= 2,
+                &key,
+                "needs at least two [t, fx, fy, fz], since the force is zero outside them",
+            )?;
+            Fault::unless(force.keys.is_sorted_by_key(|key| key[0]), &key, "times must not decrease; sort the keys")?;
+        }
+        Ok(())
+    }
+
+    fn check_time(&self) -> Result<(), Fault> {
+        let time = &self.time;
+        within("time.frame", Range::Positive, time.frame)?;
+        for (key, share) in [("time.accuracy", time.accuracy), ("time.tolerance", time.tolerance)] {
+            Fault::unless(share.is_none_or(|share| share > 0.0 && share < 1.0), key, "must be between 0 and 1")?;
+        }
+        Fault::unless(
+            time.frames.is_none_or(|frames| frames <= MOST_FRAMES),
+            "time.frames",
+            "is past the limit of 10 million",
+        )?;
+        let substeps = time.substeps.is_none_or(|substeps| (1..=MOST_SUBSTEPS).contains(&substeps));
+        Fault::unless(substeps, "time.substeps", "must be from 1 to a million; leave it out to have the step chosen")
+    }
+
+    fn check_recording(&self) -> Result<(), Fault> {
+        let recording = &self.recording;
+        within("recording.noise", Range::Positive, recording.noise.into_iter().flatten())?;
+        within("recording.rate", Range::Positive, recording.rate)?;
+        within("recording.smoothing", NON_NEGATIVE, recording.smoothing)?;
+        within("recording.marker_mass", NON_NEGATIVE, [recording.marker_mass])?;
+        recording.grid.map_or(Ok(()), |grid| check_grid("recording.grid", grid))?;
+        let size = self.size();
+        for (inset, length) in recording.inset.iter().flat_map(|inset| inset.each()).zip(size) {
+            Fault::unless(
+                (0.0..length / 2.0).contains(&inset),
+                "recording.inset",
+                "must be from 0 to under half the cloth, in m",
+            )?;
+        }
+        for (name, place) in &recording.markers {
+            let on_cloth =
+                place.iter().zip(size).all(|(distance, length)| (0.0..=length * (1.0 + 1e-9)).contains(distance));
+            let problem =
+                format!("is not on the {} × {} m cloth; give [across, down] in m from the top left", size[0], size[1]);
+            Fault::unless(on_cloth, &format!("recording.markers.{name}"), problem)?;
+        }
+        Ok(())
+    }
+}

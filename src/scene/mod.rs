@@ -1,0 +1,88 @@
+//! The scene file, checked once. A [`Scene`] that exists is valid.
+
+mod check;
+mod file;
+mod grid;
+mod load;
+mod parameters;
+
+pub use file::{Axis, Unit};
+pub(crate) use file::{Grip, Method, SceneFile, Start};
+pub(crate) use grid::{Grid, Pose};
+pub use load::Overrides;
+pub(crate) use parameters::{Parameter, Values};
+
+use crate::error::Fault;
+use crate::files::{Document, FORMAT_VERSION};
+use crate::material::Sheet;
+use crate::{Error, Result};
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+
+/// A cloth, its material, what holds and pushes it, and what to estimate.
+///
+/// `docs/scene.md` lists the keys of the file.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub(crate) file: SceneFile,
+    document: Document,
+    material_file: Option<PathBuf>,
+}
+
+impl Scene {
+    /// Nodes of the cloth as `[columns, rows]`. Node `row × columns + column` is counted from the
+    /// top left.
+    pub fn grid(&self) -> [usize; 2] {
+        let grid = self.file.grid();
+        [grid.columns, grid.rows]
+    }
+
+    /// The sheet that the material amounts to.
+    pub fn sheet(&self) -> Sheet {
+        self.file.material.yarns().sheet()
+    }
+
+    /// The file that the material was read from, if it has one of its own.
+    pub fn material_file(&self) -> Option<&Path> {
+        self.material_file.as_deref()
+    }
+
+    /// The scene as a file that needs no other.
+    pub fn to_toml(&self) -> String {
+        versioned(&self.file)
+    }
+
+    /// The material as a file of its own.
+    pub fn material_to_toml(&self) -> String {
+        versioned(&self.file.material)
+    }
+
+    /// An error about one of the scene's keys.
+    pub(crate) fn blame(&self, key: &str, problem: impl ToString) -> Error {
+        self.document.blame(&Fault::new(key, problem))
+    }
+
+    /// The scene after `change`, checked again.
+    pub(crate) fn edited(&self, change: impl FnOnce(&mut SceneFile)) -> Result<Self> {
+        let mut scene = self.clone();
+        change(&mut scene.file);
+        scene.file.check().map_err(|fault| self.document.blame(&fault))?;
+        Ok(scene)
+    }
+
+    /// The output interval (s) and the number of frames, which a run without a recording needs.
+    pub(crate) fn frames(&self) -> Result<(f64, usize)> {
+        let frames =
+            self.file.time.frames.ok_or_else(|| self.blame("time.frames", "is missing; give the number of frames"))?;
+        Ok((self.frame()?, frames))
+    }
+
+    pub(crate) fn frame(&self) -> Result<f64> {
+        self.file.time.frame.ok_or_else(|| self.blame("time.frame", "is missing; give the seconds between frames"))
+    }
+}
+
+fn versioned(keys: &impl Serialize) -> String {
+    let text = toml::to_string(keys).expect("a checked scene holds only what TOML can");
+    format!("version = {FORMAT_VERSION}\n{text}")
+}

@@ -1,0 +1,130 @@
+//! A scene made ready to run, on its own or along a take.
+
+use crate::capture::{Point, Take};
+use crate::scene::{Parameter, Scene, Start};
+use crate::solver::{Chosen, Clock, DEFAULT_ACCURACY, Drive, Model, Placement, Run, choose_substeps};
+use crate::{Error, Result};
+use std::sync::atomic::AtomicBool;
+
+/// Node-frames that one trajectory may hold: 4.8 GB.
+const MOST_NODE_FRAMES: usize = 200_000_000;
+/// Motion under this share of a segment's length counts as none when a step is chosen.
+const NO_MOTION: f64 = 1e-4;
+
+#[derive(Debug)]
+pub(crate) struct Setup {
+    pub model: Model,
+    pub drive: Drive,
+    /// The scene's values of the model's parameters.
+    pub values: Vec<f64>,
+    /// Seconds between frames.
+    pub frame: f64,
+    start: f64,
+    settles: bool,
+    fixed_substeps: Option<usize>,
+    pub accuracy: f64,
+}
+
+impl Setup {
+    pub fn new(scene: &Scene, parameters: &[Parameter], take: Option<&Take>) -> Result<Self> {
+        let file = &scene.file;
+        Ok(Self {
+            frame: take.map_or_else(|| scene.frame(), |take| Ok(take.frame))?,
+            model: Model::new(
+                file,
+                &take.map_or_else(|| Placement::of(file), |take| take.placement.clone()),
+                parameters,
+            ),
+            drive: take.map_or_else(|| Drive::of(file), |take| take.drive.clone()),
+            values: parameters.iter().map(|parameter| parameter.value).collect(),
+            start: take.map_or(0.0, |take| take.start),
+            settles: take.map_or(file.cloth.start == Some(Start::Settled), |take| take.settles),
+            fixed_substeps: file.time.substeps,
+            accuracy: file.time.accuracy.unwrap_or(DEFAULT_ACCURACY),
+        })
+    }
+
+    pub fn clock(&self, substeps: usize, frames: usize) -> Clock {
+        Clock {
+            start: self.start,
+            step: self.frame / substeps as f64,
+            taken: 0,
+            steps: frames * substeps,
+            settles: self.settles,
+        }
+    }
+
+    pub fn run<'a>(&'a self, values: &'a [f64], clock: Clock) -> Run<'a> {
+        Run::new(&self.model, values, &self.drive, clock)
+    }
+
+    /// Refuses a trajectory that would not fit in memory.
+    pub fn check_length(nodes: usize, frames: usize) -> Result<()> {
+        let problem = format!(
+            "{frames} frames of {nodes} nodes are past the limit of 200 million node-frames; ask for fewer, longer frames"
+        );
+        if nodes.saturating_mul(frames + 1) <= MOST_NODE_FRAMES {
+            Ok(())
+        } else {
+            Err(Error::input("time.frames", problem))
+        }
+    }
+
+    fn choose(
+        &self,
+        accuracy: f64,
+        width: usize,
+        mut simulate: impl FnMut(usize) -> Result<Vec<f64>>,
+    ) -> Result<Chosen> {
+        match self.fixed_substeps {
+            Some(substeps) => Ok(Chosen { substeps, positions: simulate(substeps)?, error: None }),
+            None => choose_substeps(accuracy, [self.model.layout.nodes, width], NO_MOTION * self.model.pitch, simulate),
+        }
+    }
+
+    /// The positions of all nodes, at the scene's step or at one that is accurate enough.
+    pub fn trajectory(&self, frames: usize) -> Result<Chosen> {
+        let simulate = |substeps| self.run(&self.values, self.clock(substeps, frames)).positions(substeps);
+        self.choose(self.accuracy, 3 * self.model.layout.nodes, simulate)
+    }
+
+    /// The scene's steps a frame, or as many as make `frames` frames accurate enough.
+    pub fn substeps(&self, frames: usize) -> Result<usize> {
+        self.fixed_substeps.map_or_else(|| Ok(self.trajectory(frames)?.substeps), Ok)
+    }
+
+    /// The forecast of a take's observations up to a time, at the scene's step or at one that
+    /// reaches `accuracy`.
+    pub fn forecast(
+        &self,
+        take: &Take,
+        until: f64,
+        accuracy: f64,
+        stop: Option<&AtomicBool>,
+    ) -> Result<(Chosen, Vec<Point>)> {
+        let (width, mut last) = (3 * take.markers.len(), Vec::new());
+        let chosen = self.choose(accuracy, width, |substeps| {
+            let prediction =
+                take.predict(&Run { stop, ..self.run(&self.values, take.clock(substeps, until)) }, until, &[])?;
+            last = take.forecast(&prediction);
+            // Displacements after a frame of zeros, since markers need not share their times.
+            let moves = prediction
+                .positions
+                .iter()
+                .zip(&take.observations)
+                .map(|(position, seen)| position - prediction.at_start[seen.marker]);
+            Ok(std::iter::repeat_n(0.0, width).chain(moves.flat_map(<[f64; 3]>::from)).collect())
+        })?;
+        Ok((chosen, last))
+    }
+
+    /// What to tell the user if the chosen step fell short.
+    pub fn shortfall(&self, chosen: &Chosen) -> Option<String> {
+        let error = chosen.error.filter(|&error| error > self.accuracy)?;
+        Some(format!(
+            "at {} steps a frame the time step still leaves an error of about {:.2}% of the motion, which may be chaotic; set time.substeps to choose the step yourself",
+            chosen.substeps,
+            100.0 * error
+        ))
+    }
+}

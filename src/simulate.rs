@@ -1,0 +1,137 @@
+//! Running a scene without gradients.
+
+use crate::Result;
+use crate::capture::{Recording, Take, write_tidy};
+use crate::files::{write_file, write_folder};
+use crate::scene::{Grid, Scene};
+use crate::setup::Setup;
+use std::path::Path;
+
+/// The positions of every node, at the start and after each frame.
+#[derive(Clone, Debug)]
+pub struct Trajectory {
+    grid: Grid,
+    times: Vec<f64>,
+    positions: Vec<f64>,
+    substeps: usize,
+    warnings: Vec<String>,
+}
+
+/// Runs a scene for `time.frames`.
+///
+/// # Errors
+/// If the scene lacks `time.frame` or `time.frames`, or the run diverges.
+pub fn simulate(scene: &Scene) -> Result<Trajectory> {
+    let idle =
+        |marker| format!("a grip follows `{marker}`, but there is no recording, so it stands still; use --along");
+    let warnings = scene.file.grip.iter().filter_map(|grip| grip.follow.as_ref()).map(idle).collect();
+    Trajectory::new(scene, None, scene.frames()?.1, warnings)
+}
+
+/// Runs a scene for as long as a take lasts, from its opening frames and with its grips following it.
+///
+/// # Errors
+/// If the recording does not suit the scene, or the run diverges.
+pub fn simulate_along(scene: &Scene, recording: &Recording) -> Result<Trajectory> {
+    let take = Take::new(scene, recording)?;
+    Trajectory::new(scene, Some(&take), take.clock(1, take.end()).steps, take.warnings.clone())
+}
+
+/// Predicts a take's cloth markers at the take's times, in metres with Z up. Only its opening
+/// frames and the markers that grips follow are used.
+///
+/// # Errors
+/// As [`simulate_along`].
+pub fn predict(scene: &Scene, recording: &Recording) -> Result<Recording> {
+    let take = Take::new(scene, recording)?;
+    let setup = Setup::new(scene, &[], Some(&take))?;
+    let (chosen, positions) = setup.forecast(&take, take.end(), setup.accuracy, None)?;
+    let mut prediction = take.recording(&positions);
+    prediction.warnings.extend(setup.shortfall(&chosen));
+    Ok(prediction)
+}
+
+impl Trajectory {
+    fn new(scene: &Scene, take: Option<&Take>, frames: usize, mut warnings: Vec<String>) -> Result<Self> {
+        let grid = scene.file.grid();
+        Setup::check_length(grid.nodes(), frames)?;
+        let setup = Setup::new(scene, &[], take)?;
+        let chosen = setup.trajectory(frames)?;
+        warnings.extend(setup.shortfall(&chosen));
+        let times =
+            (0..=frames).map(|frame| take.map_or(0.0, |take| take.start) + frame as f64 * setup.frame).collect();
+        Ok(Self { grid, times, positions: chosen.positions, substeps: chosen.substeps, warnings })
+    }
+
+    /// The time (s) and the nodes' positions (m) of each frame, the start included. Nodes are in
+    /// the order of [`Scene::grid`].
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = (f64, &[[f64; 3]])> + DoubleEndedIterator {
+        self.times.iter().copied().zip(self.positions.as_chunks().0.chunks(self.grid.nodes()))
+    }
+
+    /// The steps that were taken for each frame.
+    pub fn substeps(&self) -> usize {
+        self.substeps
+    }
+
+    /// What the user should know about this run.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Every `(time, marker, position)`, with each node as a marker named `r<row>c<column>`.
+    pub fn samples(&self) -> impl Iterator<Item = (f64, String, [f64; 3])> {
+        self.frames().flat_map(|(time, nodes)| {
+            self.grid
+                .places()
+                .zip(nodes)
+                .map(move |([row, column], &position)| (time, format!("r{row}c{column}"), position))
+        })
+    }
+
+    /// Writes [`Trajectory::samples`] as a tidy CSV.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_file(path.as_ref(), |out| {
+            write_tidy(None, self.samples().map(|(time, name, position)| (time, name, Some(position))), out)
+        })
+    }
+
+    /// Writes one mesh a frame, `frame_0000.obj` and on, in place of any earlier run's in `folder`.
+    ///
+    /// # Errors
+    /// If the folder cannot be written.
+    pub fn save_obj_frames(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let digits = (self.times.len() - 1).to_string().len().max(4);
+        let is_frame = |name: &str| {
+            name.strip_prefix("frame_")
+                .and_then(|rest| rest.strip_suffix(".obj"))
+                .is_some_and(|number| number.parse::<u64>().is_ok())
+        };
+        write_folder(folder.as_ref(), is_frame, |draft| {
+            self.frames().enumerate().try_for_each(|(frame, (time, nodes))| {
+                write_file(&draft.join(format!("frame_{frame:0digits$}.obj")), |out| self.write_obj(time, nodes, out))
+            })
+        })
+    }
+
+    fn write_obj(&self, time: f64, nodes: &[[f64; 3]], out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        writeln!(out, "# t = {time:.6} s; metres, Z up")?;
+        nodes.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x:?} {y:?} {z:?}"))?;
+        let Grid { columns, rows } = self.grid;
+        for [row, column] in self.grid.places() {
+            writeln!(
+                out,
+                "vt {:.6} {:.6}",
+                column as f64 / (columns - 1) as f64,
+                1.0 - row as f64 / (rows - 1) as f64
+            )?;
+        }
+        self.grid
+            .triangles()
+            .map(|corners| corners.map(|node| node + 1))
+            .try_for_each(|[a, b, c]| writeln!(out, "f {a}/{a} {b}/{b} {c}/{c}"))
+    }
+}

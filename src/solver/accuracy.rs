@@ -1,0 +1,69 @@
+//! Choosing the time step: halve it until the trajectory stops changing.
+
+use crate::{Error, Result};
+
+/// The error, as a share of the RMS motion, that is accepted where a scene names none.
+pub(crate) const DEFAULT_ACCURACY: f64 = 1e-3;
+const MOST_SUBSTEPS: usize = 4096;
+/// Steps × nodes beyond which no finer run is tried: some minutes of work.
+const MOST_WORK: f64 = 3e7;
+/// Divergence at this many steps a frame is not put down to the step.
+const LAST_RESORT: usize = 256;
+
+/// A trajectory at the step that was chosen.
+#[derive(Debug)]
+pub(crate) struct Chosen {
+    pub substeps: usize,
+    pub positions: Vec<f64>,
+    /// The estimated RMS error over the RMS motion, where there was a coarser run to compare.
+    pub error: Option<f64>,
+}
+
+/// Richardson's estimate of the error of `fine`, over its motion, in the first `frames` frames.
+fn estimate(coarse: &[f64], fine: &[f64], width: usize, frames: usize, floor: f64) -> f64 {
+    let (mut error, mut motion) = (0.0, 0.0);
+    for (index, (coarse, value)) in coarse.iter().zip(fine).take(frames * width).enumerate() {
+        error += (value - coarse).powi(2);
+        motion += (value - fine[index % width]).powi(2) + floor * floor;
+    }
+    if error == 0.0 { 0.0 } else { (error / motion).sqrt() / 3.0 }
+}
+
+/// `simulate` gives frames of `width` numbers at some number of steps a frame. Motion under
+/// `floor` (m) counts as none. A motion that amplifies every difference, as a flag's does, never
+/// converges as a whole, and is then judged by its start.
+pub(crate) fn choose_substeps(
+    accuracy: f64,
+    [nodes, width]: [usize; 2],
+    floor: f64,
+    mut simulate: impl FnMut(usize) -> Result<Vec<f64>>,
+) -> Result<Chosen> {
+    let mut coarser: Option<Chosen> = None;
+    let (mut substeps, mut stalls) = (1, 0);
+    loop {
+        match simulate(substeps) {
+            Err(Error::Diverged { .. }) if substeps < LAST_RESORT => coarser = None,
+            Err(error) => return Err(error),
+            Ok(positions) => {
+                let frames = positions.len() / width.max(1);
+                let mut chosen = Chosen { substeps, positions, error: None };
+                if let Some(coarser) = &coarser {
+                    let over = |frames| estimate(&coarser.positions, &chosen.positions, width, frames, floor);
+                    let (error, at_start) = (over(frames), over(frames.div_ceil(10) + 1));
+                    stalls = if coarser.error.is_some_and(|before| error > 0.6 * before) { stalls + 1 } else { 0 };
+                    chosen.error = Some(error);
+                    let is_chaotic = stalls >= 3 && at_start <= 10.0 * accuracy;
+                    let is_too_costly =
+                        substeps >= MOST_SUBSTEPS || 2.0 * (substeps * frames) as f64 * nodes as f64 > MOST_WORK;
+                    // One and two steps a frame can agree by damping the same motion away.
+                    let is_accurate = error <= accuracy * if substeps == 2 { 0.1 } else { 1.0 };
+                    if is_accurate || is_chaotic || is_too_costly {
+                        return Ok(chosen);
+                    }
+                }
+                coarser = Some(chosen);
+            }
+        }
+        substeps *= 2;
+    }
+}

@@ -1,0 +1,68 @@
+//! The matrix as dense blocks between nodes, in an order that two threads can sweep.
+
+use super::Pattern;
+
+/// The nodes in the order of elimination, each with the unknowns of its five coordinates. No
+/// entry joins the nodes before `ends[0]` to those from there to `ends[1]`.
+#[derive(Debug)]
+pub(crate) struct Sweep {
+    pub nodes: Vec<[Option<u32>; 5]>,
+    pub ends: [usize; 2],
+}
+
+/// The lower triangle by rows of blocks, each of which ends in its diagonal block.
+#[derive(Debug)]
+pub(super) struct BlockPattern {
+    /// Coordinates a block: 3 or 5. One that is not an unknown is padded with the identity.
+    pub side: usize,
+    pub starts: Vec<usize>,
+    pub columns: Vec<u32>,
+    /// For each unknown, its index in a vector of blocks.
+    pub places: Vec<u32>,
+    /// For each entry of the scalar matrix, its index among the blocks' entries.
+    pub entries: Vec<u32>,
+    pub ends: [usize; 2],
+}
+
+impl BlockPattern {
+    /// Of the first `size` unknowns.
+    pub fn new(pattern: &Pattern, size: usize) -> Self {
+        let (nodes, side) = (&pattern.sweep.nodes, if size == pattern.positions { 3 } else { 5 });
+        let mut places = vec![0; size];
+        for (place, unknown) in nodes.iter().flat_map(|unknowns| &unknowns[..side]).enumerate() {
+            unknown.iter().for_each(|&unknown| places[unknown as usize] = place as u32);
+        }
+        let lower_entries = || {
+            let places = &places;
+            (0..size)
+                .flat_map(|column| pattern.rows[pattern.column(column)].iter().map(move |&row| (row as usize, column)))
+                .map(move |(row, column)| {
+                    [places[row].max(places[column]), places[row].min(places[column])]
+                        .map(|place| (place as usize / side, place as usize % side))
+                })
+        };
+        let mut rows: Vec<Vec<u32>> = (0..nodes.len() as u32).map(|diagonal| vec![diagonal]).collect();
+        for [(row, _), (column, _)] in lower_entries() {
+            if let Err(position) = rows[row].binary_search(&(column as u32)) {
+                rows[row].insert(position, column as u32);
+            }
+        }
+        let mut starts = vec![0];
+        rows.iter().for_each(|row| starts.push(starts[starts.len() - 1] + row.len()));
+        let entry = |[(row, i), (column, j)]: [(usize, usize); 2]| {
+            let block = starts[row] + rows[row].partition_point(|&other| (other as usize) < column);
+            ((block * side + i) * side + j) as u32
+        };
+        let entries = lower_entries().map(entry).collect();
+        Self { side, columns: rows.concat(), starts, places, entries, ends: pattern.sweep.ends }
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The blocks of a row left of the diagonal. The diagonal block is at the range's end.
+    pub fn left(&self, row: usize) -> std::ops::Range<usize> {
+        self.starts[row]..self.starts[row + 1] - 1
+    }
+}

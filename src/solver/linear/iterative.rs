@@ -1,0 +1,134 @@
+//! Preconditioned conjugate gradients, on one right-hand side or on four in SIMD lanes.
+
+use super::blocks::BlockPattern;
+use super::incomplete::{Incomplete, Node};
+
+/// How an iterative solve ended, worst last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Outcome {
+    Converged,
+    /// The matrix curves downwards. The result is still a direction of descent.
+    Indefinite,
+    OutOfIterations,
+}
+
+/// When to stop: the residual's share of the right-hand side, in the preconditioner's norm.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Goal {
+    pub tolerance: f64,
+    pub most_iterations: usize,
+}
+
+/// A solver for blocks of either side.
+pub(super) trait Iterative: Send {
+    fn load(&mut self, values: &[f64]);
+    fn factorise(&mut self, shift: f64) -> bool;
+    /// Solves in place for the leading unknowns of columns that are `stride` apart.
+    fn solve(&mut self, columns: &mut [f64], stride: usize, goal: Goal) -> Outcome;
+}
+
+pub(super) fn for_pattern(pattern: &BlockPattern) -> Box<dyn Iterative + '_> {
+    match pattern.side {
+        3 => Box::new(ConjugateGradients::<3> { matrix: Incomplete::new(pattern), vectors: Vec::new() }),
+        _ => Box::new(ConjugateGradients::<5> { matrix: Incomplete::new(pattern), vectors: Vec::new() }),
+    }
+}
+
+struct ConjugateGradients<'a, const B: usize> {
+    matrix: Incomplete<'a, B>,
+    vectors: Vec<f64>,
+}
+
+impl<const B: usize> Iterative for ConjugateGradients<'_, B> {
+    fn load(&mut self, values: &[f64]) {
+        self.matrix.load(values);
+    }
+
+    fn factorise(&mut self, shift: f64) -> bool {
+        self.matrix.factorise(shift)
+    }
+
+    fn solve(&mut self, columns: &mut [f64], stride: usize, goal: Goal) -> Outcome {
+        let solve = |group: &mut [f64]| {
+            if group.len() == stride {
+                self.solve_lanes::<1>(group, stride, goal)
+            } else {
+                self.solve_lanes::<4>(group, stride, goal)
+            }
+        };
+        columns.chunks_mut(4 * stride).map(solve).max().unwrap_or(Outcome::Converged)
+    }
+}
+
+fn dot<const B: usize, const L: usize>(a: &[Node<B, L>], b: &[Node<B, L>]) -> [f64; L] {
+    let mut sums = [[0.0; L]; B];
+    for (a, b) in a.iter().zip(b) {
+        (0..B).for_each(|i| (0..L).for_each(|lane| sums[i][lane] += a[i][lane] * b[i][lane]));
+    }
+    std::array::from_fn(|lane| sums.iter().map(|sum| sum[lane]).sum())
+}
+
+/// `target = combine(target, other, factor)`, with one factor a lane.
+fn update<const B: usize, const L: usize>(
+    target: &mut [Node<B, L>],
+    other: &[Node<B, L>],
+    factors: [f64; L],
+    combine: impl Fn(f64, f64, f64) -> f64,
+) {
+    for (target, other) in target.as_flattened_mut().iter_mut().zip(other.as_flattened()) {
+        (0..L).for_each(|lane| target[lane] = combine(target[lane], other[lane], factors[lane]));
+    }
+}
+
+impl<const B: usize> ConjugateGradients<'_, B> {
+    fn solve_lanes<const L: usize>(&mut self, columns: &mut [f64], stride: usize, goal: Goal) -> Outcome {
+        let (matrix, nodes) = (&self.matrix, self.matrix.pattern.nodes());
+        self.vectors.resize(self.vectors.len().max(4 * nodes * B * L), 0.0);
+        let vectors: &mut [Node<B, L>] = self.vectors.as_chunks_mut().0.as_chunks_mut().0;
+        let (known, rest) = vectors.split_at_mut(2 * nodes);
+        known.fill([[0.0; L]; B]);
+        let ((solution, residual), (direction, work)) =
+            (known.split_at_mut(nodes), rest[..2 * nodes].split_at_mut(nodes));
+        for (lane, column) in columns.chunks(stride).enumerate() {
+            let entries = residual.as_flattened_mut();
+            matrix.pattern.places.iter().zip(column).for_each(|(&place, &value)| entries[place as usize][lane] = value);
+        }
+
+        matrix.precondition(residual, direction);
+        let mut norms = dot(residual, direction);
+        let targets = norms.map(|norm| norm * goal.tolerance * goal.tolerance);
+        let mut outcome = Outcome::OutOfIterations;
+        for iteration in 0..goal.most_iterations {
+            crate::solver::newton::count(5);
+            let busy: [bool; L] = std::array::from_fn(|lane| norms[lane] > targets[lane]);
+            matrix.multiply(direction, work);
+            let curvatures = dot(direction, work);
+            if (0..L).any(|lane| busy[lane] && curvatures[lane] <= 0.0) {
+                if iteration == 0 {
+                    solution.copy_from_slice(direction);
+                }
+                outcome = Outcome::Indefinite;
+                break;
+            }
+            let ratio = |above: [f64; L], below: [f64; L]| {
+                std::array::from_fn(|lane| if busy[lane] { above[lane] / below[lane] } else { 0.0 })
+            };
+            let lengths = ratio(norms, curvatures);
+            update(solution, direction, lengths, |solution, direction, length| solution + length * direction);
+            update(residual, work, lengths, |residual, product, length| residual - length * product);
+            matrix.precondition(residual, work);
+            let earlier = std::mem::replace(&mut norms, dot(residual, work));
+            if (0..L).all(|lane| norms[lane] <= targets[lane]) {
+                outcome = Outcome::Converged;
+                break;
+            }
+            update(direction, work, ratio(norms, earlier), |direction, descent, share| descent + share * direction);
+        }
+
+        for (lane, column) in columns.chunks_mut(stride).enumerate() {
+            let entries = solution.as_flattened();
+            matrix.pattern.places.iter().zip(column).for_each(|(&place, value)| *value = entries[place as usize][lane]);
+        }
+        outcome
+    }
+}

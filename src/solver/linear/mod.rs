@@ -1,0 +1,236 @@
+//! Linear systems in a step's Hessian, and the choice of how to solve them.
+//!
+//! Small systems go to sparse Cholesky. Larger ones go to conjugate gradients, and fall back on
+//! Cholesky when those take longer than it would. Where the crossings are stuck, either works on
+//! the positions alone. Every choice rests on counts, never on timing, so results repeat.
+
+mod blocks;
+mod direct;
+mod incomplete;
+mod iterative;
+mod pattern;
+
+pub(crate) use blocks::Sweep;
+pub(crate) use direct::Direct;
+pub(crate) use pattern::Pattern;
+
+use iterative::{Goal, Iterative, Outcome};
+
+/// Nodes up to which Cholesky is always the faster.
+const SMALL_NODES: usize = 30;
+/// Unknowns beyond which a Cholesky factor would take gigabytes.
+const LARGEST_DIRECT: usize = 400_000;
+/// Arc lengths count as stuck when their coupling to each other is this share of their diagonal.
+const STUCK: f64 = 0.01;
+/// The residual that Newton's corrections may leave.
+const ROUGH: f64 = 0.02;
+
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+pub(super) fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
+    target.iter_mut().zip(values).for_each(|(target, value)| *target += factor * value);
+}
+
+enum Method<'a> {
+    Direct(Direct<'a>),
+    Iterative(Box<dyn Iterative + 'a>),
+}
+
+pub(super) struct LinearSolver<'a> {
+    pattern: &'a Pattern,
+    /// The entries, and a spare one for those of held coordinates.
+    matrix: Vec<f64>,
+    /// How the first `self.size` unknowns are solved for; the rest are stuck.
+    method: Option<Method<'a>>,
+    size: usize,
+    prefers_direct: bool,
+    /// A node's mass over the step squared (N/m): the scale of a shift that restores definiteness.
+    inertia: f64,
+    shift: f64,
+    right_side: Vec<f64>,
+}
+
+impl<'a> LinearSolver<'a> {
+    pub fn new(pattern: &'a Pattern) -> Self {
+        let matrix = vec![0.0; pattern.len() + 1];
+        Self {
+            pattern,
+            matrix,
+            method: None,
+            size: 0,
+            prefers_direct: false,
+            inertia: 0.0,
+            shift: 0.0,
+            right_side: Vec::new(),
+        }
+    }
+
+    pub fn matrix_mut(&mut self) -> &mut [f64] {
+        &mut self.matrix
+    }
+
+    pub fn forget(&mut self) {
+        self.prefers_direct = false;
+    }
+
+    pub fn set_inertia(&mut self, inertia: f64) {
+        if std::mem::replace(&mut self.inertia, inertia) != inertia {
+            self.forget();
+        }
+    }
+
+    fn is_stuck(&self) -> bool {
+        (self.pattern.positions..self.pattern.size()).all(|column| {
+            let (rows, entries, diagonal) = self.pattern.entries(&self.matrix, column);
+            let among_arcs =
+                rows.iter().zip(entries).rev().take_while(|&(&row, _)| row as usize >= self.pattern.positions);
+            among_arcs.map(|(_, entry)| entry.abs()).sum::<f64>() < STUCK * diagonal
+        })
+    }
+
+    fn choose_method(&mut self, size: usize, direct: bool) {
+        if size != self.size || self.method.as_ref().is_none_or(|method| matches!(method, Method::Direct(_)) != direct)
+        {
+            self.method = None;
+            let factor = (direct && size <= LARGEST_DIRECT).then(|| Direct::new(self.pattern, size)).flatten();
+            self.method =
+                Some(factor.map_or_else(
+                    || Method::Iterative(iterative::for_pattern(self.pattern.blocks(size))),
+                    Method::Direct,
+                ));
+            self.size = size;
+        }
+    }
+
+    /// Factorises the matrix, shifted if need be, and says whether it could.
+    pub fn refresh(&mut self) -> bool {
+        let pattern = self.pattern;
+        let size = if pattern.positions > 0 && self.is_stuck() { pattern.positions } else { pattern.size() };
+        self.choose_method(size, self.prefers_direct || pattern.sweep.nodes.len() <= SMALL_NODES);
+        if let Some(Method::Iterative(solver)) = &mut self.method {
+            solver.load(&self.matrix);
+        }
+        let shifts = std::iter::once(0.0).chain((0..40).map(|tries| self.inertia * 4f64.powi(tries)));
+        let shift = shifts.into_iter().find(|&shift| {
+            super::newton::count(4);
+            match &mut self.method {
+                Some(Method::Direct(factor)) => factor.factorise(&self.matrix, shift),
+                Some(Method::Iterative(solver)) => solver.factorise(shift),
+                None => false,
+            }
+        });
+        self.shift = shift.unwrap_or_default();
+        shift.is_some()
+    }
+
+    /// One block Gauss-Seidel sweep: stuck arc lengths, the leading unknowns, the arc lengths again.
+    fn sweep(&mut self, columns: &mut [f64], tolerance: f64) -> Outcome {
+        let (pattern, stride) = (self.pattern, self.pattern.size());
+        for column in columns.chunks_mut(stride) {
+            for arc in self.size..stride {
+                let (rows, entries, diagonal) = pattern.entries(&self.matrix, arc);
+                let slid = column[arc] / diagonal;
+                for (&row, entry) in rows.iter().zip(entries).take_while(|&(&row, _)| (row as usize) < self.size) {
+                    column[row as usize] -= entry * slid;
+                }
+            }
+        }
+        let outcome = self.solve_leading(columns, tolerance);
+        for column in columns.chunks_mut(stride) {
+            for arc in self.size..stride {
+                let (rows, entries, diagonal) = pattern.entries(&self.matrix, arc);
+                let pulls = rows.iter().zip(entries).take_while(|&(&row, _)| (row as usize) < self.size);
+                column[arc] =
+                    (column[arc] - pulls.map(|(&row, entry)| entry * column[row as usize]).sum::<f64>()) / diagonal;
+            }
+        }
+        outcome
+    }
+
+    fn solve_leading(&mut self, columns: &mut [f64], tolerance: f64) -> Outcome {
+        let stride = self.pattern.size();
+        match &mut self.method {
+            Some(Method::Direct(factor)) => {
+                factor.solve(columns, stride);
+                if self.shift == 0.0 { Outcome::Converged } else { Outcome::Indefinite }
+            }
+            Some(Method::Iterative(solver)) => {
+                // Cholesky's cost for a node grows as the cloth's side, and an iteration's does not.
+                let worth = 1.5 * (self.pattern.sweep.nodes.len() as f64).sqrt() * tolerance.ln() / ROUGH.ln();
+                let most_iterations = if self.size <= LARGEST_DIRECT { worth.max(8.0) } else { 10.0 * worth } as usize;
+                solver.solve(columns, stride, Goal { tolerance, most_iterations })
+            }
+            None => Outcome::OutOfIterations,
+        }
+    }
+
+    /// Turns a gradient into a direction of descent that is near Newton's, and says whether it could.
+    pub fn approximate(&mut self, gradient: &mut [f64]) -> bool {
+        gradient.clone_into(&mut self.right_side);
+        if self.sweep(gradient, ROUGH) == Outcome::OutOfIterations
+            && !self.prefers_direct
+            && self.size <= LARGEST_DIRECT
+        {
+            self.prefers_direct = true;
+            gradient.copy_from_slice(&self.right_side);
+            return self.refresh() && self.approximate(gradient);
+        }
+        true
+    }
+
+    /// Solves in place with the true matrix, to a relative `tolerance`, and says whether it could.
+    pub fn solve(&mut self, columns: &mut [f64], tolerance: f64) -> bool {
+        columns.clone_into(&mut self.right_side);
+        if self.refresh() && self.refine(columns, tolerance) {
+            return true;
+        }
+        self.choose_method(self.pattern.size(), true);
+        let Some(Method::Direct(factor)) = &mut self.method else { return false };
+        columns.copy_from_slice(&self.right_side);
+        let solved = factor.factorise_signed(&self.matrix);
+        factor.solve(columns, self.pattern.size());
+        // Newton's method goes on with this solver, and needs a definite factor.
+        self.prefers_direct = true;
+        solved && self.refresh()
+    }
+
+    /// Sweeps until what is left of the error is within `tolerance`.
+    fn refine(&mut self, columns: &mut [f64], tolerance: f64) -> bool {
+        let stride = self.pattern.size();
+        if self.size == stride {
+            return self.sweep(columns, tolerance) == Outcome::Converged;
+        }
+        let inner = tolerance.sqrt().max(1e-3) * 0.3;
+        let mut outcome = self.sweep(columns, inner);
+        let mut residuals = vec![0.0; columns.len()];
+        let mut last_share = 1.0;
+        while outcome == Outcome::Converged {
+            for (residual, column) in residuals.chunks_mut(stride).zip(columns.chunks(stride)) {
+                self.pattern.multiply(&self.matrix, column, residual);
+            }
+            add_scaled(&mut residuals, -1.0, &self.right_side);
+            outcome = self.sweep(&mut residuals, inner);
+            add_scaled(columns, -1.0, &residuals);
+            let shares = residuals
+                .chunks(stride)
+                .zip(columns.chunks(stride))
+                .map(|(change, all)| dot(change, change) / dot(all, all));
+            let share = shares.fold(0.0, f64::max).sqrt();
+            if share * share / last_share <= tolerance {
+                return outcome == Outcome::Converged;
+            }
+            if share > 0.5 * last_share {
+                return false;
+            }
+            last_share = share;
+        }
+        false
+    }
+}

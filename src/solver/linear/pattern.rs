@@ -1,0 +1,105 @@
+//! The fixed sparsity pattern of a step's matrix.
+
+use super::blocks::{BlockPattern, Sweep};
+use faer::sparse::SymbolicSparseColMatRef;
+use faer::sparse::linalg::cholesky::{SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// The upper triangle by columns, each of which ends in its diagonal entry.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    starts: Vec<u32>,
+    pub(super) rows: Vec<u32>,
+    /// How many unknowns are positions. They come before the arc lengths.
+    pub(super) positions: usize,
+    pub(super) sweep: Sweep,
+    /// Each for the positions' block and for the whole, made when first needed.
+    blocks: [OnceLock<BlockPattern>; 2],
+    analyses: [OnceLock<Option<SymbolicCholesky<u32>>>; 2],
+}
+
+impl Pattern {
+    /// `columns` holds the rising rows of each column.
+    pub fn new(columns: Vec<Vec<u32>>, positions: usize, sweep: Sweep) -> Self {
+        let (mut starts, mut rows) = (vec![0], Vec::with_capacity(columns.iter().map(Vec::len).sum()));
+        for column in columns {
+            rows.extend(column);
+            starts.push(rows.len() as u32);
+        }
+        Self { starts, rows, positions, sweep, blocks: Default::default(), analyses: Default::default() }
+    }
+
+    /// The number of unknowns.
+    pub fn size(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(super) fn column(&self, column: usize) -> Range<usize> {
+        self.starts[column] as usize..self.starts[column + 1] as usize
+    }
+
+    pub(super) fn diagonal(&self, column: usize) -> usize {
+        self.starts[column + 1] as usize - 1
+    }
+
+    /// The index of an entry that the pattern has.
+    pub fn index(&self, row: u32, column: u32) -> usize {
+        let entries = self.column(column as usize);
+        entries.start + self.rows[entries].partition_point(|&other| other < row)
+    }
+
+    /// The block of the first `size` unknowns.
+    pub(super) fn leading(&self, size: usize) -> SymbolicSparseColMatRef<'_, u32> {
+        SymbolicSparseColMatRef::new_checked(
+            size,
+            size,
+            &self.starts[..=size],
+            None,
+            &self.rows[..self.starts[size] as usize],
+        )
+    }
+
+    /// The symbolic Cholesky of the positions' block or of the whole; `None` if it is too large.
+    pub(super) fn analysis(&self, size: usize) -> Option<&SymbolicCholesky<u32>> {
+        let analyse = || {
+            factorize_symbolic_cholesky(
+                self.leading(size),
+                faer::Side::Upper,
+                SymmetricOrdering::Amd,
+                Default::default(),
+            )
+            .ok()
+        };
+        self.analyses[usize::from(size == self.size())].get_or_init(analyse).as_ref()
+    }
+
+    /// The positions' block or the whole, node by node.
+    pub(super) fn blocks(&self, size: usize) -> &BlockPattern {
+        self.blocks[usize::from(size == self.size())].get_or_init(|| BlockPattern::new(self, size))
+    }
+
+    /// The rows and values of a column's entries above the diagonal, and the diagonal entry.
+    pub(super) fn entries<'m>(&self, matrix: &'m [f64], column: usize) -> (&[u32], &'m [f64], f64) {
+        let above = self.column(column).start..self.diagonal(column);
+        (&self.rows[above.clone()], &matrix[above.clone()], matrix[above.end])
+    }
+
+    /// `product = matrix × vector`.
+    pub fn multiply(&self, matrix: &[f64], vector: &[f64], product: &mut [f64]) {
+        for column in 0..self.size() {
+            let (rows, entries, diagonal) = self.entries(matrix, column);
+            let mut sum = diagonal * vector[column];
+            for (&row, &entry) in rows.iter().zip(entries) {
+                sum += entry * vector[row as usize];
+                product[row as usize] += entry * vector[column];
+            }
+            product[column] = sum;
+        }
+    }
+}

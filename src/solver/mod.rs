@@ -1,0 +1,19 @@
+//! Time stepping, and its derivatives in both modes.
+
+mod accuracy;
+mod adjoint;
+mod clock;
+mod drive;
+mod linear;
+mod model;
+pub mod newton;
+mod run;
+mod step;
+mod workspace;
+
+pub(crate) use accuracy::{Chosen, DEFAULT_ACCURACY, choose_substeps};
+pub(crate) use adjoint::{TAPE_BYTES, Tape};
+pub(crate) use clock::Clock;
+pub(crate) use drive::{Drive, Path};
+pub(crate) use model::{Model, Placement};
+pub(crate) use run::{Direction, FrameForces, Run};

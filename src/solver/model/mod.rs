@@ -1,0 +1,216 @@
+//! A scene compiled into the passes of one time step. A model never changes; state is separate.
+
+mod hessian;
+mod layout;
+mod reader;
+mod stencils;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod updates;
+
+pub(crate) use layout::Layout;
+
+use super::linear::Pattern;
+use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
+use crate::material::{WARP, WEFT};
+use crate::scene::{Parameter, Pose, SceneFile};
+use hessian::{Hessian, HessianDraft};
+use layout::Counts;
+use nalgebra::Vector3;
+use reader::{Plan, Reader};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use stencils::Stencils;
+use updates::Writes;
+
+/// Newton's method stops when its correction is this share of the step's first.
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+
+/// What a recording may change about the cloth.
+#[derive(Clone, Debug)]
+pub(crate) struct Placement {
+    pub pose: Pose,
+    /// Each node's offset (m) from the flat cloth in the first state, or none at all.
+    pub displacements: Vec<Vector3<f64>>,
+    /// Extra mass (kg) at some nodes.
+    pub masses: Vec<(usize, f64)>,
+}
+
+impl Placement {
+    pub fn of(scene: &SceneFile) -> Self {
+        Self { pose: scene.pose(), displacements: Vec::new(), masses: Vec::new() }
+    }
+}
+
+/// Which passes make up each stage of a step.
+#[derive(Clone, Debug)]
+pub(crate) struct Stages {
+    /// Makes the first state; not part of a step.
+    pub rest: Range<usize>,
+    pub before: Range<usize>,
+    /// Gradient and value of the potential.
+    pub terms: Range<usize>,
+    pub after: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub layout: Layout,
+    pub constants: Vec<f64>,
+    pub passes: Vec<Pass>,
+    pub stages: Stages,
+    /// One for each of the terms.
+    pub hessians: Vec<Hessian>,
+    /// Where each unknown is in a coordinate field.
+    pub unknowns: Vec<usize>,
+    pub pattern: Pattern,
+    /// Which parameter is the delay, or else its value (s).
+    pub delay: Result<usize, f64>,
+    /// The shortest segment at rest (m) and a node's mass (kg): scales for the solver's tests.
+    pub pitch: f64,
+    pub node_mass: f64,
+    pub tolerance: f64,
+    tangents: Mutex<HashMap<usize, Arc<[Kernel]>>>,
+    adjoints: OnceLock<Vec<Kernel>>,
+}
+
+impl Model {
+    /// Values other than `parameters` are built in, and have no derivatives.
+    pub fn new(scene: &SceneFile, placement: &Placement, parameters: &[Parameter]) -> Self {
+        let (grid, stencils) = (scene.grid(), Stencils::new(scene));
+        let whole_numbers = grid.columns.max(grid.rows);
+        let mut constants: Vec<f64> = (0..whole_numbers).map(|number| number as f64).collect();
+        constants.extend(placement.masses.iter().map(|&(_, mass)| mass));
+        let displacements = (!placement.displacements.is_empty()).then_some(constants.len());
+        constants.extend((0..3).flat_map(|axis| placement.displacements.iter().map(move |offset| offset[axis])));
+        let layout = Layout::new(&Counts {
+            nodes: grid.nodes(),
+            sliding: scene.is_true_yarn(),
+            yarn_kinds: stencils.kinds().count(),
+            grips: scene.grip.len(),
+            parameters: parameters.len(),
+            constants: constants.len(),
+        });
+        let masses = placement.masses.iter().zip(whole_numbers..).map(|(&(node, _), constant)| [node, constant]);
+        let plan = Plan { scene, pose: placement.pose, displacements, parameters, stencils, layout };
+        let mut builder = Builder { plan: &plan, passes: Vec::new(), hessians: Vec::new() };
+        let stages = builder.stages(Elements::from_rows(masses));
+
+        let (unknowns, positions) = plan.stencils.unknowns();
+        let (pattern, hessians) =
+            hessian::place(builder.hessians, &builder.passes[stages.terms.clone()], &plan, &unknowns, positions);
+        let yarns = scene.material.yarns();
+        let [across, down] = scene.pitch(&yarns);
+        Self {
+            layout,
+            constants,
+            passes: builder.passes,
+            stages,
+            hessians,
+            unknowns,
+            pattern,
+            delay: parameters
+                .iter()
+                .position(|parameter| parameter.key == "recording.delay")
+                .ok_or(scene.recording.delay),
+            pitch: across.min(down),
+            node_mass: yarns.sheet().weight * across * down,
+            tolerance: scene.time.tolerance.unwrap_or(DEFAULT_TOLERANCE),
+            tangents: Mutex::default(),
+            adjoints: OnceLock::new(),
+        }
+    }
+
+    /// For each pass, the kernel that carries this many tangents.
+    pub fn tangents(&self, directions: usize) -> Arc<[Kernel]> {
+        let compile = || self.passes.iter().map(|pass| pass.tangent(self.layout.len, directions)).collect();
+        Arc::clone(
+            self.tangents.lock().unwrap_or_else(PoisonError::into_inner).entry(directions).or_insert_with(compile),
+        )
+    }
+
+    /// For each pass, the kernel that carries adjoints.
+    pub fn adjoints(&self) -> &[Kernel] {
+        self.adjoints.get_or_init(|| self.passes.iter().map(|pass| pass.adjoint(self.layout.len)).collect())
+    }
+}
+
+struct Builder<'a> {
+    plan: &'a Plan<'a>,
+    passes: Vec<Pass>,
+    hessians: Vec<HessianDraft>,
+}
+
+impl Builder<'_> {
+    fn stages(&mut self, masses: Elements) -> Stages {
+        let (stencils, sliding) = (&self.plan.stencils, self.plan.layout.is_sliding());
+        let rest = self.stage(|builder| builder.update(stencils.nodes(), updates::rest_state));
+        let before = self.stage(|builder| {
+            builder.update(Elements::from_rows([[]]), updates::yarn_table);
+            builder.update(stencils.nodes(), updates::predict);
+            if sliding {
+                builder.update(stencils.segments(), updates::convection);
+                builder.update(stencils.crossings(), updates::normal);
+                builder.update(stencils.segments(), updates::stretch_pressure);
+                builder.update(stencils.joints(), updates::bend_pressure);
+                builder.update(stencils.crossings(), updates::contact_force);
+            }
+        });
+        let terms = self.stage(|builder| {
+            builder.term(stencils.segments(), terms::segment);
+            builder.term(stencils.joints(), terms::joint);
+            for way in [WARP, WEFT] {
+                builder.term(stencils.clamped_segments(way), |reader| terms::clamp(reader, way));
+            }
+            for (share, corners) in stencils.corners() {
+                builder.term(corners, |reader| terms::corner(reader, share));
+            }
+            builder.term(stencils.triangles(), terms::air);
+            builder.term(stencils.nodes(), terms::applied);
+            builder.term(masses, terms::point_mass);
+            if sliding {
+                builder.term(stencils.crossings(), terms::sliding);
+            }
+        });
+        let after = self.stage(|builder| {
+            builder.update(stencils.nodes(), updates::velocity);
+            if sliding {
+                builder.update(stencils.crossings(), updates::drag_anchors);
+            }
+        });
+        Stages { rest, before, terms, after }
+    }
+
+    fn stage(&mut self, add_passes: impl FnOnce(&mut Self)) -> Range<usize> {
+        let first = self.passes.len();
+        add_passes(self);
+        first..self.passes.len()
+    }
+
+    fn update(&mut self, elements: Elements, formula: impl for<'g> Fn(&Reader<'g>) -> Writes<'g>) {
+        let graph = Graph::default();
+        let writes = formula(&Reader::new(&graph, self.plan));
+        self.passes.push(Pass::new(&graph, elements, &writes, &[]));
+    }
+
+    fn term(&mut self, elements: Elements, formula: impl for<'g> Fn(&Reader<'g>) -> Expr<'g>) {
+        if elements.is_empty() {
+            return;
+        }
+        let (graph, layout) = (Graph::default(), &self.plan.layout);
+        let energy = formula(&Reader::new(&graph, self.plan));
+        if energy.is_zero() {
+            return;
+        }
+        let coordinates = layout.next.coordinates.range();
+        let (slots, inputs): (Vec<Slot>, Vec<Expr<'_>>) =
+            graph.tracked_inputs().into_iter().filter(|(slot, _)| coordinates.contains(&slot.offset)).unzip();
+        let to_gradient = layout.gradient.range().start - coordinates.start;
+        let gradient: Vec<_> =
+            slots.iter().map(|slot| slot.shifted(to_gradient)).zip(graph.gradient(energy, &inputs)).collect();
+        self.passes.push(Pass::new(&graph, elements, &gradient, &[(Slot::shared(layout.energy), energy)]));
+        self.hessians.push(HessianDraft::new(&graph, energy, &slots, &inputs));
+    }
+}

@@ -1,0 +1,164 @@
+//! What a formula may read while it is being recorded.
+
+use super::layout::{Field, Layout, YARN_COLUMNS};
+use super::stencils::{Stencils, segment};
+use crate::kernel::{Expr, Graph, Scalar, Slot, Vec3};
+use crate::material::{WARP, WEFT, Yarn, Yarns};
+use crate::physics::Segment;
+use crate::scene::{Parameter, Pose, SceneFile, Values};
+
+/// All that is known of a model before any formula is recorded.
+pub(super) struct Plan<'a> {
+    pub scene: &'a SceneFile,
+    pub pose: Pose,
+    /// Where among the constants the nodes' first offsets are, one axis after another.
+    pub displacements: Option<usize>,
+    pub parameters: &'a [Parameter],
+    pub stencils: Stencils<'a>,
+    pub layout: Layout,
+}
+
+/// One kind of yarn, with the rest length of its segments and the gap it keeps between crossings.
+#[derive(Clone, Copy)]
+pub(super) struct YarnKind<'g> {
+    pub yarn: Yarn<Expr<'g>>,
+    pub rest: Expr<'g>,
+    pub gap: Expr<'g>,
+}
+
+/// BDF2's weights. A first step has no history, and takes the trapezoid for the position and a
+/// backward difference for all else, which is exact for a constant acceleration.
+#[derive(Clone, Copy)]
+pub(super) struct Scheme<'g> {
+    pub step: Expr<'g>,
+    pub has_history: Expr<'g>,
+    pub keeps_velocity: Expr<'g>,
+}
+
+impl<'g> Scheme<'g> {
+    /// The new velocity's derivative in the new position.
+    pub fn velocity_gain(self) -> Expr<'g> {
+        (self.has_history * -0.5 + 2.0) / self.step
+    }
+
+    /// The derivative of any other quantity's rate in that quantity's new value.
+    pub fn rate_gain(self) -> Expr<'g> {
+        (self.has_history * 0.5 + 1.0) / self.step
+    }
+
+    /// The new value at which a quantity's rate would be zero.
+    pub fn stationary(self, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
+        now + (now - earlier) * (self.has_history / 3.0)
+    }
+
+    pub fn rate(self, new: Expr<'g>, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
+        (new - self.stationary(now, earlier)) * self.rate_gain()
+    }
+
+    pub fn extrapolated(self, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
+        now + (now - earlier) * self.has_history
+    }
+}
+
+pub(super) struct Reader<'g> {
+    pub graph: &'g Graph,
+    pub plan: &'g Plan<'g>,
+    pub layout: &'g Layout,
+    /// Inputs where they are free, and constants elsewhere, so that what is zero costs nothing.
+    pub values: Values<Expr<'g>>,
+    pub yarns: Yarns<Expr<'g>>,
+    pub scheme: Scheme<'g>,
+}
+
+impl<'g> Reader<'g> {
+    pub fn new(graph: &'g Graph, plan: &'g Plan<'g>) -> Self {
+        let layout = &plan.layout;
+        let values = plan.scene.map_values(&mut |key, _, value| {
+            let free = plan.parameters.iter().position(|parameter| parameter.key == key);
+            free.map_or(Expr::from(value), |index| graph.tracked(Slot::shared(layout.parameters + index)))
+        });
+        let [step, has_history, keeps_velocity] =
+            [0, 1, 2].map(|index| graph.untracked(Slot::shared(layout.scheme + index)));
+        let yarns = values.material.yarns();
+        Self { graph, plan, layout, values, yarns, scheme: Scheme { step, has_history, keeps_velocity } }
+    }
+
+    pub fn scalar(&self, field: Field, component: usize, node: usize) -> Expr<'g> {
+        self.graph.tracked(field.slot(component, node))
+    }
+
+    pub fn vector(&self, field: Field, node: usize) -> Vec3<Expr<'g>> {
+        Vec3::from_fn(|axis| self.scalar(field, axis, node))
+    }
+
+    pub fn constant(&self, handle: usize) -> Expr<'g> {
+        self.graph.untracked(Slot::at(self.layout.constants, handle))
+    }
+
+    /// The new velocity of a node.
+    pub fn velocity(&self, node: usize) -> Vec3<Expr<'g>> {
+        (self.vector(self.layout.next.coordinates, node) - self.vector(self.layout.stopped, node))
+            * self.scheme.velocity_gain()
+    }
+
+    /// The arc lengths at two `handles`; they are `length` apart if the yarns do not slide.
+    pub fn arcs(&self, field: Field, handles: [usize; 2], length: Expr<'g>) -> [Expr<'g>; 2] {
+        if self.layout.is_sliding() {
+            handles.map(|handle| self.scalar(field, 0, handle))
+        } else {
+            [Expr::from(0.0), length]
+        }
+    }
+
+    pub fn segment(&self, field: Field, rest: Expr<'g>) -> Segment<Expr<'g>> {
+        Segment { x: segment::NODES.map(|node| self.vector(field, node)), s: self.arcs(field, segment::ARCS, rest) }
+    }
+
+    /// The table of yarn kinds, from the material.
+    pub fn yarn_table(&self) -> Vec<[Expr<'g>; YARN_COLUMNS]> {
+        let (scene, yarns) = (self.plan.scene, &self.yarns);
+        let pitch = scene.pitch(yarns);
+        let row = |(way, variant, interlaces): (usize, usize, bool)| {
+            let Yarn { density, stretch, bend } = if scene.is_true_yarn() {
+                yarns.repeat[way][variant % yarns.repeat[way].len()]
+            } else {
+                yarns.blend(way).times(pitch[way] / yarns.spacing[way] * [1.0, 0.5][variant])
+            };
+            let crossed = if way == WARP { WEFT } else { WARP };
+            [density, stretch, bend, pitch[crossed], yarns.radius * if interlaces { 4.0 } else { 2.0 }]
+        };
+        self.plan.stencils.kinds().map(row).collect()
+    }
+
+    pub fn yarn_kind(&self, handle: usize) -> YarnKind<'g> {
+        let table = self.yarn_table();
+        let [density, stretch, bend, rest, gap] = std::array::from_fn(|column| {
+            let slot = Slot::at(self.layout.yarn_kinds + column, handle);
+            let first = table[0][column];
+            if table.iter().all(|row| row[column].is_same(first)) {
+                first
+            } else if table.iter().all(|row| matches!(row[column], Expr::Constant(_))) {
+                self.graph.untracked(slot)
+            } else {
+                self.graph.tracked(slot)
+            }
+        });
+        YarnKind { yarn: Yarn { density, stretch, bend }, rest, gap }
+    }
+
+    /// The largest friction force at a crossing (N).
+    pub fn friction_limit(&self, node: usize) -> Expr<'g> {
+        self.values.material.friction * self.scalar(self.layout.contact_force, 0, node)
+    }
+
+    /// The stiffness (N·m) of a shear corner before jamming and contact.
+    pub fn corner_stiffness(&self) -> Expr<'g> {
+        let (yarns, pitch) = (&self.yarns, self.plan.scene.pitch(&self.yarns));
+        let cells = if self.plan.scene.is_true_yarn() {
+            Expr::from(1.0)
+        } else {
+            pitch[WARP] * pitch[WEFT] / yarns.mean_spacing().squared()
+        };
+        yarns.shear * yarns.mean_spacing() * cells
+    }
+}

@@ -1,0 +1,180 @@
+//! The elements of a woven grid, as tables of handles.
+
+use super::layout::YARN_COLUMNS;
+use crate::kernel::Elements;
+use crate::material::{WARP, WEFT};
+use crate::scene::{Grid, SceneFile};
+use crate::solver::linear::Sweep;
+
+/// Handles of a segment: two nodes, their arc lengths, the kind of yarn and the direction.
+pub(super) mod segment {
+    pub const NODES: [usize; 2] = [0, 1];
+    pub const ARCS: [usize; 2] = [2, 3];
+    pub const KIND: usize = 4;
+    pub const WAY: usize = 5;
+}
+
+/// Handles of a joint: three nodes along a yarn, the outer arc lengths, the kind and the direction.
+pub(super) mod joint {
+    pub const NODES: [usize; 3] = [0, 1, 2];
+    pub const ARCS: [usize; 2] = [3, 4];
+    pub const KIND: usize = 5;
+    pub const WAY: usize = 6;
+}
+
+/// Handles of a node. All but `NODE` and `GRIP` are whole numbers, read through the constants.
+pub(super) mod node {
+    pub const NODE: usize = 0;
+    pub const ROW: usize = 1;
+    pub const COLUMN: usize = 2;
+    pub const IS_FREE: usize = 3;
+    pub const SLIDES: usize = 4;
+    pub const GRIP: usize = 5;
+}
+
+/// Handles of an interior crossing: itself, its neighbours, and 1 where the warp is on top.
+pub(super) mod crossing {
+    pub const NODE: usize = 0;
+    pub const ALONG_WARP: [usize; 2] = [1, 2];
+    pub const ALONG_WEFT: [usize; 2] = [3, 4];
+    pub const WARP_ON_TOP: usize = 5;
+}
+
+pub(super) struct Stencils<'a> {
+    scene: &'a SceneFile,
+    grid: Grid,
+    pub grip_of_node: Vec<Option<usize>>,
+    /// Variants of yarn in one direction: places in the repeat, or a bundle's inner and rim yarns.
+    pub variants: usize,
+}
+
+impl<'a> Stencils<'a> {
+    pub fn new(scene: &'a SceneFile) -> Self {
+        let grid = scene.grid();
+        let longest_repeat = scene.material.warp.len().max(scene.material.weft.len());
+        let variants = if scene.is_true_yarn() { longest_repeat.clamp(1, grid.columns.max(grid.rows)) } else { 2 };
+        Self { scene, grid, grip_of_node: scene.grip_of_nodes(), variants }
+    }
+
+    /// Direction, variant and whether the ends interlace, for each kind of yarn in table order.
+    pub fn kinds(&self) -> impl Iterator<Item = (usize, usize, bool)> + use<> {
+        let variants = self.variants;
+        (0..4 * variants).map(move |kind| (kind / 2 / variants, kind / 2 % variants, kind % 2 == 1))
+    }
+
+    fn kind(&self, [row, column]: [usize; 2], way: usize, interlaces: bool) -> usize {
+        let material = &self.scene.material;
+        let (yarn, yarns, repeat) = match way {
+            WARP => (column, self.grid.columns, material.warp.len()),
+            _ => (row, self.grid.rows, material.weft.len()),
+        };
+        let variant =
+            if self.scene.is_true_yarn() { yarn % repeat.max(1) } else { usize::from(yarn == 0 || yarn == yarns - 1) };
+        ((way * self.variants + variant) * 2 + usize::from(interlaces)) * YARN_COLUMNS
+    }
+
+    /// The handle of a yarn's arc length at a node, counted from the start of a coordinate field.
+    fn arc(&self, place: [usize; 2], way: usize) -> usize {
+        (3 + way) * self.grid.nodes() + self.grid.node(place)
+    }
+
+    fn segment(&self, first: [usize; 2], second: [usize; 2], way: usize) -> [usize; 6] {
+        let [above, next_above] =
+            [first, second].map(|[row, column]| self.scene.material.weave.warp_on_top(row, column));
+        let kind = self.kind(first, way, above != next_above);
+        [self.grid.node(first), self.grid.node(second), self.arc(first, way), self.arc(second, way), kind, way]
+    }
+
+    fn places_both_ways(&self) -> impl Iterator<Item = ([usize; 2], usize)> + use<> {
+        self.grid.places().flat_map(|place| [(place, WARP), (place, WEFT)])
+    }
+
+    pub fn segments(&self) -> Elements {
+        let segment = |(place, way)| Some(self.segment(place, self.grid.along(place, way, 1)?, way));
+        Elements::from_rows(self.places_both_ways().filter_map(segment))
+    }
+
+    /// The segments of one direction that lead from a clamped node to a free one.
+    pub fn clamped_segments(&self, way: usize) -> Elements {
+        let clamps = self.scene.grip.iter().filter(|grip| grip.clamp);
+        let clamped: std::collections::BTreeSet<_> = clamps.flat_map(|grip| self.grid.held_by(grip)).collect();
+        let leaving = |(place, steps): ([usize; 2], isize)| {
+            let other = self
+                .grid
+                .along(place, way, steps)
+                .filter(|&other| self.grip_of_node[self.grid.node(other)].is_none())?;
+            Some(self.segment(place.min(other), place.max(other), way))
+        };
+        Elements::from_rows(clamped.into_iter().flat_map(|place| [(place, -1), (place, 1)]).filter_map(leaving))
+    }
+
+    pub fn joints(&self) -> Elements {
+        let grid = self.grid;
+        Elements::from_rows(self.places_both_ways().filter_map(|(place, way)| {
+            let (before, after) = (grid.along(place, way, -1)?, grid.along(place, way, 1)?);
+            let [first, middle, last] = [before, place, after].map(|place| grid.node(place));
+            Some([first, middle, last, self.arc(before, way), self.arc(after, way), self.kind(place, way, false), way])
+        }))
+    }
+
+    /// Corners as (crossing, its warp neighbour, its weft neighbour), in groups that share the
+    /// part of them that jams.
+    pub fn corners(&self) -> Vec<(f64, Elements)> {
+        let (grid, weave, true_yarn) = (self.grid, &self.scene.material.weave, self.scene.is_true_yarn());
+        let share = if true_yarn { 1.0 } else { weave.jamming_share() };
+        let mut groups = vec![(0.0, Elements::new(3)), (share, Elements::new(3))];
+        for place in grid.places().filter(|&place| !true_yarn || grid.is_interior(place)) {
+            for (down, across) in [(-1, -1), (-1, 1), (1, -1), (1, 1)] {
+                if let (Some(warp), Some(weft)) = (grid.along(place, WARP, down), grid.along(place, WEFT, across)) {
+                    let jams = !true_yarn || weave.jams(place, warp[0], weft[1]);
+                    groups[usize::from(jams)].1.push(&[place, warp, weft].map(|place| grid.node(place)));
+                }
+            }
+        }
+        groups
+    }
+
+    pub fn triangles(&self) -> Elements {
+        Elements::from_rows(self.grid.triangles())
+    }
+
+    pub fn nodes(&self) -> Elements {
+        Elements::from_rows(self.grid.places().zip(&self.grip_of_node).map(|(place @ [row, column], grip)| {
+            let (is_free, slides) = (usize::from(grip.is_none()), usize::from(self.grid.is_interior(place)));
+            [self.grid.node(place), row, column, is_free, slides, 6 * grip.unwrap_or(self.scene.grip.len())]
+        }))
+    }
+
+    pub fn crossings(&self) -> Elements {
+        let grid = self.grid;
+        Elements::from_rows(grid.places().filter(|&place| grid.is_interior(place)).map(|place @ [row, column]| {
+            let (node, on_top) = (grid.node(place), self.scene.material.weave.warp_on_top(row, column));
+            [node, node - grid.columns, node + grid.columns, node - 1, node + 1, usize::from(on_top)]
+        }))
+    }
+
+    /// The coordinates that the solver finds, as indices into a coordinate field. Positions come
+    /// first, node by node, so that they form a leading block of the matrix.
+    pub fn unknowns(&self) -> (Vec<usize>, usize) {
+        let (grid, nodes) = (self.grid, self.grid.nodes());
+        let free = (0..nodes).filter(|&node| self.grip_of_node[node].is_none());
+        let mut unknowns: Vec<usize> = free.flat_map(|node| [0, 1, 2].map(|axis| axis * nodes + node)).collect();
+        let positions = unknowns.len();
+        if self.scene.is_true_yarn() {
+            let sliding = self.places_both_ways().filter(|&(place, _)| grid.is_interior(place));
+            unknowns.extend(sliding.map(|(place, way)| self.arc(place, way)));
+        }
+        (unknowns, positions)
+    }
+
+    /// Rows from the top down and from the bottom up, and last the two that keep those halves
+    /// apart. Along every yarn this eliminates from the ends inwards, which makes no fill.
+    pub fn sweep(&self, unknown_at: &[Option<u32>]) -> Sweep {
+        let (grid, middle) = (self.grid, self.grid.rows / 2);
+        let rows = (0..middle - 1).chain((middle + 1..grid.rows).rev()).chain([middle - 1, middle]);
+        let unknowns = |node| std::array::from_fn(|component| *unknown_at.get(component * grid.nodes() + node)?);
+        let nodes =
+            rows.flat_map(|row| (0..grid.columns).map(move |column| grid.node([row, column]))).map(unknowns).collect();
+        Sweep { nodes, ends: [middle - 1, grid.rows - 2].map(|rows| rows * grid.columns) }
+    }
+}

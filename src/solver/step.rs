@@ -1,0 +1,133 @@
+//! One time step: forwards, with tangents, and backwards.
+//!
+//! Derivatives come from the converged equations: with `g` the potential's gradient and `H` its
+//! Hessian, a change `dg` at fixed unknowns moves them by `-H⁻¹ dg`.
+
+use super::clock::Tick;
+use super::linear::LinearSolver;
+use super::newton::Newton;
+use super::workspace::Workspace;
+use super::{Model, Run};
+use crate::kernel::Kernel;
+use crate::{Error, Result};
+
+pub(super) struct Stepper<'a> {
+    run: &'a Run<'a>,
+    pub workspace: Workspace<'a>,
+    linear: LinearSolver<'a>,
+    newton: Newton,
+    /// One column of unknowns for each derivative.
+    columns: Vec<f64>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(run: &'a Run<'a>, derivatives: usize) -> Self {
+        let model = run.model;
+        Self {
+            run,
+            workspace: Workspace::new(model, run.parameters, derivatives),
+            linear: LinearSolver::new(&model.pattern),
+            newton: Newton::new(model.unknowns.len()),
+            columns: vec![0.0; derivatives * model.unknowns.len()],
+        }
+    }
+
+    /// Drops all that was learnt from earlier steps, so that what follows depends on the state alone.
+    pub fn forget(&mut self) {
+        self.newton.forget();
+        self.linear.forget();
+    }
+
+    /// Sets the step's inputs and runs what comes before the solve.
+    fn prepare(&mut self, tick: &Tick) -> Result<()> {
+        self.run.check_stop()?;
+        let Run { model, drive, parameters, forces, .. } = *self.run;
+        let (layout, memory) = (&model.layout, &mut self.workspace.memory);
+        memory[layout.derived()].fill(0.0);
+        forces.write(tick, layout, memory);
+        for (node, force) in drive.mean_forces(tick.from, tick.to) {
+            (0..3).for_each(|axis| memory[layout.applied.index(axis, node)] += force[axis]);
+        }
+        let delay = model.delay.map_or_else(|fixed| fixed, |index| parameters[index]);
+        for (slots, shift) in
+            memory[layout.grip_shifts..].chunks_mut(6).zip(drive.grip_shifts(tick.from, tick.to, delay))
+        {
+            slots.iter_mut().zip(shift.iter().flatten()).for_each(|(slot, &value)| *slot = value);
+        }
+        memory[layout.scheme..][..3].copy_from_slice(&[
+            tick.length,
+            tick.has_history.into(),
+            tick.index.is_some().into(),
+        ]);
+        self.linear.set_inertia(model.node_mass / (tick.length * tick.length));
+        self.workspace.run(&model.stages.before);
+        Ok(())
+    }
+
+    /// Computes the next state, and leaves the present one in place.
+    pub fn solve(&mut self, tick: &Tick) -> Result<()> {
+        self.prepare(tick)?;
+        if !self.newton.minimise(&mut self.workspace, &mut self.linear) {
+            return Err(Error::Diverged { time: tick.to });
+        }
+        self.workspace.run(&self.run.model.stages.after);
+        Ok(())
+    }
+
+    /// Makes the next state the present one, in the values and in `tangents` copies.
+    pub fn commit(&mut self, tangents: usize) {
+        let state_len = self.run.model.layout.state_len;
+        (0..=tangents).for_each(|copy| self.workspace.copy(copy).copy_within(state_len..2 * state_len, 0));
+    }
+
+    /// Overwrites `columns` with `H⁻¹ columns`.
+    fn solve_columns(&mut self, tick: &Tick) -> Result<()> {
+        if self.columns.iter().all(|&value| value == 0.0) {
+            return Ok(());
+        }
+        self.workspace.assemble(self.linear.matrix_mut());
+        let solved = self.linear.solve(&mut self.columns, self.run.model.tolerance);
+        if solved { Ok(()) } else { Err(Error::Diverged { time: tick.to }) }
+    }
+
+    /// After [`Self::solve`], carries the tangents to the next state. Their inputs must be set.
+    pub fn push_tangents(&mut self, tick: &Tick, kernels: &[Kernel], tangents: usize) -> Result<()> {
+        let Model { layout, stages, unknowns, .. } = self.run.model;
+        let column = |copy: usize| (copy - 1) * unknowns.len()..copy * unknowns.len();
+        (1..=tangents).for_each(|copy| self.workspace.copy(copy)[layout.derived()].fill(0.0));
+        self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()));
+        for copy in 1..=tangents {
+            self.workspace.gather(copy * layout.len + layout.gradient.range().start, &mut self.columns[column(copy)]);
+        }
+        self.solve_columns(tick)?;
+        for copy in 1..=tangents {
+            let coordinates = copy * layout.len + layout.next.coordinates.range().start;
+            self.workspace.scatter(coordinates, &self.columns[column(copy)], |entry, value| *entry -= value);
+        }
+        self.workspace.run_derived(kernels, stages.after.clone());
+        Ok(())
+    }
+
+    /// Turns the adjoint of the state `after` a step into that of the state `before` it. The
+    /// adjoints of the step's inputs are left in the workspace; those of the parameters add up.
+    pub fn pull_adjoint(&mut self, tick: &Tick, before: &[f64], after: &[f64]) -> Result<()> {
+        let model @ Model { layout, stages, .. } = self.run.model;
+        let (state_len, kernels) = (layout.state_len, model.adjoints());
+        self.workspace.memory[..state_len].copy_from_slice(before);
+        self.prepare(tick)?;
+        self.workspace.memory[layout.next.coordinates.range()]
+            .copy_from_slice(&after[layout.state.coordinates.range()]);
+
+        let adjoint = self.workspace.copy(1);
+        adjoint.copy_within(..state_len, state_len);
+        adjoint[..state_len].fill(0.0);
+        adjoint[2 * state_len..layout.parameters].fill(0.0);
+        self.workspace.run_derived(kernels, stages.after.clone().rev());
+        self.workspace.gather(layout.len + layout.next.coordinates.range().start, &mut self.columns);
+        self.solve_columns(tick)?;
+        self.workspace
+            .scatter(layout.len + layout.gradient.range().start, &self.columns, |entry, value| *entry = -value);
+        self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()).rev());
+        Ok(())
+    }
+}

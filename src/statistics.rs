@@ -1,0 +1,18 @@
+//! Order statistics.
+
+/// The value below which `share` of `values` lie, or `None` if there are none.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    let rank = (values.len().checked_sub(1)? as f64 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    quantile(values, 0.5)
+}
+
+/// The root of the mean of `squares`; 0 if there are none.
+pub(crate) fn root_mean(squares: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = squares.into_iter().fold((0.0, 0usize), |(sum, count), square| (sum + square, count + 1));
+    (sum / count.max(1) as f64).sqrt()
+}

@@ -1,0 +1,115 @@
+//! Recorded against simulated markers, as SVG that moves without any script.
+
+use super::page::escape;
+use super::text::millimetres;
+use crate::capture::Point;
+use crate::fit::Comparison;
+use crate::statistics::{quantile, root_mean};
+
+const MOST_FRAMES: usize = 160;
+const MOST_MARKERS: usize = 150;
+/// The side of one view, in the SVG's units.
+const SIDE: f64 = 300.0;
+/// A take that is shorter than this (s) is slowed down to it.
+const SHORTEST_LOOP: f64 = 4.0;
+
+/// The recorded and the simulated position of some markers, in some frames.
+fn frames(comparison: &Comparison) -> Vec<Vec<[Point; 2]>> {
+    let take = &comparison.take;
+    let every = take.markers.len().div_ceil(MOST_MARKERS);
+    let end = comparison.errors.last().map_or(take.start, |&(index, _)| take.observations[index].time);
+    let count = (((end - take.start) / take.interval).round() as usize + 1).min(MOST_FRAMES);
+    let mut errors = comparison.errors.iter().map(|&(index, error)| (&take.observations[index], error)).peekable();
+    let mut latest = vec![None; take.markers.len()];
+    let frame = |frame: usize| {
+        let time = take.start + (end - take.start) * frame as f64 / (count - 1).max(1) as f64 + 0.5 * take.interval;
+        while let Some((observation, error)) = errors.next_if(|(observation, _)| observation.time <= time) {
+            latest[observation.marker] = observation.position.map(|seen| [seen, seen + error]);
+        }
+        latest.iter().step_by(every).flatten().copied().collect()
+    };
+    (0..count).map(frame).collect()
+}
+
+/// Views from the front, the side and above.
+pub(super) fn motion(comparison: &Comparison) -> String {
+    let (frames, take) = (frames(comparison), &comparison.take);
+    let corner = |share| {
+        Point::from_fn(|axis, _| {
+            quantile(frames.iter().flatten().flatten().map(|point| point[axis]), share).unwrap_or_default()
+        })
+    };
+    let (low, high) = (corner(0.002), corner(0.998));
+    let (centre, span) = ((low + high) / 2.0, (1.15 * (high - low).max()).max(1e-9));
+    let seconds = (take.end() - take.start).max(SHORTEST_LOOP);
+    let mut svg = format!(
+        r#"<svg viewBox="0 0 {} {}" role="img" aria-label="Recorded and simulated motion">"#,
+        3.0 * SIDE + 20.0,
+        SIDE + 14.0
+    );
+    for (view, (name, across, up)) in [("x–z", 0, 2), ("y–z", 1, 2), ("x–y", 0, 1)].into_iter().enumerate() {
+        svg += &format!(
+            r#"<svg x="{}" width="{SIDE}" height="{SIDE}"><rect class="view" width="{SIDE}" height="{SIDE}"/>"#,
+            view as f64 * (SIDE + 10.0)
+        );
+        for (which, class) in ["recorded", "simulated"].into_iter().enumerate() {
+            // A round-capped line of no length is a dot, so one path holds a frame.
+            let dot = |pair: &[Point; 2]| {
+                let place = (pair[which] - centre) * (SIDE / span);
+                format!("M{:.1} {:.1}h0", SIDE / 2.0 + place[across], SIDE / 2.0 - place[up])
+            };
+            let paths: Vec<String> =
+                frames.iter().map(|frame| frame.iter().map(dot).collect::<String>() + "M0 0").collect();
+            let animate = format!(
+                r#"<animate attributeName="d" calcMode="discrete" dur="{seconds:.2}s" repeatCount="indefinite" values="{}"/>"#,
+                paths.join(";")
+            );
+            svg += &format!(r#"<path class="{class}" d="{}">{animate}</path>"#, paths[0]);
+        }
+        svg += &format!(r#"<text x="8" y="18">{name}, {} wide</text></svg>"#, millimetres(span));
+    }
+    let clock = format!(
+        r#"<animate attributeName="width" from="0" to="{}" dur="{seconds:.2}s" repeatCount="indefinite"/>"#,
+        3.0 * SIDE + 20.0
+    );
+    svg + &format!(r#"<rect class="clock" y="{}" height="4">{clock}</rect></svg>"#, SIDE + 8.0)
+}
+
+/// Each marker's name, place on the cloth and RMS error (m), worst first.
+pub(super) fn marker_errors(comparison: &Comparison) -> Vec<(&str, [f64; 2], f64)> {
+    let take = &comparison.take;
+    let mut squares = vec![Vec::new(); take.markers.len()];
+    comparison
+        .errors
+        .iter()
+        .for_each(|&(index, error)| squares[take.observations[index].marker].push(error.norm_squared()));
+    let seen = take.markers.iter().zip(squares).filter(|(_, squares)| !squares.is_empty());
+    let mut errors: Vec<_> =
+        seen.map(|(marker, squares)| (marker.name.as_str(), marker.shares, root_mean(squares))).collect();
+    errors.sort_by(|a, b| b.2.total_cmp(&a.2));
+    errors
+}
+
+/// The cloth with a disc at each marker, whose area shows its error.
+pub(super) fn marker_map(errors: &[(&str, [f64; 2], f64)], size: [f64; 2]) -> String {
+    let [width, height] = size.map(|side| side * SIDE / size[0].max(size[1]));
+    let (worst, reach) = (
+        errors.first().map_or(0.0, |worst| worst.2).max(1e-30),
+        (0.45 * (width * height / errors.len().max(1) as f64).sqrt()).min(24.0),
+    );
+    let disc = |&(name, [across, down], error): &(&str, [f64; 2], f64)| {
+        let (x, y, radius) = (across * width, down * height, (reach * (error / worst).sqrt()).max(1.0));
+        format!(
+            r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}"><title>{}: {}</title></circle>"#,
+            escape(name),
+            millimetres(error)
+        )
+    };
+    let discs: String = errors.iter().step_by(errors.len().div_ceil(2500).max(1)).map(disc).collect();
+    let frame = format!(r#"<rect class="view" width="{width:.1}" height="{height:.1}"/>"#);
+    format!(
+        r#"<svg class="map" viewBox="-25 -25 {:.0} {:.0}" role="img" aria-label="Error of each marker">{frame}{discs}</svg>"#,
+        width + 50.0,
+        height + 50.0
+    )
+}

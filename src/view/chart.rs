@@ -1,0 +1,129 @@
+//! Line charts as PNG or SVG, in a font that is built in.
+
+use image::ImageEncoder;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use std::io;
+
+const FONT: &str = "sans-serif";
+/// After Okabe and Ito: colours that stay apart for colour-blind readers.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(110, 110, 110),
+];
+const LEGEND_WIDTH: u32 = 270;
+/// A series with more points than this is drawn without dots.
+const MOST_DOTS: usize = 70;
+
+pub(super) struct Series {
+    pub name: String,
+    pub points: Vec<(f64, f64)>,
+}
+
+pub(super) struct Chart {
+    pub title: &'static str,
+    pub x_label: &'static str,
+    pub y_label: &'static str,
+    /// Whether x counts something, and so has whole ticks.
+    pub x_is_count: bool,
+    pub y_is_logarithmic: bool,
+    pub series: Vec<Series>,
+}
+
+impl Chart {
+    pub fn write_png(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let (width, height) = (1100, 560);
+        let mut pixels = vec![0; (3 * width * height) as usize];
+        self.draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area(), 17)?;
+        image::codecs::png::PngEncoder::new(out)
+            .write_image(&pixels, width, height, image::ExtendedColorType::Rgb8)
+            .map_err(io::Error::other)
+    }
+
+    pub fn svg(&self) -> io::Result<String> {
+        let mut text = String::new();
+        self.draw(&SVGBackend::with_string(&mut text, (940, 340)).into_drawing_area(), 15)?;
+        Ok(text)
+    }
+
+    /// The points as drawn. A logarithmic axis shows a zero at the bottom of what else there is.
+    fn plotted(&self) -> Vec<Vec<(f64, f64)>> {
+        let all = self.series.iter().flat_map(|series| &series.points);
+        let floor = all.map(|point| point.1).filter(|&y| y > 0.0).reduce(f64::min).unwrap_or(1e-30);
+        let place = |&(x, y): &(f64, f64)| (x, if self.y_is_logarithmic { y.max(floor).log10() } else { y });
+        self.series
+            .iter()
+            .map(|series| series.points.iter().map(place).filter(|point| point.1.is_finite()).collect())
+            .collect()
+    }
+
+    fn draw<Backend: DrawingBackend>(&self, area: &DrawingArea<Backend, Shift>, size: u32) -> io::Result<()> {
+        let failed = |error: DrawingAreaErrorKind<Backend::ErrorType>| io::Error::other(error.to_string());
+        plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
+            .map_err(|_| io::Error::other("the built-in font is damaged"))?;
+        let plotted = self.plotted();
+        let extent = |coordinate: fn(&(f64, f64)) -> f64| {
+            let values = || plotted.iter().flatten().map(coordinate);
+            (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0))
+        };
+        let ((left, right), (low, high)) = (extent(|point| point.0), extent(|point| point.1));
+        let margin = (0.06 * (high - low)).max(if self.y_is_logarithmic { 0.02 } else { 1e-9 });
+        let heights = if self.y_is_logarithmic { low - margin..high + margin } else { 0.0..high + margin };
+        let widths = left..if right > left { right } else { left + 1.0 };
+        let is_wide = high - low > 3.0;
+
+        area.fill(&WHITE).map_err(failed)?;
+        let (plot, legend) = area.split_horizontally(area.dim_in_pixel().0 - LEGEND_WIDTH);
+        let mut chart = ChartBuilder::on(&plot)
+            .caption(self.title, (FONT, size + 4))
+            .margin(12)
+            .x_label_area_size(3 * size)
+            .y_label_area_size(11 * size / 2)
+            .build_cartesian_2d(widths.clone(), heights)
+            .map_err(failed)?;
+        let y_tick = |&y: &f64| match (self.y_is_logarithmic, is_wide) {
+            (true, true) if (y - y.round()).abs() < 1e-9 => format!("1e{y:.0}"),
+            (true, true) => String::new(),
+            (true, false) => super::text::number(10f64.powf(y), 2),
+            (false, _) => super::text::number(y, 3),
+        };
+        let ticks = if self.x_is_count { ((widths.end - widths.start) as usize + 1).min(12) } else { 10 };
+        chart
+            .configure_mesh()
+            .x_desc(self.x_label)
+            .y_desc(self.y_label)
+            .x_labels(ticks)
+            .x_label_formatter(&|&x| format!("{}", (x * 1e6).round() / 1e6))
+            .y_label_formatter(&y_tick)
+            .max_light_lines(0)
+            .bold_line_style(RGBColor(228, 228, 228))
+            .label_style((FONT, size))
+            .draw()
+            .map_err(failed)?;
+        for (index, (series, points)) in self.series.iter().zip(plotted).enumerate() {
+            // Once the colours run out, dots turn to rings.
+            let colour = COLOURS[index % COLOURS.len()];
+            let dot = if index < COLOURS.len() { colour.filled() } else { colour.stroke_width(1) };
+            chart
+                .draw_series(LineSeries::new(
+                    points.iter().copied(),
+                    colour.stroke_width(if index < COLOURS.len() { 2 } else { 1 }),
+                ))
+                .map_err(failed)?;
+            chart
+                .draw_series(
+                    points.iter().filter(|_| points.len() <= MOST_DOTS).map(|&point| Circle::new(point, 4, dot)),
+                )
+                .map_err(failed)?;
+            let y = (50 + index as u32 * (size + 5)) as i32;
+            legend.draw(&Circle::new((8, y + size as i32 / 3), 4, dot)).map_err(failed)?;
+            legend.draw(&Text::new(series.name.as_str(), (20, y), (FONT, size))).map_err(failed)?;
+        }
+        area.present().map_err(failed)
+    }
+}

@@ -1,0 +1,38 @@
+//! A fit's result for people: plots, a page and a table.
+
+mod animation;
+mod chart;
+mod page;
+mod plots;
+mod text;
+
+use crate::files::{write_file, write_folder};
+use crate::{Fit, Result};
+use std::path::Path;
+
+impl Fit {
+    /// Writes `material.toml`, `scene.toml`, `report.json`, `report.html` and `loss.png` into `folder`.
+    ///
+    /// # Errors
+    /// If the folder cannot be written.
+    pub fn save(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let material = format!(
+            "# As a sheet: {}\n{}",
+            text::sheet_rows(&self.report.sheet).map(|(name, value)| format!("{name} {value}")).join("; "),
+            self.scene.material_to_toml()
+        );
+        write_folder(
+            folder.as_ref(),
+            |_| false,
+            |draft| {
+                write_file(&draft.join("material.toml"), |out| out.write_all(material.as_bytes()))?;
+                write_file(&draft.join("scene.toml"), |out| out.write_all(self.scene.to_toml().as_bytes()))?;
+                write_file(&draft.join("report.json"), |out| {
+                    writeln!(out, "{}", serde_json::to_string_pretty(&self.report)?)
+                })?;
+                write_file(&draft.join("report.html"), |out| out.write_all(page::render(self)?.as_bytes()))?;
+                write_file(&draft.join("loss.png"), |out| plots::loss(&self.report).write_png(out))
+            },
+        )
+    }
+}

@@ -1,0 +1,85 @@
+//! What the charts of a report show.
+
+use super::chart::{Chart, Series};
+use crate::Report;
+use crate::fit::Comparison;
+use crate::statistics::root_mean;
+
+/// Points in a curve over time; longer takes are averaged down to this.
+const MOST_TIMES: usize = 400;
+
+/// The loss, with one series for each stage of the fit.
+pub(super) fn loss(report: &Report) -> Chart {
+    let mut series: Vec<Series> = Vec::new();
+    for (index, iteration) in report.history.iter().enumerate() {
+        let part = iteration.window.map_or("all frames".to_owned(), |frames| format!("{frames} frames"));
+        let stage = format!("{part}, {} steps a frame", iteration.substeps);
+        let (name, point) = (if index == 0 { "start".to_owned() } else { stage }, (index as f64, iteration.loss));
+        match series.last_mut() {
+            Some(last) if last.name == name => last.points.push(point),
+            last => {
+                let points = last.and_then(|last| last.points.last().copied()).into_iter().chain([point]).collect();
+                series.push(Series { name, points });
+            }
+        }
+    }
+    Chart {
+        title: "Loss on the whole takes",
+        x_label: "iteration",
+        y_label: "loss (m²)",
+        x_is_count: true,
+        y_is_logarithmic: true,
+        series,
+    }
+}
+
+/// Each value against its largest size, so that values of any unit and sign share one axis.
+pub(super) fn paths(report: &Report) -> Chart {
+    let series = |(index, key): (usize, &String)| {
+        let sizes = || report.history.iter().map(|iteration| iteration.values[index].abs());
+        let largest = sizes().fold(f64::MIN_POSITIVE, f64::max);
+        let name = key.trim_start_matches("material.").to_owned();
+        Series {
+            name,
+            points: sizes().enumerate().map(|(iteration, size)| (iteration as f64, size / largest)).collect(),
+        }
+    };
+    let series = report.keys.iter().enumerate().map(series).collect();
+    Chart {
+        title: "Parameter paths",
+        x_label: "iteration",
+        y_label: "size / largest size",
+        x_is_count: true,
+        y_is_logarithmic: false,
+        series,
+    }
+}
+
+pub(super) fn error_over_time(comparison: &Comparison) -> Chart {
+    let take = &comparison.take;
+    let time = |&(index, _): &(usize, _)| take.observations[index].time;
+    let width = take.interval.max((take.end() - take.start) / MOST_TIMES as f64);
+    let bins = || {
+        comparison
+            .errors
+            .chunk_by(|a, b| ((time(a) - take.start) / width).round() == ((time(b) - take.start) / width).round())
+    };
+    let moves: Vec<f64> = take.squared_moves(take.end()).collect();
+    let mut moves = moves.iter().copied();
+    let errors =
+        bins().map(|bin| (time(&bin[0]), 1e3 * root_mean(bin.iter().map(|(_, error)| error.norm_squared())))).collect();
+    let motion = bins().map(|bin| (time(&bin[0]), 1e3 * root_mean(moves.by_ref().take(bin.len())))).collect();
+    // The first frame of a clean take has no error, which would squeeze all others into the top.
+    let series = [("error", errors), ("recorded motion", motion)].map(|(name, mut points): (_, Vec<_>)| {
+        points.retain(|&(time, _)| time > take.start);
+        Series { name: name.to_owned(), points }
+    });
+    Chart {
+        title: "Error over time",
+        x_label: "time (s)",
+        y_label: "RMS distance (mm)",
+        x_is_count: false,
+        y_is_logarithmic: true,
+        series: series.into(),
+    }
+}

@@ -1,0 +1,121 @@
+//! Numbers and reports in words.
+
+use crate::material::Sheet;
+use crate::{Estimate, Report};
+use std::fmt;
+
+/// A number to some significant digits, with an exponent only where that is shorter.
+pub(super) fn number(value: f64, digits: usize) -> String {
+    let rounded = format!("{value:.*e}", digits - 1);
+    match rounded.parse::<f64>() {
+        Ok(plain) if plain == 0.0 || (1e-3..1e6).contains(&plain.abs()) => format!("{}", plain + 0.0),
+        _ => rounded,
+    }
+}
+
+/// A length in metres, written in millimetres.
+pub(super) fn millimetres(length: f64) -> String {
+    format!("{} mm", number(1e3 * length, 3))
+}
+
+pub(super) fn unit_of(key: &str) -> &'static str {
+    let name = key.trim_end_matches(".warp").trim_end_matches(".weft").rsplit('.').next().unwrap_or_default();
+    match (name, key.starts_with("material.fabric.")) {
+        ("weight", _) => "g/m²",
+        ("threads_per_cm", _) => "1/cm",
+        ("stretch" | "shear", true) | ("slide_stiffness", _) => "N/m",
+        ("bend", true) => "N·m",
+        ("stretch" | "shear", false) => "Pa",
+        ("bend", false) => "N",
+        ("density", _) => "kg/m",
+        ("spacing" | "radius", _) => "m",
+        ("slide_damping", _) => "N·s/m",
+        ("damping" | "delay", _) => "s",
+        ("normal_drag", _) => "kg/m³",
+        ("tangent_drag", _) => "kg/(m²·s)",
+        ("added_mass", _) => "kg/m²",
+        ("x" | "y" | "z", _) => "m/s",
+        _ => "",
+    }
+}
+
+pub(super) fn sheet_rows(sheet: &Sheet) -> [(&'static str, String); 5] {
+    let pair = |values: [f64; 2], unit: &str| match values.map(|value| number(value, 4)) {
+        [warp, weft] if warp == weft => format!("{warp} {unit}"),
+        [warp, weft] => format!("{warp} {unit} warp, {weft} {unit} weft"),
+    };
+    [
+        ("weight", format!("{} g/m²", number(1e3 * sheet.weight, 4))),
+        ("threads", pair(sheet.threads_per_cm, "per cm")),
+        ("stretch", pair(sheet.stretch, "N/m")),
+        ("shear", format!("{} N/m", number(sheet.shear, 4))),
+        ("bending", pair(sheet.bend, "N·m")),
+    ]
+}
+
+impl Estimate {
+    pub(super) fn interval(&self) -> String {
+        self.low
+            .zip(self.high)
+            .map_or("unbounded".to_owned(), |(low, high)| format!("{} to {}", number(low, 4), number(high, 4)))
+    }
+}
+
+impl Report {
+    /// The estimates in the order of `fit.free`.
+    pub(super) fn estimates(&self) -> impl Iterator<Item = (&String, &Estimate)> {
+        self.keys.iter().filter_map(|key| self.parameters.get_key_value(key))
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let iterations = self.history.len().saturating_sub(1);
+        let plural = if iterations == 1 { "" } else { "s" };
+        format!(
+            "The fit {} after {iterations} iteration{plural}, with an RMS error of {}",
+            self.stop,
+            millimetres(self.rms_error)
+        )
+    }
+
+    /// What is not determined, and what would help.
+    pub(super) fn advice(&self) -> Vec<String> {
+        let open = self.estimates().filter(|(_, estimate)| !estimate.determined).map(|(key, estimate)| match &estimate
+            .experiment
+        {
+            Some(experiment) => format!("{key} is not determined; try {experiment}"),
+            None => format!("{key} is not determined by these takes"),
+        });
+        self.combinations.iter().cloned().chain(open).collect()
+    }
+}
+
+/// The values, the sheet and the advice as plain text. The warnings are left to the caller.
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "{}.\n", self.headline())?;
+        let width = self.keys.iter().map(|key| key.chars().count()).max().unwrap_or(0);
+        writeln!(formatter, "{:width$}  {:>10}  {:9}  95% interval", "", "value", "unit")?;
+        for (key, estimate) in self.estimates() {
+            let remark = if estimate.determined { "" } else { " (not determined)" };
+            writeln!(
+                formatter,
+                "{key:width$}  {:>10}  {:9}  {}{remark}",
+                number(estimate.value, 4),
+                unit_of(key),
+                estimate.interval()
+            )?;
+        }
+        writeln!(formatter, "\nAs a sheet:")?;
+        sheet_rows(&self.sheet).iter().try_for_each(|(name, value)| writeln!(formatter, "  {name:8} {value}"))?;
+        for score in &self.validation {
+            write!(
+                formatter,
+                "\nHeld out: {} is predicted to {} of {} motion.",
+                score.name,
+                millimetres(score.rms_error),
+                millimetres(score.rms_motion)
+            )?;
+        }
+        self.advice().iter().try_for_each(|line| write!(formatter, "\nNote: {line}."))
+    }
+}
