@@ -64,29 +64,3 @@ pub use material::Sheet;
 pub use scene::{Axis, Overrides, Scene, Unit};
 pub use simulate::{Trajectory, predict, simulate, simulate_along};
 pub use tensor::{Rollout, Simulator, State};
-
-pub fn probe(scene: &Scene, substeps: usize) -> Vec<f64> {
-    use solver::*;
-    let t = std::time::Instant::now();
-    let model = Model::new(&scene.file, &Placement::of(&scene.file), &[]);
-    let built = t.elapsed();
-    let (frame, frames) = scene.frames().unwrap();
-    let drive = Drive::of(&scene.file);
-    let clock = Clock { start: 0.0, step: frame / substeps as f64, taken: 0, steps: frames * substeps, settles: false };
-    let t = std::time::Instant::now();
-    let p = Run::new(&model, &[], &drive, clock).positions(substeps).unwrap();
-    let c: Vec<f64> = newton::COUNTS
-        .iter()
-        .map(|c| c.swap(0, std::sync::atomic::Ordering::Relaxed) as f64 / clock.steps as f64)
-        .collect();
-    eprint!(
-        "sub {substeps} build {built:.1?} step {:.1?} its {:.2} hess {:.2} evals {:.2} factor {:.2} cg {:.1} ",
-        t.elapsed() / clock.steps as u32,
-        c[1],
-        c[2],
-        c[3],
-        c[4],
-        c[5]
-    );
-    p
-}

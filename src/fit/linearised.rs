@@ -2,11 +2,13 @@
 
 use super::objective::{Evaluation, Loss, Objective};
 use super::space::Space;
+use crate::capture::Point;
 use nalgebra::{DMatrix, DVector, Dyn, SymmetricEigen};
 
 /// A combination of values whose effect is under this share of their separate effects counts as
 /// unseen: the model is not that exact, however clean the data.
 const CANCELLATION: f64 = 1e-3;
+const REWEIGHTINGS: usize = 6;
 
 /// An eigendecomposition, or that of zero for a matrix that is not finite.
 pub(super) fn eigen(matrix: DMatrix<f64>) -> SymmetricEigen<f64, Dyn> {
@@ -44,20 +46,19 @@ pub(super) struct Linearised {
 
 impl Linearised {
     pub fn new(objective: &Objective<'_>, evaluation: &Evaluation, loss: Loss) -> Self {
+        Self::weighted_after(objective, evaluation, loss, &DVector::zeros(evaluation.z.len()))
+    }
+
+    /// With the robust weights that the residuals would have after `step`.
+    fn weighted_after(objective: &Objective<'_>, evaluation: &Evaluation, loss: Loss, step: &DVector<f64>) -> Self {
         let size = evaluation.z.len();
         let (mut matrix, mut gradient, mut squares) = (DMatrix::zeros(size, size), DVector::zeros(size), 0.0);
-        for (residual, slopes) in
-            evaluation.takes.iter().flat_map(|take| take.values.iter().zip(take.slopes.chunks(size)))
-        {
-            let weight = loss.weight(residual);
+        for (residual, slopes) in evaluation.rows() {
+            let weight = loss.weight(&after(residual, slopes, step));
             squares += weight * residual.norm_squared();
-            // The robust loss curves less along the residual; at worst not at all.
-            let flattening = (2.0 * (1.0 - weight)).min(1.0) / residual.norm_squared().max(f64::MIN_POSITIVE);
             for (i, slope) in slopes.iter().enumerate() {
-                let score = slope.dot(residual);
-                gradient[i] += weight * score;
-                let curved = (slope - residual * (flattening * score)) * weight;
-                (0..=i).for_each(|j| matrix[(i, j)] += curved.dot(&slopes[j]));
+                gradient[i] += weight * slope.dot(residual);
+                (0..=i).for_each(|j| matrix[(i, j)] += weight * slope.dot(&slopes[j]));
             }
         }
         matrix.fill_upper_triangle_with_lower_triangle();
@@ -96,9 +97,27 @@ impl Linearised {
             }
         }
     }
+}
 
-    /// How much the model says that `step` lowers the mean loss.
-    pub fn gain(&self, step: &DVector<f64>) -> f64 {
-        -(2.0 * self.gradient.dot(step) + step.dot(&(&self.matrix * step))) / self.count as f64
-    }
+/// A residual after `step`, to first order.
+pub(super) fn after(residual: &Point, slopes: &[Point], step: &DVector<f64>) -> Point {
+    slopes.iter().zip(step.iter()).fold(*residual, |residual, (slope, &step)| residual + slope * step)
+}
+
+/// [`Linearised::step`] for the robust loss itself, and how much it should lower the mean loss.
+/// Reweighting costs far less than a rollout, so it is repeated here and not across iterations.
+pub(super) fn robust_step(
+    objective: &Objective<'_>,
+    evaluation: &Evaluation,
+    loss: Loss,
+    radius: f64,
+    vaguest: f64,
+) -> (DVector<f64>, f64) {
+    let step = (0..REWEIGHTINGS).fold(DVector::zeros(evaluation.z.len()), |step, _| {
+        Linearised::weighted_after(objective, evaluation, loss, &step).step(objective.space, radius, vaguest)
+    });
+    let gains =
+        evaluation.rows().map(|(residual, slopes)| loss.of(residual) - loss.of(&after(residual, slopes, &step)));
+    let gain = gains.sum::<f64>() / evaluation.residuals().count().max(1) as f64;
+    (step, gain)
 }

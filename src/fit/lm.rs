@@ -1,7 +1,7 @@
 //! Levenberg-Marquardt in its trust-region form, as an argmin solver.
 
 use super::Stop;
-use super::linearised::Linearised;
+use super::linearised::{Linearised, robust_step};
 use super::objective::{Evaluation, Objective};
 use super::search::{Goal, Search, from_argmin};
 use super::uncertainty::deviations;
@@ -13,6 +13,9 @@ use nalgebra::DVector;
 const LARGEST_RADIUS: f64 = 2.0;
 /// Rejected steps in a row after which the loss is taken to be too rough to go on.
 const MOST_REJECTIONS: usize = 6;
+
+/// A step of one standard deviation counts as small if it gains less than this share of the loss.
+const SMALL_GAIN: f64 = 0.2;
 
 type Iterate = IterState<Vec<f64>, (), (), (), (), f64>;
 
@@ -29,28 +32,30 @@ impl LevenbergMarquardt<'_, '_> {
         let loss = self.search.adapt_loss();
         let current: &Evaluation = &self.search.current;
         let model = Linearised::new(objective, current, loss);
-        let full = model.step(objective.space, LARGEST_RADIUS, self.goal.vaguest);
+        let plan = |radius| robust_step(objective, current, loss, radius, self.goal.vaguest);
+        let (full, full_gain) = plan(LARGEST_RADIUS);
         let deviations = deviations(objective, current, loss, &model, &full);
-        let is_within = |step: &DVector<f64>, share: f64| {
+        // Values that show only together have wide intervals each, so the loss has a say as well.
+        let is_within = |step: &DVector<f64>, gain: f64, share: f64| {
+            let share = if gain < SMALL_GAIN * share * current.loss(loss) { share } else { 0.0 };
             step.iter()
                 .zip(&deviations)
                 .all(|(step, deviation)| step.abs() <= (share * deviation).max(self.goal.least_step))
         };
-        if is_within(&full, self.goal.share_of_deviation) {
+        if is_within(&full, full_gain, self.goal.share_of_deviation) {
             return Ok(Some(Stop::Converged));
         }
         if self.search.is_out_of_iterations() {
             return Ok(Some(Stop::IterationLimit));
         }
         for _ in 0..MOST_REJECTIONS {
-            let step = model.step(objective.space, self.radius, self.goal.vaguest);
+            let (step, gain) = plan(self.radius);
             let trial = match objective.linearise(&objective.space.clamp(&(&current.z + &step)), current.stage) {
                 Err(Error::Diverged { .. }) => None,
                 other => Some(other?),
             };
-            let agreement = trial
-                .as_ref()
-                .map_or(f64::NEG_INFINITY, |trial| (current.loss(loss) - trial.loss(loss)) / model.gain(&step).abs());
+            let agreement =
+                trial.as_ref().map_or(f64::NEG_INFINITY, |trial| (current.loss(loss) - trial.loss(loss)) / gain.abs());
             self.radius = match agreement {
                 0.75.. => (2.0 * step.norm()).clamp(self.radius, LARGEST_RADIUS),
                 0.25.. => self.radius,
@@ -60,11 +65,11 @@ impl LevenbergMarquardt<'_, '_> {
                 self.search.accept(trial)?;
                 return Ok(None);
             }
-            if is_within(&step, self.goal.share_of_deviation.max(0.5)) {
+            if is_within(&step, gain, self.goal.share_of_deviation.max(0.5)) {
                 break;
             }
         }
-        Ok(Some(if is_within(&full, 2.0) { Stop::Converged } else { Stop::Stalled }))
+        Ok(Some(if is_within(&full, full_gain, 2.0) { Stop::Converged } else { Stop::Stalled }))
     }
 }
 

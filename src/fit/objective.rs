@@ -70,6 +70,11 @@ impl Evaluation {
         self.takes.iter().flat_map(|take| &take.values)
     }
 
+    /// Each residual with its slopes.
+    pub fn rows(&self) -> impl Iterator<Item = (&Point, &[Point])> {
+        self.takes.iter().flat_map(|take| take.values.iter().zip(take.slopes.chunks(self.z.len())))
+    }
+
     /// The mean loss (m²).
     pub fn loss(&self, loss: Loss) -> f64 {
         root_mean(self.residuals().map(|residual| loss.of(residual))).powi(2)

@@ -21,7 +21,7 @@ const GOOD_START: f64 = 0.01;
 /// A motion is chaotic when 1% in a value changes it by more than this many percent.
 const CHAOTIC: f64 = 15.0;
 /// A time step is small enough when halving it moves no value by more than this share.
-const SETTLED: f64 = 0.01;
+const SETTLED: f64 = 0.03;
 const MOST_HALVINGS: usize = 6;
 
 /// How closely an optimiser has to converge.
@@ -37,7 +37,7 @@ pub(super) struct Goal {
 
 impl Goal {
     const WINDOW: Self = Self { share_of_deviation: 1.0, least_step: 0.1, vaguest: 0.5 };
-    const ROUGH: Self = Self { share_of_deviation: 0.5, least_step: SETTLED, vaguest: 3.0 };
+    const ROUGH: Self = Self { share_of_deviation: 0.5, least_step: 0.01, vaguest: 3.0 };
     pub const FINAL: Self = Self { share_of_deviation: 0.3, least_step: 1e-6, vaguest: 3.0 };
 }
 

@@ -4,7 +4,7 @@
 //! a first-order autoregression along each marker's track; and Newey and West's, from the frames'
 //! summed scores, which also sees errors that markers share.
 
-use super::linearised::{Linearised, eigen};
+use super::linearised::{Linearised, after, eigen};
 use super::objective::{Evaluation, Loss, Objective, Residuals};
 use crate::capture::{Point, Take};
 use nalgebra::{DMatrix, DVector};
@@ -39,9 +39,7 @@ impl<'a> Weighted<'a> {
             Self { take, observations: &residuals.observations, values: Vec::new(), slopes: Vec::new(), size };
         for (value, slopes) in residuals.values.iter().zip(residuals.slopes.chunks(size)) {
             let root = loss.weight(value).sqrt();
-            weighted
-                .values
-                .push(slopes.iter().zip(step.iter()).fold(*value, |value, (slope, &step)| value + slope * step) * root);
+            weighted.values.push(after(value, slopes, step) * root);
             weighted.slopes.extend(slopes.iter().map(|slope| slope * root));
         }
         weighted

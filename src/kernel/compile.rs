@@ -3,16 +3,24 @@
 use super::graph::{Function, Op, Value};
 use super::{Expr, Graph, Scalar, Slot};
 
+/// Instructions by which a load comes before its use. A vector read would otherwise wait for the
+/// single writes that filled it.
+const LOAD_LEAD: usize = 8;
+
 /// What an instruction does. `a`, `b` and `c` are registers, `shared[..]` a value that is the
 /// same for every element.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Code {
-    /// `loads[a]`
+    /// Memory at handle `a` plus `b`.
     Load,
+    /// Adds `a` to memory at handle `b` plus `c`.
+    AddTo,
+    /// Subtracts `a` there.
+    SubFrom,
+    /// Adds `a` to `pooled[b]`.
+    Pool,
     /// `shared[a]`
     Splat,
-    /// Copies `a` to result `to`.
-    Store,
     Add,
     Sub,
     Mul,
@@ -43,18 +51,10 @@ pub(super) enum Code {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Instruction {
     pub code: Code,
-    pub to: u32,
-    pub a: u32,
-    pub b: u32,
-    pub c: u32,
-}
-
-/// Adds `sign × results[result]` to `slot`.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Output {
-    pub slot: Slot,
-    pub result: usize,
-    pub sign: f64,
+    pub to: usize,
+    pub a: usize,
+    pub b: usize,
+    pub c: usize,
 }
 
 /// Code that reads slots of an element and adds to others.
@@ -63,32 +63,32 @@ pub(crate) struct Kernel {
     /// The part that no handle enters, run once for all elements.
     shared: Vec<Op>,
     pub(super) code: Vec<Instruction>,
-    /// The handle and offset of each load.
-    pub(super) loads: Vec<(usize, usize)>,
-    pub(super) outputs: Vec<Output>,
+    /// The outputs that any element may add to.
+    pub(super) pooled: Vec<Slot>,
     pub(super) registers: usize,
-    pub(super) results: usize,
 }
 
 impl Kernel {
-    pub fn compile(graph: &Graph, outputs: &[(Slot, Expr<'_>)]) -> Self {
-        let live = outputs.iter().filter(|(_, expr)| !expr.is_zero());
-        let outputs: Vec<(Slot, Value)> = live.map(|&(slot, expr)| (slot, graph.detach(expr))).collect();
+    /// `table` is the handle, if there is one, that points into a table.
+    pub fn compile(graph: &Graph, outputs: &[(Slot, Expr<'_>)], table: Option<usize>) -> Self {
+        let handle_of = |slot: Slot| slot.handle.filter(|&handle| Some(handle) != table);
+        let detach = |&(slot, expr): &(Slot, Expr<'_>)| match handle_of(slot) {
+            Some(_) => (slot, graph.detach(expr)),
+            None => (slot, Value { node: graph.signed_node(expr), negated: false }),
+        };
+        let mut outputs: Vec<(Slot, Value)> = outputs.iter().filter(|(_, expr)| !expr.is_zero()).map(detach).collect();
+        outputs.sort_by_key(|(_, value)| value.node);
         let mut lowering = Lowering::new(graph.ops(), &outputs);
-        let mut result_of = vec![None; lowering.ops.len()];
-        for &(slot, value) in &outputs {
-            let result = *result_of[value.node].get_or_insert_with(|| {
-                lowering.kernel.results += 1;
-                lowering.kernel.results - 1
-            });
-            let sign = if value.negated { -1.0 } else { 1.0 };
-            lowering.kernel.outputs.push(Output { slot, result, sign });
-        }
-        for (node, result) in result_of.into_iter().enumerate() {
+        let mut outputs = outputs.into_iter().peekable();
+        for node in 0..lowering.ops.len() {
             lowering.lower(node);
-            if let Some(result) = result {
-                let source = lowering.vector(node);
-                lowering.steps.push((Code::Store, result, [source, Operand::None, Operand::None]));
+            while let Some((slot, value)) = outputs.next_if(|(_, value)| value.node == node) {
+                let (source, pooled) = (lowering.vector(node), &mut lowering.kernel.pooled);
+                let (code, place, offset) = match handle_of(slot) {
+                    Some(handle) => (if value.negated { Code::SubFrom } else { Code::AddTo }, handle, slot.offset),
+                    None => (Code::Pool, (pooled.len(), pooled.push(slot)).0, 0),
+                };
+                lowering.steps.push((code, None, [source, Operand::Index(place), Operand::Index(offset)]));
             }
         }
         lowering.allocate_registers()
@@ -115,7 +115,7 @@ enum Operand {
     None,
     /// The lanes of a node.
     Node(usize),
-    /// An index into the shared values or the loads.
+    /// Any other number.
     Index(usize),
 }
 
@@ -124,8 +124,8 @@ struct Lowering {
     uses: Vec<usize>,
     shared_index: Vec<Option<usize>>,
     emitted: Vec<bool>,
-    /// Instructions before registers are chosen: the code, the node (or result) written, operands.
-    steps: Vec<(Code, usize, [Operand; 3])>,
+    /// Instructions before registers are chosen: the code, the node written, the operands.
+    steps: Vec<(Code, Option<usize>, [Operand; 3])>,
     kernel: Kernel,
 }
 
@@ -206,7 +206,7 @@ impl Lowering {
     fn vector(&mut self, node: usize) -> Operand {
         if !std::mem::replace(&mut self.emitted[node], true) {
             let (code, operands) = self.instruction(node);
-            self.steps.push((code, node, operands));
+            self.steps.push((code, Some(node), operands));
         }
         Operand::Node(node)
     }
@@ -218,8 +218,7 @@ impl Lowering {
         }
         match self.ops[node] {
             Op::Input { slot: Slot { handle: Some(handle), offset }, .. } => {
-                self.kernel.loads.push((handle, offset));
-                unary(Code::Load, Operand::Index(self.kernel.loads.len() - 1))
+                (Code::Load, [Operand::Index(handle), Operand::Index(offset), Operand::None])
             }
             Op::Constant(_) | Op::Input { .. } => unreachable!("constants and shared inputs have a shared index"),
             Op::Add(a, b) => self.sum(a, b, false),
@@ -237,6 +236,10 @@ impl Lowering {
     }
 
     fn allocate_registers(mut self) -> Kernel {
+        let lead = |code| if code == Code::Load { LOAD_LEAD } else { 0 };
+        let mut numbered: Vec<_> = self.steps.drain(..).enumerate().collect();
+        numbered.sort_by_key(|&(position, (code, ..))| position.saturating_sub(lead(code)));
+        self.steps.extend(numbered.into_iter().map(|(_, step)| step));
         let mut last_use = vec![0; self.ops.len()];
         for (position, (_, _, operands)) in self.steps.iter().enumerate() {
             for operand in operands {
@@ -250,7 +253,7 @@ impl Lowering {
         for (position, &(code, target, operands)) in self.steps.iter().enumerate() {
             let [a, b, c] = operands.map(|operand| match operand {
                 Operand::None => 0,
-                Operand::Index(index) => index as u32,
+                Operand::Index(index) => index,
                 Operand::Node(node) => {
                     if last_use[node] == position {
                         last_use[node] = usize::MAX;
@@ -259,15 +262,13 @@ impl Lowering {
                     register_of[node]
                 }
             });
-            let to = if code == Code::Store {
-                target as u32
-            } else {
+            let to = target.map_or(0, |target| {
                 register_of[target] = free.pop().unwrap_or_else(|| {
                     self.kernel.registers += 1;
-                    self.kernel.registers as u32 - 1
+                    self.kernel.registers - 1
                 });
                 register_of[target]
-            };
+            });
             self.kernel.code.push(Instruction { code, to, a, b, c });
         }
         self.kernel

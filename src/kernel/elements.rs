@@ -1,11 +1,9 @@
 //! Tables of elements, and running a kernel over one.
 
-use super::lanes::{Chunk, Lanes};
+use super::lanes::{Band, Cells, Lanes};
 use super::{Kernel, LANES, Slot};
 use rayon::prelude::*;
 
-/// Chunks that are computed in parallel before their results are added up.
-const WAVE: usize = 64;
 /// Instructions × chunks below which threads cost more than they save.
 const PARALLEL_WORK: usize = 20_000;
 
@@ -15,6 +13,10 @@ pub(crate) struct Elements {
     count: usize,
     width: usize,
     handles: Vec<[u32; LANES]>,
+    /// Chunks in a band. Bands that are not neighbours add to different places, but for the pool.
+    band: usize,
+    /// The handle that points into a small table, and that table's length.
+    table: Option<(usize, usize)>,
 }
 
 /// Memory that kernels reuse from run to run.
@@ -22,19 +24,35 @@ pub(crate) struct Elements {
 pub(crate) struct Scratch {
     shared: Vec<f64>,
     registers: Vec<Lanes>,
-    results: Vec<Lanes>,
+    pools: Vec<f64>,
 }
 
 impl Elements {
     /// An empty table of elements that have `width` handles each.
     pub fn new(width: usize) -> Self {
-        Self { count: 0, width, handles: Vec::new() }
+        Self { count: 0, width, handles: Vec::new(), band: usize::MAX, table: None }
     }
 
     pub fn from_rows<const WIDTH: usize>(rows: impl IntoIterator<Item = [usize; WIDTH]>) -> Self {
         let mut elements = Self::new(WIDTH);
         rows.into_iter().for_each(|row| elements.push(&row));
         elements
+    }
+
+    /// Lets threads share the work, on the promise that two elements with `reach` others between
+    /// them never add to one place, unless it is shared by all or lies in the table.
+    pub fn independent_beyond(self, reach: usize) -> Self {
+        Self { band: reach.div_ceil(LANES).max(4), ..self }
+    }
+
+    /// Notes that `handle` points into a small table that any element may add to.
+    pub fn with_table(self, handle: usize) -> Self {
+        let last = self.handles.iter().skip(handle).step_by(self.width).flatten().max();
+        Self { table: Some((handle, last.map_or(1, |&last| last as usize + 1))), ..self }
+    }
+
+    pub(super) fn table_handle(&self) -> Option<usize> {
+        self.table.map(|(handle, _)| handle)
     }
 
     pub fn push(&mut self, handles: &[usize]) {
@@ -64,81 +82,55 @@ impl Elements {
         slot.offset + slot.handle.map_or(0, |handle| handles[handle][element % LANES] as usize)
     }
 
-    fn chunk(&self, chunk: usize) -> &[[u32; LANES]] {
+    pub(super) fn chunk(&self, chunk: usize) -> &[[u32; LANES]] {
         &self.handles[chunk * self.width..][..self.width]
-    }
-
-    fn filled(&self, chunk: usize) -> usize {
-        (self.count - chunk * LANES).min(LANES)
     }
 
     /// Runs `kernel` on every element, adding its outputs to `memory`.
     pub fn run(&self, kernel: &Kernel, memory: &mut [f64], scratch: &mut Scratch) {
-        for wave in self.waves(kernel, memory, scratch) {
-            self.compute(kernel, wave.clone(), memory, scratch);
-            self.scatter(kernel, wave, scratch, memory);
-        }
+        kernel.evaluate_shared(memory, &mut scratch.shared);
+        let memory = Cells::new(memory);
+        self.run_bands(kernel, memory, self, memory, scratch);
     }
 
     /// Like [`Self::run`], but adds to `target`, where the handles of `places` say.
-    pub fn run_into(&self, kernel: &Kernel, memory: &[f64], places: &Self, target: &mut [f64], scratch: &mut Scratch) {
-        for wave in self.waves(kernel, memory, scratch) {
-            self.compute(kernel, wave.clone(), memory, scratch);
-            places.scatter(kernel, wave, scratch, target);
-        }
-    }
-
-    /// Prepares `scratch` and cuts the chunks into waves.
-    fn waves(
+    pub fn run_into(
         &self,
         kernel: &Kernel,
-        memory: &[f64],
+        memory: &mut [f64],
+        places: &Self,
+        target: &mut [f64],
         scratch: &mut Scratch,
-    ) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
-        let chunks = if kernel.outputs.is_empty() { 0 } else { self.count.div_ceil(LANES) };
-        let parallel = chunks * kernel.code.len() >= PARALLEL_WORK && rayon::current_num_threads() > 1;
-        let wave = if parallel { WAVE.min(chunks) } else { 1 };
+    ) {
         kernel.evaluate_shared(memory, &mut scratch.shared);
-        for (lanes, needed) in
-            [(&mut scratch.registers, kernel.registers), (&mut scratch.results, wave * kernel.results)]
-        {
-            lanes.resize(lanes.len().max(needed), Lanes::ZERO);
-        }
-        (0..chunks).step_by(wave).map(move |first| first..chunks.min(first + wave))
+        self.run_bands(kernel, Cells::new(memory), places, Cells::new(target), scratch);
     }
 
-    fn compute(&self, kernel: &Kernel, wave: std::ops::Range<usize>, memory: &[f64], scratch: &mut Scratch) {
-        let shared = &scratch.shared;
-        let run = |chunk: usize, registers: &mut [Lanes], results: &mut [Lanes]| {
-            let (handles, filled) = (self.chunk(chunk), self.filled(chunk));
-            Chunk { kernel, handles, filled, memory, shared, registers, results }.run();
+    /// The even bands, the odd ones, and then each band's pool: one order of adding for any
+    /// number of threads.
+    fn run_bands(&self, kernel: &Kernel, memory: Cells<'_>, places: &Self, target: Cells<'_>, scratch: &mut Scratch) {
+        let Scratch { shared, registers, pools } = scratch;
+        let chunks = if kernel.code.is_empty() { 0 } else { self.count.div_ceil(LANES) };
+        let table_len = self.table.map_or(1, |(_, length)| length);
+        let pool_len = (kernel.pooled.len() * table_len).max(1);
+        pools.clear();
+        pools.resize(chunks.div_ceil(self.band) * pool_len, 0.0);
+        let run = |registers: &mut Vec<Lanes>, (band, pool): (usize, &mut [f64])| {
+            registers.resize(registers.len().max(kernel.registers), Lanes::ZERO);
+            let chunks = band * self.band..chunks.min((band + 1).saturating_mul(self.band));
+            Band { kernel, chunks, elements: self, memory, shared, places, target, registers, pool, table_len }.run();
         };
-        if wave.len() == 1 {
-            run(wave.start, &mut scratch.registers, &mut scratch.results);
-        } else {
-            scratch.results.par_chunks_mut(kernel.results).zip(wave).with_min_len(4).for_each_init(
-                || vec![Lanes::ZERO; kernel.registers],
-                |registers, (results, chunk)| run(chunk, registers, results),
-            );
-        }
-    }
-
-    /// Adds in one fixed order, so that sums do not depend on the number of threads.
-    fn scatter(&self, kernel: &Kernel, wave: std::ops::Range<usize>, scratch: &Scratch, target: &mut [f64]) {
-        for (chunk, results) in wave.zip(scratch.results.chunks(kernel.results)) {
-            let (handles, filled) = (self.chunk(chunk), self.filled(chunk));
-            for output in &kernel.outputs {
-                let values = &results[output.result].0[..filled];
-                let target = &mut target[output.slot.offset..];
-                match output.slot.handle {
-                    None => target[0] += output.sign * values.iter().sum::<f64>(),
-                    Some(handle) => {
-                        for (&value, &index) in values.iter().zip(&handles[handle]) {
-                            target[index as usize] += output.sign * value;
-                        }
-                    }
-                }
+        let is_parallel = chunks > 3 * self.band.min(chunks) && chunks * kernel.code.len() >= PARALLEL_WORK;
+        for parity in [0, 1] {
+            if is_parallel && rayon::current_num_threads() > 1 {
+                pools.par_chunks_mut(pool_len).enumerate().skip(parity).step_by(2).for_each_init(Vec::new, run);
+            } else {
+                pools.chunks_mut(pool_len).enumerate().skip(parity).step_by(2).for_each(|band| run(registers, band));
             }
+        }
+        for (sums, slot) in pools.chunks(pool_len).flat_map(|pool| pool.chunks(table_len).zip(&kernel.pooled)) {
+            let entries = if slot.handle.is_some() { sums } else { &sums[..1] };
+            entries.iter().enumerate().for_each(|(index, &sum)| target.add(slot.offset + index, sum));
         }
     }
 }

@@ -133,7 +133,7 @@ impl Graph {
     }
 
     /// The node that holds `expr` with its sign applied.
-    fn signed_node(&self, expr: Expr<'_>) -> usize {
+    pub(super) fn signed_node(&self, expr: Expr<'_>) -> usize {
         let Value { node, negated } = self.detach(expr);
         if negated { self.intern(Op::Apply(Function::Negate, node)) } else { node }
     }

@@ -1,7 +1,12 @@
-//! Runs a kernel's code on one chunk of elements, with the widest SIMD that the processor has.
+//! Runs a kernel's code on a band of elements, with the widest SIMD that the processor has.
 
 use super::compile::{Code, Instruction};
-use super::{Kernel, LANES, Scalar};
+use super::{Elements, Kernel, LANES, Scalar, functions};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Lanes in the widest vector.
+const GROUP: usize = 8;
 
 /// One value for each element of a chunk.
 #[derive(Clone, Copy, Debug)]
@@ -12,38 +17,77 @@ impl Lanes {
     pub const ZERO: Self = Self([0.0; LANES]);
 }
 
-/// A kernel with all that it reads and writes for one chunk.
-pub(super) struct Chunk<'a> {
-    pub kernel: &'a Kernel,
-    pub handles: &'a [[u32; LANES]],
-    /// How many lanes hold an element.
-    pub filled: usize,
-    pub memory: &'a [f64],
-    pub shared: &'a [f64],
-    pub registers: &'a mut [Lanes],
-    pub results: &'a mut [Lanes],
+/// Numbers that threads share, each adding to its own. Relaxed atomics are plain loads and stores.
+#[derive(Clone, Copy)]
+pub(super) struct Cells<'a>(&'a [AtomicU64]);
+
+impl<'a> Cells<'a> {
+    pub fn new(values: &'a mut [f64]) -> Self {
+        let cells: &mut [AtomicU64] = zerocopy::transmute_mut!(values);
+        Self(cells)
+    }
+
+    #[inline(always)]
+    fn from(self, first: usize) -> Self {
+        Self(&self.0[first..])
+    }
+
+    #[inline(always)]
+    fn get(self, index: usize) -> f64 {
+        f64::from_bits(self.0[index].load(Ordering::Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn add(self, index: usize, value: f64) {
+        self.0[index].store((self.get(index) + value).to_bits(), Ordering::Relaxed);
+    }
 }
 
-impl Chunk<'_> {
+/// A kernel with all that it reads and writes for some chunks of elements.
+pub(super) struct Band<'a> {
+    pub kernel: &'a Kernel,
+    pub chunks: Range<usize>,
+    pub elements: &'a Elements,
+    pub memory: Cells<'a>,
+    pub shared: &'a [f64],
+    pub places: &'a Elements,
+    pub target: Cells<'a>,
+    pub registers: &'a mut [Lanes],
+    /// `table_len` sums for each of the kernel's pooled outputs.
+    pub pool: &'a mut [f64],
+    pub table_len: usize,
+}
+
+impl Band<'_> {
     pub fn run(self) {
         pulp::Arch::new().dispatch(self);
     }
 
+    /// Computes `N` lanes, of which `filled` hold an element.
     #[inline(always)]
-    fn run_lanes<const N: usize>(self) {
-        let Self { kernel, handles, memory, shared, registers, results, .. } = self;
+    fn run_chunk<const N: usize>(&mut self, chunk: usize, filled: usize) {
+        let Self { kernel, memory, shared, target, table_len, .. } = *self;
+        let (handles, places, registers) = (self.elements.chunk(chunk), self.places.chunk(chunk), &mut *self.registers);
         for &Instruction { code, to, a, b, c } in &kernel.code {
-            let [to, a, b, c] = [to as usize, a as usize, b as usize, c as usize];
             match code {
                 Code::Load => {
-                    let (handle, offset) = kernel.loads[a];
-                    let source = &memory[offset..];
-                    for (lane, &index) in registers[to].0[..N].iter_mut().zip(&handles[handle]) {
-                        *lane = source[index as usize];
+                    let source = memory.from(b);
+                    for (lane, &index) in registers[to].0[..N].iter_mut().zip(&handles[a]) {
+                        *lane = source.get(index as usize);
+                    }
+                }
+                Code::AddTo => scatter::<N>(&registers[a], filled, &places[b], target.from(c), |value| value),
+                Code::SubFrom => scatter::<N>(&registers[a], filled, &places[b], target.from(c), |value| -value),
+                Code::Pool => {
+                    let (sums, values) = (&mut self.pool[b * table_len..], &registers[a].0[..filled]);
+                    match kernel.pooled[b].handle {
+                        Some(handle) => {
+                            values.iter().zip(&places[handle]).for_each(|(value, &index)| sums[index as usize] += value)
+                        }
+                        None => sums[0] += sum(values),
                     }
                 }
                 Code::Splat => registers[to].0[..N].fill(shared[a]),
-                Code::Store => results[to].0[..N].copy_from_slice(&registers[a].0[..N]),
                 Code::Add => map::<N>(registers, to, [a, b, b], |a, b, _| a + b),
                 Code::Sub => map::<N>(registers, to, [a, b, b], |a, b, _| a - b),
                 Code::Mul => map::<N>(registers, to, [a, b, b], |a, b, _| a * b),
@@ -58,35 +102,73 @@ impl Chunk<'_> {
                 Code::Negate => map::<N>(registers, to, [a; 3], |a, _, _| -a),
                 Code::Recip => map::<N>(registers, to, [a; 3], |a, _, _| 1.0 / a),
                 Code::Sqrt => map::<N>(registers, to, [a; 3], |a, _, _| a.sqrt()),
-                Code::Atan => map::<N>(registers, to, [a; 3], |a, _, _| a.atan()),
-                Code::Tanh => map::<N>(registers, to, [a; 3], |a, _, _| a.tanh()),
-                Code::LogCosh => map::<N>(registers, to, [a; 3], |a, _, _| a.log_cosh()),
+                Code::Atan => apply::<N>(registers, to, a, functions::atan),
+                Code::Tanh => apply::<N>(registers, to, a, functions::tanh),
+                Code::LogCosh => apply::<N>(registers, to, a, functions::log_cosh),
             }
         }
     }
 }
 
-impl pulp::WithSimd for Chunk<'_> {
+impl pulp::WithSimd for Band<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) {
-        if self.filled <= LANES / 4 { self.run_lanes::<{ LANES / 4 }>() } else { self.run_lanes::<LANES>() }
+    fn with_simd<S: pulp::Simd>(mut self, _: S) {
+        for chunk in self.chunks.clone() {
+            match self.elements.len() - chunk * LANES {
+                filled @ ..=GROUP => self.run_chunk::<GROUP>(chunk, filled),
+                filled => self.run_chunk::<LANES>(chunk, filled.min(LANES)),
+            }
+        }
     }
 }
 
-/// Works four lanes at a time, all reads before any write: `to` may be one of the operands, and
+#[inline(always)]
+fn scatter<const N: usize>(
+    values: &Lanes,
+    filled: usize,
+    places: &[u32; LANES],
+    target: Cells<'_>,
+    f: impl Fn(f64) -> f64,
+) {
+    // With a constant count, the loop is unrolled.
+    if filled == N {
+        (0..N).for_each(|lane| target.add(places[lane] as usize, f(values.0[lane])));
+    } else {
+        values.0[..filled].iter().zip(places).for_each(|(&value, &index)| target.add(index as usize, f(value)));
+    }
+}
+
+#[inline(always)]
+fn sum(values: &[f64]) -> f64 {
+    let (groups, rest) = values.as_chunks::<GROUP>();
+    let mut sums = [0.0; GROUP];
+    groups.iter().for_each(|group| (0..GROUP).for_each(|lane| sums[lane] += group[lane]));
+    sums.iter().chain(rest).sum()
+}
+
+/// Works a group at a time, all reads before any write: `to` may be one of the operands, and
 /// this form lets the compiler use vector instructions all the same.
 #[inline(always)]
 fn map<const N: usize>(registers: &mut [Lanes], to: usize, [a, b, c]: [usize; 3], f: impl Fn(f64, f64, f64) -> f64) {
     assert!(to < registers.len() && a < registers.len() && b < registers.len() && c < registers.len());
-    for group in 0..N / 4 {
-        let mut values = [0.0; 4];
+    for group in 0..N / GROUP {
+        let mut values = [0.0; GROUP];
         for (index, value) in values.iter_mut().enumerate() {
-            let lane = 4 * group + index;
+            let lane = GROUP * group + index;
             *value = f(registers[a].0[lane], registers[b].0[lane], registers[c].0[lane]);
         }
-        registers[to].0[4 * group..4 * group + 4].copy_from_slice(&values);
+        registers[to].0[GROUP * group..][..GROUP].copy_from_slice(&values);
+    }
+}
+
+/// Like [`map`], for a function that is too long to be unrolled.
+#[inline(always)]
+fn apply<const N: usize>(registers: &mut [Lanes], to: usize, a: usize, f: impl Fn(f64) -> f64) {
+    registers[to] = registers[a];
+    for value in &mut registers[to].0[..N] {
+        *value = f(*value);
     }
 }
 

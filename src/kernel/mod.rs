@@ -7,6 +7,7 @@
 mod compile;
 mod derive;
 mod elements;
+mod functions;
 mod graph;
 mod lanes;
 mod pass;

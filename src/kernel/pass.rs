@@ -18,7 +18,7 @@ pub(crate) struct Pass {
 impl Pass {
     /// `reported` outputs are computed like the others, but have no derivatives.
     pub fn new(graph: &Graph, elements: Elements, outputs: &[(Slot, Expr<'_>)], reported: &[(Slot, Expr<'_>)]) -> Self {
-        let kernel = Kernel::compile(graph, &[outputs, reported].concat());
+        let kernel = Kernel::compile(graph, &[outputs, reported].concat(), elements.table_handle());
         let outputs = outputs.iter().map(|&(slot, expr)| (slot, graph.detach(expr))).collect();
         Self { elements, kernel, ops: graph.ops(), outputs }
     }
@@ -35,7 +35,7 @@ impl Pass {
             let slots = self.outputs.iter().map(|(slot, _)| slot.shifted(shift));
             tangents.extend(slots.zip(graph.push_forward(&rates, &outputs)));
         }
-        Kernel::compile(&graph, &tangents)
+        Kernel::compile(&graph, &tangents, self.elements.table_handle())
     }
 
     /// The kernel that carries adjoints from the outputs back to the inputs.
@@ -45,6 +45,7 @@ impl Pass {
         let seed = |&(slot, value): &(Slot, Value)| (graph.attach(value), graph.untracked(slot.shifted(stride)));
         let seeds: Vec<_> = self.outputs.iter().map(seed).collect();
         let slots = slots.into_iter().map(|slot| slot.shifted(stride));
-        Kernel::compile(&graph, &slots.zip(graph.pull_back(&seeds, &inputs)).collect::<Vec<_>>())
+        let adjoints: Vec<_> = slots.zip(graph.pull_back(&seeds, &inputs)).collect();
+        Kernel::compile(&graph, &adjoints, self.elements.table_handle())
     }
 }

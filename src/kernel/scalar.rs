@@ -1,5 +1,6 @@
 //! The arithmetic that force laws may use.
 
+use super::functions;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// A number, or a recording of how one is computed. There are no comparisons: a law that
@@ -49,16 +50,15 @@ impl Scalar for f64 {
     }
 
     fn atan(self) -> Self {
-        f64::atan(self)
+        functions::atan(self)
     }
 
     fn tanh(self) -> Self {
-        f64::tanh(self)
+        functions::tanh(self)
     }
 
     fn log_cosh(self) -> Self {
-        let size = self.abs();
-        size + (0.5 * (-2.0 * size).exp_m1()).ln_1p()
+        functions::log_cosh(self)
     }
 
     fn select(self, positive: Self, otherwise: Self) -> Self {

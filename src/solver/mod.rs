@@ -6,7 +6,7 @@ mod clock;
 mod drive;
 mod linear;
 mod model;
-pub mod newton;
+mod newton;
 mod run;
 mod step;
 mod workspace;

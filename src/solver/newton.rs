@@ -52,11 +52,6 @@ fn largest(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |largest, value| if value.abs() > largest { value.abs() } else { largest })
 }
 
-pub static COUNTS: [std::sync::atomic::AtomicUsize; 6] = [const { std::sync::atomic::AtomicUsize::new(0) }; 6];
-pub fn count(i: usize) {
-    COUNTS[i].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-}
-
 impl Newton {
     pub fn new(size: usize) -> Self {
         let point = Point { unknowns: vec![0.0; size], gradient: vec![0.0; size], energy: 0.0 };
@@ -79,7 +74,6 @@ impl Newton {
     /// Moves the workspace's unknowns from the prediction to a minimum, and says whether it could.
     pub fn minimise(&mut self, workspace: &mut Workspace<'_>, linear: &mut LinearSolver<'_>) -> bool {
         let model = workspace.model;
-        count(0);
         let feasible = [model.layout.next, model.layout.state].iter().any(|state| {
             workspace.gather(state.coordinates.range().start, &mut self.point.unknowns);
             self.point.evaluate(workspace)
@@ -93,9 +87,7 @@ impl Newton {
         self.updates_in_use = 0;
         for iteration in 0..MOST_ITERATIONS {
             let is_fresh = std::mem::take(&mut self.wants_hessian);
-            count(1);
             if is_fresh {
-                count(2);
                 workspace.set_unknowns(&self.point.unknowns);
                 workspace.assemble(linear.matrix_mut());
                 self.updates_in_use = 0;
@@ -113,6 +105,7 @@ impl Newton {
             if size <= target {
                 // A correction that is all rounding would make a cloth at rest tremble.
                 if iteration > 0 {
+                    linear.balance(&self.point.gradient, &mut self.correction);
                     add_scaled(&mut self.point.unknowns, -1.0, &self.correction);
                 }
                 workspace.set_unknowns(&self.point.unknowns);
@@ -167,7 +160,6 @@ impl Newton {
         let pitch = workspace.model.pitch;
         let mut share = 1.0;
         for _ in 0..40 {
-            count(3);
             self.trial.unknowns.copy_from_slice(&self.point.unknowns);
             add_scaled(&mut self.trial.unknowns, -share, &self.correction);
             if !self.trial.evaluate(workspace) {

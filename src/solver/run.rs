@@ -1,6 +1,7 @@
 //! A rollout, alone or with forward sensitivities.
 
 use super::clock::Tick;
+use super::linear::Direct;
 use super::model::Layout;
 use super::step::Stepper;
 use super::{Clock, Drive, Model};
@@ -119,6 +120,15 @@ impl<'a> Run<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A function that factorises the first step's whole matrix, and says whether it could.
+    pub fn factorisation(&self) -> Result<impl FnMut() -> bool + use<'a>> {
+        let (pattern, mut stepper) = (&self.model.pattern, self.stepper(0));
+        let (mut matrix, mut direct) = (vec![0.0; pattern.len() + 1], Direct::new(pattern, pattern.size()));
+        stepper.solve(&self.clock.tick(0))?;
+        stepper.workspace.assemble(&mut matrix);
+        Ok(move || direct.as_mut().is_some_and(|direct| direct.factorise(&matrix, 0.0)))
     }
 
     /// The position of every node after each `substeps` steps: frames × nodes × 3.

@@ -67,7 +67,7 @@ impl<'a> Workspace<'a> {
     pub fn assemble(&mut self, matrix: &mut [f64]) {
         matrix.fill(0.0);
         for (term, hessian) in self.model.passes[self.model.stages.terms.clone()].iter().zip(&self.model.hessians) {
-            term.elements.run_into(&hessian.kernel, &self.memory, &hessian.places, matrix, &mut self.scratch);
+            term.elements.run_into(&hessian.kernel, &mut self.memory, &hessian.places, matrix, &mut self.scratch);
         }
     }
 }

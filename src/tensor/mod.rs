@@ -8,9 +8,11 @@ pub use state::{Rollout, State};
 use crate::capture::{Recording, Take};
 use crate::scene::{Parameter, Scene};
 use crate::setup::Setup;
+use crate::solver::Direction;
 use crate::{Error, Result};
 use candle_core::{DType, Device, Tensor};
 use op::RolloutOp;
+use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Frames over which a step is chosen, where the scene has no `time.frames`.
@@ -126,6 +128,48 @@ impl Simulator {
         Setup::check_length(self.nodes(), frames)?;
         forces.map(|forces| check_shape("forces", forces, &[frames, self.nodes(), 3])).transpose()?;
         self.apply(Some(state), parameters, forces, frames, true)
+    }
+
+    /// The derivative of every position in every parameter, `[batch, keys, frames + 1, nodes, 3]`,
+    /// for a rollout from [`Simulator::initial_state`]. One run gives them all, where
+    /// [`Tensor::backward`] takes one for each output. A member that diverges has NaN from then on.
+    ///
+    /// # Errors
+    /// As [`Simulator::initial_state`].
+    pub fn sensitivities(&self, parameters: &Tensor, frames: usize) -> Result<Tensor> {
+        let Shared { setup, substeps, .. } = &*self.0;
+        let (layout, keys, clock) = (&setup.model.layout, setup.values.len(), setup.clock(*substeps, frames));
+        check_shape("parameters", parameters, &[keys])?;
+        Setup::check_length(self.nodes() * keys, frames)?;
+        let parameters = parameters.to_dtype(DType::F64)?;
+        self.check_ranges(&parameters)?;
+        let (members, width) = (parameters.to_vec2::<f64>()?, 3 * self.nodes());
+        let member = |values: &Vec<f64>| {
+            let mut slopes = vec![f64::NAN; keys * (frames + 1) * width];
+            let outcome = setup.run(values, clock).rollout(&Direction::of_parameters(keys), |done, memory| {
+                for key in (0..keys).filter(|_| done % substeps == 0) {
+                    let frame = &mut slopes[(key * (frames + 1) + done / substeps) * width..];
+                    frame
+                        .iter_mut()
+                        .zip(layout.position_indices())
+                        .for_each(|(slope, index)| *slope = memory[(key + 1) * layout.len + index]);
+                }
+            });
+            match outcome {
+                Ok(()) | Err(Error::Diverged { .. }) => Ok(slopes),
+                Err(error) => Err(error),
+            }
+        };
+        let slopes = members.par_iter().map(member).collect::<Result<Vec<_>>>()?.concat();
+        Ok(Tensor::from_vec(slopes, (members.len(), keys, frames + 1, self.nodes(), 3), &Device::Cpu)?)
+    }
+
+    /// For benchmarks, and no part of the stable interface: a function that repeats the sparse
+    /// Cholesky factorisation of the first step's matrix.
+    #[doc(hidden)]
+    pub fn factorisation(&self) -> Result<impl FnMut() -> bool> {
+        let setup = &self.0.setup;
+        setup.run(&setup.values, setup.clock(self.0.substeps, 1)).factorisation()
     }
 
     fn apply(

@@ -55,9 +55,14 @@ pub(super) fn sheet_rows(sheet: &Sheet) -> [(&'static str, String); 5] {
 
 impl Estimate {
     pub(super) fn interval(&self) -> String {
-        self.low
-            .zip(self.high)
-            .map_or("unbounded".to_owned(), |(low, high)| format!("{} to {}", number(low, 4), number(high, 4)))
+        let Some((low, high)) = self.low.zip(self.high) else { return "unbounded".to_owned() };
+        format!("{} to {}", number(low, self.digits()), number(high, self.digits()))
+    }
+
+    /// Enough digits to tell the interval's ends apart.
+    pub(super) fn digits(&self) -> usize {
+        let width = self.low.zip(self.high).map_or(f64::INFINITY, |(low, high)| high - low);
+        ((self.value.abs() / width).log10().ceil().max(2.0) as usize).min(6) + 2
     }
 }
 
@@ -94,13 +99,13 @@ impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(formatter, "{}.\n", self.headline())?;
         let width = self.keys.iter().map(|key| key.chars().count()).max().unwrap_or(0);
-        writeln!(formatter, "{:width$}  {:>10}  {:9}  95% interval", "", "value", "unit")?;
+        writeln!(formatter, "{:width$}  {:>12}  {:9}  95% interval", "", "value", "unit")?;
         for (key, estimate) in self.estimates() {
             let remark = if estimate.determined { "" } else { " (not determined)" };
             writeln!(
                 formatter,
-                "{key:width$}  {:>10}  {:9}  {}{remark}",
-                number(estimate.value, 4),
+                "{key:width$}  {:>12}  {:9}  {}{remark}",
+                number(estimate.value, estimate.digits()),
                 unit_of(key),
                 estimate.interval()
             )?;

@@ -126,6 +126,8 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
     let claimed = (word(4) + 1).saturating_sub(word(3)).max(long.unwrap_or(0));
 
     let width = if scale < 0.0 { 4 } else { 2 };
+    // Some systems put the number of channels where the header should have the samples in a frame.
+    let analog = if count("ANALOG:USED") == Some(analog) { analog * word(9).max(1) } else { analog };
     let (data, frame_bytes) =
         (bytes.get((word(8) - 1) * BLOCK..).unwrap_or_default(), (4 * points + analog).max(1) * width);
     let frames = claimed.min(data.len() / frame_bytes);

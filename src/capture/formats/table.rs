@@ -80,7 +80,11 @@ impl<'a> Table<'a> {
             let rows = table(start, delimiter).rows().take(HEADER_ROWS).map(count).collect::<Vec<_>>();
             // Decimal commas split into numbers too, but then leave the true delimiter inside cells.
             let numbers: usize = rows.iter().filter(|&&(_, cells)| cells >= 3).map(|&(numbers, _)| numbers).sum();
-            let discount = if delimiter == b',' || delimiter == b' ' { 2 } else { 5 };
+            let discount = match delimiter {
+                b' ' => 3,
+                b',' => 4,
+                _ => 10,
+            };
             (numbers * discount, rows.iter().map(|&(_, cells)| cells).sum::<usize>())
         };
         table(text, b" |\t;,".iter().copied().max_by_key(score).unwrap_or(b','))

@@ -99,7 +99,6 @@ impl<const B: usize> ConjugateGradients<'_, B> {
         let targets = norms.map(|norm| norm * goal.tolerance * goal.tolerance);
         let mut outcome = Outcome::OutOfIterations;
         for iteration in 0..goal.most_iterations {
-            crate::solver::newton::count(5);
             let busy: [bool; L] = std::array::from_fn(|lane| norms[lane] > targets[lane]);
             matrix.multiply(direction, work);
             let curvatures = dot(direction, work);

@@ -118,13 +118,10 @@ impl<'a> LinearSolver<'a> {
             solver.load(&self.matrix);
         }
         let shifts = std::iter::once(0.0).chain((0..40).map(|tries| self.inertia * 4f64.powi(tries)));
-        let shift = shifts.into_iter().find(|&shift| {
-            super::newton::count(4);
-            match &mut self.method {
-                Some(Method::Direct(factor)) => factor.factorise(&self.matrix, shift),
-                Some(Method::Iterative(solver)) => solver.factorise(shift),
-                None => false,
-            }
+        let shift = shifts.into_iter().find(|&shift| match &mut self.method {
+            Some(Method::Direct(factor)) => factor.factorise(&self.matrix, shift),
+            Some(Method::Iterative(solver)) => solver.factorise(shift),
+            None => false,
         });
         self.shift = shift.unwrap_or_default();
         shift.is_some()
@@ -183,6 +180,20 @@ impl<'a> LinearSolver<'a> {
             return self.refresh() && self.approximate(gradient);
         }
         true
+    }
+
+    /// Moves the `correction` of a cloth that nothing holds as a whole, so that it leaves no net
+    /// force. Momentum is then kept to rounding, however rough the solve.
+    pub fn balance(&mut self, gradient: &[f64], correction: &mut [f64]) {
+        let (pattern, positions) = (self.pattern, self.pattern.positions);
+        for axis in (0..3).filter(|_| positions == 3 * pattern.sweep.nodes.len()) {
+            let shift: Vec<f64> =
+                (0..pattern.size()).map(|index| f64::from(index < positions && index % 3 == axis)).collect();
+            self.right_side.resize(shift.len(), 0.0);
+            pattern.multiply(&self.matrix, &shift, &mut self.right_side);
+            let excess = (dot(&shift, gradient) - dot(&self.right_side, correction)) / dot(&self.right_side, &shift);
+            add_scaled(correction, excess, &shift);
+        }
     }
 
     /// Solves in place with the true matrix, to a relative `tolerance`, and says whether it could.

@@ -16,7 +16,7 @@ impl HessianDraft {
         let outputs: Vec<_> =
             entries.iter().enumerate().map(|(index, &(.., entry))| (Slot::at(0, index), entry)).collect();
         Self {
-            kernel: Kernel::compile(graph, &outputs),
+            kernel: Kernel::compile(graph, &outputs, None),
             pairs: entries.iter().map(|&(i, j, _)| [slots[i], slots[j]]).collect(),
         }
     }

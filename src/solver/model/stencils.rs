@@ -89,9 +89,15 @@ impl<'a> Stencils<'a> {
         self.grid.places().flat_map(|place| [(place, WARP), (place, WEFT)])
     }
 
+    /// Marks elements that come row by row, at most `density` for each node, and reach at most one
+    /// row up and down.
+    fn by_rows(&self, density: usize, elements: Elements) -> Elements {
+        elements.independent_beyond(4 * density * self.grid.columns)
+    }
+
     pub fn segments(&self) -> Elements {
         let segment = |(place, way)| Some(self.segment(place, self.grid.along(place, way, 1)?, way));
-        Elements::from_rows(self.places_both_ways().filter_map(segment))
+        self.by_rows(2, Elements::from_rows(self.places_both_ways().filter_map(segment))).with_table(segment::KIND)
     }
 
     /// The segments of one direction that lead from a clamped node to a free one.
@@ -110,11 +116,12 @@ impl<'a> Stencils<'a> {
 
     pub fn joints(&self) -> Elements {
         let grid = self.grid;
-        Elements::from_rows(self.places_both_ways().filter_map(|(place, way)| {
+        let joints = Elements::from_rows(self.places_both_ways().filter_map(|(place, way)| {
             let (before, after) = (grid.along(place, way, -1)?, grid.along(place, way, 1)?);
             let [first, middle, last] = [before, place, after].map(|place| grid.node(place));
             Some([first, middle, last, self.arc(before, way), self.arc(after, way), self.kind(place, way, false), way])
-        }))
+        }));
+        self.by_rows(2, joints).with_table(joint::KIND)
     }
 
     /// Corners as (crossing, its warp neighbour, its weft neighbour), in groups that share the
@@ -122,7 +129,7 @@ impl<'a> Stencils<'a> {
     pub fn corners(&self) -> Vec<(f64, Elements)> {
         let (grid, weave, true_yarn) = (self.grid, &self.scene.material.weave, self.scene.is_true_yarn());
         let share = if true_yarn { 1.0 } else { weave.jamming_share() };
-        let mut groups = vec![(0.0, Elements::new(3)), (share, Elements::new(3))];
+        let mut groups = Vec::from([0.0, share].map(|share| (share, self.by_rows(4, Elements::new(3)))));
         for place in grid.places().filter(|&place| !true_yarn || grid.is_interior(place)) {
             for (down, across) in [(-1, -1), (-1, 1), (1, -1), (1, 1)] {
                 if let (Some(warp), Some(weft)) = (grid.along(place, WARP, down), grid.along(place, WEFT, across)) {
@@ -135,22 +142,26 @@ impl<'a> Stencils<'a> {
     }
 
     pub fn triangles(&self) -> Elements {
-        Elements::from_rows(self.grid.triangles())
+        self.by_rows(2, Elements::from_rows(self.grid.triangles()))
     }
 
     pub fn nodes(&self) -> Elements {
-        Elements::from_rows(self.grid.places().zip(&self.grip_of_node).map(|(place @ [row, column], grip)| {
-            let (is_free, slides) = (usize::from(grip.is_none()), usize::from(self.grid.is_interior(place)));
-            [self.grid.node(place), row, column, is_free, slides, 6 * grip.unwrap_or(self.scene.grip.len())]
-        }))
+        let nodes =
+            Elements::from_rows(self.grid.places().zip(&self.grip_of_node).map(|(place @ [row, column], grip)| {
+                let (is_free, slides) = (usize::from(grip.is_none()), usize::from(self.grid.is_interior(place)));
+                [self.grid.node(place), row, column, is_free, slides, 6 * grip.unwrap_or(self.scene.grip.len())]
+            }));
+        self.by_rows(1, nodes)
     }
 
     pub fn crossings(&self) -> Elements {
         let grid = self.grid;
-        Elements::from_rows(grid.places().filter(|&place| grid.is_interior(place)).map(|place @ [row, column]| {
-            let (node, on_top) = (grid.node(place), self.scene.material.weave.warp_on_top(row, column));
-            [node, node - grid.columns, node + grid.columns, node - 1, node + 1, usize::from(on_top)]
-        }))
+        let crossings =
+            Elements::from_rows(grid.places().filter(|&place| grid.is_interior(place)).map(|place @ [row, column]| {
+                let (node, on_top) = (grid.node(place), self.scene.material.weave.warp_on_top(row, column));
+                [node, node - grid.columns, node + grid.columns, node - 1, node + 1, usize::from(on_top)]
+            }));
+        self.by_rows(1, crossings)
     }
 
     /// The coordinates that the solver finds, as indices into a coordinate field. Positions come

@@ -1,0 +1,105 @@
+//! Transcendental functions without branches or calls, so that they run in SIMD lanes. Each is
+//! within a few units of the last place, and gives the same bits on every processor.
+
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LOG2_E, SQRT_2};
+
+/// Estrin's first stage, then Horner's rule: half the latency of Horner's alone.
+#[inline(always)]
+fn polynomial<const N: usize>(coefficients: [f64; N], x: f64) -> f64 {
+    let (mut even, mut odd, square) = (0.0, 0.0, x * x);
+    for index in (0..N).rev() {
+        let sum = if index % 2 == 0 { &mut even } else { &mut odd };
+        *sum = if index + 2 < N { *sum * square + coefficients[index] } else { coefficients[index] };
+    }
+    even + odd * x
+}
+
+#[inline(always)]
+pub(super) fn atan(x: f64) -> f64 {
+    /// A Chebyshev fit of `(atan t / t - 1) / t²` in `t²`, up to `t = tan(π/8)`.
+    const FIT: [f64; 11] = [
+        -0.3333333333333333,
+        0.19999999999995496,
+        -0.1428571428466151,
+        0.11111111014851602,
+        -0.09090904561682452,
+        0.07692182808979683,
+        -0.066645060702545,
+        0.058581022151876085,
+        -0.0508520544113668,
+        0.03922460271658807,
+        -0.019168248850065444,
+    ];
+    let size = x.abs();
+    let (base, above, below) = if size > SQRT_2 + 1.0 {
+        (FRAC_PI_2, -1.0, size)
+    } else if size > SQRT_2 - 1.0 {
+        (FRAC_PI_4, size - 1.0, size + 1.0)
+    } else {
+        (0.0, size, 1.0)
+    };
+    let t = above / below;
+    (base + (t + t * (t * t) * polynomial(FIT, t * t))).copysign(x)
+}
+
+/// `exp(-2 |x|) - 1`.
+#[inline(always)]
+fn decay(x: f64) -> f64 {
+    /// Adding this rounds to a whole number, which then stands in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    /// ln 2 in two parts, of which the first times a small whole number is exact.
+    const LN_2: [f64; 2] = [0.693145751953125, 1.4286068203094173e-6];
+    const TAYLOR: [f64; 13] = {
+        let (mut terms, mut index) = ([1.0; 13], 1);
+        while index < 13 {
+            terms[index] = terms[index - 1] / (index + 1) as f64;
+            index += 1;
+        }
+        terms
+    };
+    let exponent = -2.0 * if x.abs() > 40.0 { 40.0 } else { x.abs() };
+    let rounded = exponent * LOG2_E + ROUNDER;
+    let (halvings, power) = (rounded - ROUNDER, f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52));
+    let rest = exponent - halvings * LN_2[0] - halvings * LN_2[1];
+    power * (rest * polynomial(TAYLOR, rest)) + (power - 1.0)
+}
+
+#[inline(always)]
+pub(super) fn tanh(x: f64) -> f64 {
+    let decay = decay(x);
+    (decay / (2.0 + decay)).copysign(x)
+}
+
+#[inline(always)]
+pub(super) fn log_cosh(x: f64) -> f64 {
+    /// The series of `atanh s / s` in `s²`, up to `s = 1/3`.
+    const SERIES: [f64; 16] = {
+        let (mut terms, mut index) = ([1.0; 16], 1);
+        while index < 16 {
+            terms[index] = 1.0 / (2 * index + 1) as f64;
+            index += 1;
+        }
+        terms
+    };
+    // ln cosh x = |x| + ln(1 + decay / 2), and ln(1 + u) = 2 atanh(u / (2 + u)).
+    let decay = decay(x);
+    let s = decay / (4.0 + decay);
+    x.abs() + 2.0 * s * polynomial(SERIES, s * s)
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    #[test]
+    fn each_agrees_with_the_standard_library() {
+        let sizes = (-3000..600).map(|step| (f64::from(step) / 100.0).exp());
+        for x in sizes.flat_map(|size| [size, -size]).chain([0.0]) {
+            assert_relative_eq!(super::atan(x), x.atan(), epsilon = 0.0, max_relative = 1e-15);
+            assert_relative_eq!(super::tanh(x), x.tanh(), epsilon = 0.0, max_relative = 1e-15);
+            let log_cosh = (2.0 * (x / 2.0).sinh().powi(2)).ln_1p();
+            assert_relative_eq!(super::log_cosh(x), log_cosh, epsilon = 1e-15 * x.abs());
+        }
+        assert!([super::atan, super::tanh, super::log_cosh].iter().all(|function| function(f64::NAN).is_nan()));
+    }
+}

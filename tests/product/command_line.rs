@@ -1,0 +1,94 @@
+//! The binary, run in a scratch folder.
+
+use crate::support::*;
+use yarnfit::{Recording, Report, Scene, Stop};
+
+fn with_pendulum() -> Folder {
+    let folder = Folder::new();
+    folder.write("scene.toml", pendulum().to_toml());
+    folder.run("simulate scene.toml --out take.csv", 0);
+    folder
+}
+
+#[test]
+fn the_demo_writes_a_whole_result() {
+    let folder = Folder::new();
+    let printed = folder.run("demo --out result", 0);
+    assert_mentions(printed.messages, &["simulated", "iteration"]);
+    assert_mentions(printed.results, &["converged", "material.friction is not determined"]);
+    let report = Report::load(folder.path("result/report.json")).unwrap();
+    let scene = Scene::load(folder.path("result/scene.toml")).unwrap();
+    assert_eq!(scene.value("material.shear").unwrap(), report.parameters["material.shear"].value);
+    assert!(image::open(folder.path("result/loss.png")).unwrap().width() >= 600);
+    folder.run("simulate result/scene.toml --material result/material.toml --set time.frames=2 --out again.csv", 0);
+    assert_eq!(folder.read("again.csv").lines().count(), 1 + 3 * 25);
+}
+
+#[test]
+fn obj_frames_hold_what_the_csv_does() {
+    let folder = with_pendulum();
+    folder.run("simulate scene.toml --threads 1 --out frames", 0);
+    let positions = |name: &str| seen(&Recording::load(folder.path(name)).unwrap()).into_iter().map(|sample| sample.2);
+    assert!(positions("frames").eq(positions("take.csv")));
+    assert_mentions(
+        folder.run("inspect take.csv --json", 0).results,
+        &["\"frames\": 101", "\"markers\": 16", "\"rate\": 100.0"],
+    );
+}
+
+#[test]
+fn a_prediction_does_not_look_at_the_cloth_after_the_opening() {
+    let folder = with_pendulum();
+    let take = seen(&Recording::load(folder.path("take.csv")).unwrap());
+    let spoilt = take.iter().map(|(time, name, at)| (*time, name.clone(), at.map(|value| value + time * time)));
+    recording(spoilt).save_csv(folder.path("spoilt.csv")).unwrap();
+    folder.run("simulate scene.toml --along spoilt.csv --out predicted.csv", 0);
+    assert!(relative_error(&seen(&Recording::load(folder.path("predicted.csv")).unwrap()), &take) < 1e-5);
+}
+
+#[test]
+fn names_stay_text_in_the_report() {
+    let folder = with_pendulum();
+    folder.write("a&b.csv", folder.read("take.csv").replace("r3c3", "<script>alert(1)</script>"));
+    folder.run("fit scene.toml a&b.csv --quick --out fit", 0);
+    let page = folder.read("fit/report.html");
+    assert_mentions(&page, &["&lt;script&gt;", "a&amp;b.csv", "<svg"]);
+    assert!(!page.contains("<script") && !page.contains("src=") && !page.contains("href="));
+}
+
+#[test]
+fn bad_input_exits_2_and_divergence_exits_1_and_neither_writes() {
+    let folder = with_pendulum();
+    let take = folder.read("take.csv");
+    assert_mentions(folder.run("simulate none.toml --out take.csv", 2).messages, &["none.toml"]);
+    assert_mentions(folder.run("simulate scene.toml --set air.wnd=1 --out take.csv", 2).messages, &["`wind`"]);
+    assert_mentions(folder.run("simulate scene.toml --set air.wind.y=1e200 --out take.csv", 1).messages, &["t = 0.01"]);
+    assert_mentions(folder.run("convert take.csv take.csv", 2).messages, &["would replace an input"]);
+    assert_mentions(folder.run("fit scene.toml take.csv --out .", 2).messages, &["would replace an input"]);
+    assert_eq!(folder.read("take.csv"), take);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn check_gradients_lists_each_input() {
+    assert_mentions(
+        with_pendulum().run("check-gradients scene.toml", 0).results,
+        &["air.normal_drag", "applied forces", "ok"],
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_writes_the_best_result_so_far() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+    let folder = Folder::new();
+    let mut fit =
+        folder.command(["demo", "--out", "result"]).stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(fit.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("iteration  1")));
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", fit.id())]).status().unwrap().success());
+    lines.for_each(drop);
+    assert_eq!(fit.wait().unwrap().code(), Some(130));
+    assert_eq!(Report::load(folder.path("result/report.json")).unwrap().stop, Stop::Interrupted);
+}

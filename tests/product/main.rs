@@ -1,0 +1,13 @@
+//! The library and the command line, as their users meet them. One binary, since linking is slow.
+
+mod captures;
+mod command_line;
+mod external_data;
+mod fitting;
+mod formats;
+mod gradients;
+mod physics;
+mod repairs;
+mod scenes;
+mod support;
+mod versions;
