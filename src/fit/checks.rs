@@ -1,7 +1,7 @@
 //! Whether a finer grid would change the result.
 
 use super::linearised::Linearised;
-use super::objective::{Evaluation, Objective};
+use super::objective::{Evaluation, Objective, Stage};
 use super::search::Goal;
 use crate::Result;
 use crate::capture::{Recording, Take};
@@ -30,21 +30,21 @@ fn halve_cells(file: &mut SceneFile) {
     }
 }
 
-/// How far each coordinate moves when the last iteration is repeated on a grid twice as fine.
+/// How far each coordinate moves when the last iteration is repeated with the residuals of a grid
+/// twice as fine. Both grids run at `substeps`, whose error they share.
 pub(super) fn grid_shift(
     objective: &Objective<'_>,
     last: &Evaluation,
+    substeps: usize,
     recordings: &[Recording],
 ) -> Result<DVector<f64>> {
     let scene = objective.scene.edited(halve_cells)?;
     let takes = recordings.iter().map(|recording| Take::new(&scene, recording)).collect::<Result<_>>()?;
-    let finer = Objective::new(&scene, objective.space, takes, objective.stop)?;
-    let step = |objective: &Objective<'_>, evaluation: &Evaluation| {
-        Linearised::new(objective, evaluation, objective.loss_for(evaluation)).step(
-            objective.space,
-            2.0,
-            Goal::FINAL.vaguest,
-        )
+    let (finer, loss) = (Objective::new(&scene, objective.space, takes, objective.stop)?, objective.loss_for(last));
+    let step = |on: &Objective<'_>| -> Result<DVector<f64>> {
+        let mut evaluation = on.evaluate(&last.z, Stage { substeps, ..last.stage })?;
+        evaluation.takes.iter_mut().zip(&last.takes).for_each(|(take, last)| take.slopes.clone_from(&last.slopes));
+        Ok(Linearised::new(objective, &evaluation, loss).step(objective.space, 2.0, Goal::FINAL.vaguest))
     };
-    Ok(step(&finer, &finer.linearise(&last.z, last.stage)?) - step(objective, last))
+    Ok(step(&finer)? - step(objective)?)
 }

@@ -168,7 +168,11 @@ pub(super) fn summarise(
 
     let grid_shift = (is_thorough && !scene.file.is_true_yarn()).then(|| {
         announce(options, "checking on a finer grid", &outcome.history);
-        optional(checks::grid_shift(objective, last, recordings), "the check on a finer grid", &mut warnings)
+        optional(
+            checks::grid_shift(objective, last, outcome.history[0].substeps, recordings),
+            "the check on a finer grid",
+            &mut warnings,
+        )
     });
     let model = Linearised::new(objective, last, outcome.loss);
     let deviations = deviations(objective, last, outcome.loss, &model, &DVector::zeros(space.len()));

@@ -3,10 +3,6 @@
 use super::graph::{Function, Op, Value};
 use super::{Expr, Graph, Scalar, Slot};
 
-/// Instructions by which a load comes before its use. A vector read would otherwise wait for the
-/// single writes that filled it.
-const LOAD_LEAD: usize = 8;
-
 /// What an instruction does. `a`, `b` and `c` are registers, `shared[..]` a value that is the
 /// same for every element.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -236,10 +232,6 @@ impl Lowering {
     }
 
     fn allocate_registers(mut self) -> Kernel {
-        let lead = |code| if code == Code::Load { LOAD_LEAD } else { 0 };
-        let mut numbered: Vec<_> = self.steps.drain(..).enumerate().collect();
-        numbered.sort_by_key(|&(position, (code, ..))| position.saturating_sub(lead(code)));
-        self.steps.extend(numbered.into_iter().map(|(_, step)| step));
         let mut last_use = vec![0; self.ops.len()];
         for (position, (_, _, operands)) in self.steps.iter().enumerate() {
             for operand in operands {

@@ -1,136 +1,132 @@
-//! Tables of elements, and running a kernel over one.
+//! Tables of elements: a few handles (indices into memory) for each, stored chunk by chunk.
+//!
+//! Where a handle counts up through a group of lanes, one vector access serves the whole group.
+//! On a grid nearly all do, once the elements that the rim lacks are kept as holes.
 
-use super::lanes::{Band, Cells, Lanes};
-use super::{Kernel, LANES, Slot};
-use rayon::prelude::*;
+use super::{GROUP, LANES, Slot};
+use std::ops::Range;
 
-/// Instructions × chunks below which threads cost more than they save.
-const PARALLEL_WORK: usize = 20_000;
-
-/// A few handles (indices into memory) for each element, stored chunk by chunk.
-#[derive(Clone, Debug)]
-pub(crate) struct Elements {
-    count: usize,
-    width: usize,
-    handles: Vec<[u32; LANES]>,
-    /// Chunks in a band. Bands that are not neighbours add to different places, but for the pool.
-    band: usize,
-    /// The handle that points into a small table, and that table's length.
-    table: Option<(usize, usize)>,
+/// One handle of a chunk's elements.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Handles {
+    pub indices: [u32; LANES],
+    /// A bit for each group of lanes whose indices count up by one.
+    pub runs: u8,
+    /// Whether all of them do.
+    pub is_one_run: bool,
 }
 
-/// Memory that kernels reuse from run to run.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    shared: Vec<f64>,
-    registers: Vec<Lanes>,
-    pools: Vec<f64>,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Elements {
+    width: usize,
+    handles: Vec<Handles>,
+    /// For each chunk, a bit for each lane that holds an element.
+    pub(super) masks: Vec<u32>,
+    /// Ranges of chunks. Two that are not neighbours add to different places, but for the pool.
+    pub(super) bands: Vec<Range<usize>>,
+    /// The handle that points into a small table, and that table's length.
+    pub(super) table: Option<(usize, usize)>,
 }
 
 impl Elements {
-    /// An empty table of elements that have `width` handles each.
-    pub fn new(width: usize) -> Self {
-        Self { count: 0, width, handles: Vec::new(), band: usize::MAX, table: None }
-    }
-
+    /// Elements in one band, which one thread runs.
     pub fn from_rows<const WIDTH: usize>(rows: impl IntoIterator<Item = [usize; WIDTH]>) -> Self {
-        let mut elements = Self::new(WIDTH);
-        rows.into_iter().for_each(|row| elements.push(&row));
-        elements
+        Self::from_bands([rows.into_iter().map(Some)])
     }
 
-    /// Lets threads share the work, on the promise that two elements with `reach` others between
-    /// them never add to one place, unless it is shared by all or lies in the table.
-    pub fn independent_beyond(self, reach: usize) -> Self {
-        Self { band: reach.div_ceil(LANES).max(4), ..self }
+    /// `None` is a hole. Threads share the bands, so two bands that are not neighbours must never
+    /// add to one place, unless all elements share it or it lies in the table; nor may a hole
+    /// between two elements of one band stand for such a place.
+    pub fn from_bands<const WIDTH: usize>(
+        bands: impl IntoIterator<Item = impl IntoIterator<Item = Option<[usize; WIDTH]>>>,
+    ) -> Self {
+        let mut elements = Self { width: WIDTH, ..Self::default() };
+        for band in bands {
+            let (first, mut rows) = (elements.masks.len(), band.into_iter().skip_while(Option::is_none).enumerate());
+            let mut last = None;
+            while let Some((lane, row)) = rows.find_map(|(lane, row)| Some((first * LANES + lane, row?))) {
+                elements.push(lane, &row, last.replace(lane));
+            }
+            elements.bands.push(first..elements.masks.len());
+        }
+        elements.find_runs()
+    }
+
+    /// Other handles for the same elements, which `fill` writes for each.
+    pub fn map(&self, width: usize, mut fill: impl FnMut(usize, &mut [usize])) -> Self {
+        let (mut mapped, mut row) = (Self { width, bands: self.bands.clone(), ..Self::default() }, vec![0; width]);
+        mapped.handles.reserve(width * self.masks.len());
+        for band in &self.bands {
+            let mut last = None;
+            for element in self.within(band.clone()) {
+                fill(element, &mut row);
+                mapped.push(element, &row, last.replace(element));
+            }
+        }
+        mapped.find_runs()
     }
 
     /// Notes that `handle` points into a small table that any element may add to.
     pub fn with_table(self, handle: usize) -> Self {
-        let last = self.handles.iter().skip(handle).step_by(self.width).flatten().max();
-        Self { table: Some((handle, last.map_or(1, |&last| last as usize + 1))), ..self }
+        let last = self.handles.iter().skip(handle).step_by(self.width).flat_map(|handles| handles.indices).max();
+        Self { table: Some((handle, last.map_or(1, |last| last as usize + 1))), ..self }
     }
 
-    pub(super) fn table_handle(&self) -> Option<usize> {
-        self.table.map(|(handle, _)| handle)
-    }
-
-    pub fn push(&mut self, handles: &[usize]) {
-        let (chunk, lane) = (self.count / LANES, self.count % LANES);
-        for (column, &handle) in handles.iter().enumerate() {
-            let handle = u32::try_from(handle).expect("the limit on a cloth's size keeps handles within 32 bits");
-            if lane == 0 {
-                // Spare lanes repeat an element, so that they compute something harmless.
-                self.handles.push([handle; LANES]);
-            }
-            self.handles[chunk * self.width + column][lane] = handle;
+    /// Puts `row` in a lane. The holes since the band's `last` element count up to it if they can,
+    /// and otherwise repeat an element, so that they read within the memory.
+    fn push(&mut self, lane: usize, row: &[usize], last: Option<usize>) {
+        let narrow =
+            |handle: usize| u32::try_from(handle).expect("the limit on a cloth's size keeps handles within 32 bits");
+        while self.masks.len() <= lane / LANES {
+            self.masks.push(0);
+            self.handles.extend(row.iter().map(|&handle| Handles {
+                indices: [narrow(handle); LANES],
+                runs: 0,
+                is_one_run: false,
+            }));
         }
-        self.count += 1;
+        self.masks[lane / LANES] |= 1 << (lane % LANES);
+        for (column, &handle) in row.iter().enumerate() {
+            let counts_up = last.filter(|&last| self.index(last, column) + (lane - last) == handle);
+            for filled in counts_up.map_or(lane, |last| last + 1)..=lane {
+                self.handles[filled / LANES * self.width + column].indices[filled % LANES] =
+                    narrow(handle - (lane - filled));
+            }
+        }
     }
 
-    pub fn len(&self) -> usize {
-        self.count
+    fn find_runs(mut self) -> Self {
+        for handles in &mut self.handles {
+            let is_run = |group: &[u32]| group.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(1));
+            handles.is_one_run = is_run(&handles.indices);
+            handles.runs =
+                handles.indices.chunks(GROUP).rev().fold(0, |runs, group| runs << 1 | u8::from(is_run(group)));
+        }
+        self
+    }
+
+    fn within(&self, chunks: Range<usize>) -> impl Iterator<Item = usize> {
+        (chunks.start * LANES..chunks.end * LANES).filter(|lane| self.masks[lane / LANES] >> (lane % LANES) & 1 == 1)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.count == 0
+        self.masks.is_empty()
+    }
+
+    fn index(&self, element: usize, handle: usize) -> usize {
+        self.chunk(element / LANES)[handle].indices[element % LANES] as usize
     }
 
     /// Where `slot` is for one element.
     pub fn address(&self, element: usize, slot: Slot) -> usize {
-        let handles = self.chunk(element / LANES);
-        slot.offset + slot.handle.map_or(0, |handle| handles[handle][element % LANES] as usize)
+        slot.offset + slot.handle.map_or(0, |handle| self.index(element, handle))
     }
 
-    pub(super) fn chunk(&self, chunk: usize) -> &[[u32; LANES]] {
+    pub(super) fn chunk(&self, chunk: usize) -> &[Handles] {
         &self.handles[chunk * self.width..][..self.width]
     }
 
-    /// Runs `kernel` on every element, adding its outputs to `memory`.
-    pub fn run(&self, kernel: &Kernel, memory: &mut [f64], scratch: &mut Scratch) {
-        kernel.evaluate_shared(memory, &mut scratch.shared);
-        let memory = Cells::new(memory);
-        self.run_bands(kernel, memory, self, memory, scratch);
-    }
-
-    /// Like [`Self::run`], but adds to `target`, where the handles of `places` say.
-    pub fn run_into(
-        &self,
-        kernel: &Kernel,
-        memory: &mut [f64],
-        places: &Self,
-        target: &mut [f64],
-        scratch: &mut Scratch,
-    ) {
-        kernel.evaluate_shared(memory, &mut scratch.shared);
-        self.run_bands(kernel, Cells::new(memory), places, Cells::new(target), scratch);
-    }
-
-    /// The even bands, the odd ones, and then each band's pool: one order of adding for any
-    /// number of threads.
-    fn run_bands(&self, kernel: &Kernel, memory: Cells<'_>, places: &Self, target: Cells<'_>, scratch: &mut Scratch) {
-        let Scratch { shared, registers, pools } = scratch;
-        let chunks = if kernel.code.is_empty() { 0 } else { self.count.div_ceil(LANES) };
-        let table_len = self.table.map_or(1, |(_, length)| length);
-        let pool_len = (kernel.pooled.len() * table_len).max(1);
-        pools.clear();
-        pools.resize(chunks.div_ceil(self.band) * pool_len, 0.0);
-        let run = |registers: &mut Vec<Lanes>, (band, pool): (usize, &mut [f64])| {
-            registers.resize(registers.len().max(kernel.registers), Lanes::ZERO);
-            let chunks = band * self.band..chunks.min((band + 1).saturating_mul(self.band));
-            Band { kernel, chunks, elements: self, memory, shared, places, target, registers, pool, table_len }.run();
-        };
-        let is_parallel = chunks > 3 * self.band.min(chunks) && chunks * kernel.code.len() >= PARALLEL_WORK;
-        for parity in [0, 1] {
-            if is_parallel && rayon::current_num_threads() > 1 {
-                pools.par_chunks_mut(pool_len).enumerate().skip(parity).step_by(2).for_each_init(Vec::new, run);
-            } else {
-                pools.chunks_mut(pool_len).enumerate().skip(parity).step_by(2).for_each(|band| run(registers, band));
-            }
-        }
-        for (sums, slot) in pools.chunks(pool_len).flat_map(|pool| pool.chunks(table_len).zip(&kernel.pooled)) {
-            let entries = if slot.handle.is_some() { sums } else { &sums[..1] };
-            entries.iter().enumerate().for_each(|(index, &sum)| target.add(slot.offset + index, sum));
-        }
+    pub(super) fn table_handle(&self) -> Option<usize> {
+        self.table.map(|(handle, _)| handle)
     }
 }

@@ -1,12 +1,10 @@
 //! Runs a kernel's code on a band of elements, with the widest SIMD that the processor has.
 
+use super::cells::Cells;
 use super::compile::{Code, Instruction};
-use super::{Elements, Kernel, LANES, Scalar, functions};
+use super::elements::Handles;
+use super::{GROUP, Job, LANES, Scalar, functions};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-/// Lanes in the widest vector.
-const GROUP: usize = 8;
 
 /// One value for each element of a chunk.
 #[derive(Clone, Copy, Debug)]
@@ -17,45 +15,18 @@ impl Lanes {
     pub const ZERO: Self = Self([0.0; LANES]);
 }
 
-/// Numbers that threads share, each adding to its own. Relaxed atomics are plain loads and stores.
-#[derive(Clone, Copy)]
-pub(super) struct Cells<'a>(&'a [AtomicU64]);
-
-impl<'a> Cells<'a> {
-    pub fn new(values: &'a mut [f64]) -> Self {
-        let cells: &mut [AtomicU64] = zerocopy::transmute_mut!(values);
-        Self(cells)
-    }
-
-    #[inline(always)]
-    fn from(self, first: usize) -> Self {
-        Self(&self.0[first..])
-    }
-
-    #[inline(always)]
-    fn get(self, index: usize) -> f64 {
-        f64::from_bits(self.0[index].load(Ordering::Relaxed))
-    }
-
-    #[inline(always)]
-    pub fn add(self, index: usize, value: f64) {
-        self.0[index].store((self.get(index) + value).to_bits(), Ordering::Relaxed);
-    }
-}
-
 /// A kernel with all that it reads and writes for some chunks of elements.
 pub(super) struct Band<'a> {
-    pub kernel: &'a Kernel,
+    pub job: Job<'a>,
     pub chunks: Range<usize>,
-    pub elements: &'a Elements,
+
     pub memory: Cells<'a>,
     pub shared: &'a [f64],
-    pub places: &'a Elements,
+
     pub target: Cells<'a>,
     pub registers: &'a mut [Lanes],
-    /// `table_len` sums for each of the kernel's pooled outputs.
+    /// A table of sums for each of the kernel's pooled outputs.
     pub pool: &'a mut [f64],
-    pub table_len: usize,
 }
 
 impl Band<'_> {
@@ -63,28 +34,30 @@ impl Band<'_> {
         pulp::Arch::new().dispatch(self);
     }
 
-    /// Computes `N` lanes, of which `filled` hold an element.
+    /// Computes the first `N` lanes.
     #[inline(always)]
-    fn run_chunk<const N: usize>(&mut self, chunk: usize, filled: usize) {
-        let Self { kernel, memory, shared, target, table_len, .. } = *self;
-        let (handles, places, registers) = (self.elements.chunk(chunk), self.places.chunk(chunk), &mut *self.registers);
+    fn run_chunk<const N: usize>(&mut self, chunk: usize) {
+        let mut kept = [0; LANES];
+        for (lane, bits) in kept.iter_mut().enumerate() {
+            *bits = u64::from(self.job.elements.masks[chunk] >> lane & 1).wrapping_neg();
+        }
+        let Self { job: job @ Job { kernel, .. }, memory, shared, target, .. } = *self;
+        let (handles, places, registers) =
+            (self.job.elements.chunk(chunk), self.job.places.chunk(chunk), &mut *self.registers);
         for &Instruction { code, to, a, b, c } in &kernel.code {
             match code {
-                Code::Load => {
-                    let source = memory.from(b);
-                    for (lane, &index) in registers[to].0[..N].iter_mut().zip(&handles[a]) {
-                        *lane = source.get(index as usize);
-                    }
-                }
-                Code::AddTo => scatter::<N>(&registers[a], filled, &places[b], target.from(c), |value| value),
-                Code::SubFrom => scatter::<N>(&registers[a], filled, &places[b], target.from(c), |value| -value),
+                Code::Load => gather::<N>(&mut registers[to], &handles[a], memory, b),
+                Code::AddTo => scatter::<N>(masked::<N>(&registers[a], &kept, 1.0), &places[b], target, c),
+                Code::SubFrom => scatter::<N>(masked::<N>(&registers[a], &kept, -1.0), &places[b], target, c),
                 Code::Pool => {
-                    let (sums, values) = (&mut self.pool[b * table_len..], &registers[a].0[..filled]);
+                    let (sums, values) =
+                        (&mut self.pool[b * job.table_len()..], masked::<N>(&registers[a], &kept, 1.0));
                     match kernel.pooled[b].handle {
-                        Some(handle) => {
-                            values.iter().zip(&places[handle]).for_each(|(value, &index)| sums[index as usize] += value)
-                        }
-                        None => sums[0] += sum(values),
+                        Some(handle) => values
+                            .iter()
+                            .zip(places[handle].indices)
+                            .for_each(|(value, index)| sums[index as usize] += value),
+                        None => sums[0] += sum(&values),
                     }
                 }
                 Code::Splat => registers[to].0[..N].fill(shared[a]),
@@ -116,36 +89,68 @@ impl pulp::WithSimd for Band<'_> {
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(mut self, _: S) {
         for chunk in self.chunks.clone() {
-            match self.elements.len() - chunk * LANES {
-                filled @ ..=GROUP => self.run_chunk::<GROUP>(chunk, filled),
-                filled => self.run_chunk::<LANES>(chunk, filled.min(LANES)),
+            match self.job.elements.masks[chunk] {
+                0 => {}
+                mask if mask >> GROUP == 0 => self.run_chunk::<GROUP>(chunk),
+                _ => self.run_chunk::<LANES>(chunk),
             }
         }
     }
 }
 
 #[inline(always)]
-fn scatter<const N: usize>(
-    values: &Lanes,
-    filled: usize,
-    places: &[u32; LANES],
-    target: Cells<'_>,
-    f: impl Fn(f64) -> f64,
-) {
-    // With a constant count, the loop is unrolled.
-    if filled == N {
-        (0..N).for_each(|lane| target.add(places[lane] as usize, f(values.0[lane])));
-    } else {
-        values.0[..filled].iter().zip(places).for_each(|(&value, &index)| target.add(index as usize, f(value)));
+fn gather<const N: usize>(register: &mut Lanes, handles: &Handles, memory: Cells<'_>, offset: usize) {
+    if handles.is_one_run {
+        return register.0[..N].copy_from_slice(&memory.get_group::<N>(offset + handles.indices[0] as usize));
+    }
+    for (group, values) in register.0[..N].as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+        let indices = &handles.indices[GROUP * group..][..GROUP];
+        if handles.runs >> group & 1 == 1 {
+            *values = memory.get_group(offset + indices[0] as usize);
+        } else {
+            for (value, &index) in values.iter_mut().zip(indices) {
+                *value = memory.get(offset + index as usize);
+            }
+        }
+    }
+}
+
+/// `sign` times the register, with zero in the holes, whatever they computed.
+#[inline(always)]
+fn masked<const N: usize>(register: &Lanes, kept: &[u64; LANES], sign: f64) -> [f64; N] {
+    let mut values = [0.0; N];
+    for lane in 0..N {
+        values[lane] = f64::from_bits((sign * register.0[lane]).to_bits() & kept[lane]);
+    }
+    values
+}
+
+#[inline(always)]
+fn scatter<const N: usize>(values: [f64; N], places: &Handles, target: Cells<'_>, offset: usize) {
+    if places.is_one_run {
+        return target.add_group(offset + places.indices[0] as usize, values);
+    }
+    for (group, &values) in values.as_chunks::<GROUP>().0.iter().enumerate() {
+        let indices = &places.indices[GROUP * group..][..GROUP];
+        if places.runs >> group & 1 == 1 {
+            target.add_group(offset + indices[0] as usize, values);
+        } else {
+            for (value, &index) in values.into_iter().zip(indices) {
+                target.add(offset + index as usize, value);
+            }
+        }
     }
 }
 
 #[inline(always)]
 fn sum(values: &[f64]) -> f64 {
-    let (groups, rest) = values.as_chunks::<GROUP>();
     let mut sums = [0.0; GROUP];
-    groups.iter().for_each(|group| (0..GROUP).for_each(|lane| sums[lane] += group[lane]));
-    sums.iter().chain(rest).sum()
+    for group in values.as_chunks::<GROUP>().0 {
+        for lane in 0..GROUP {
+            sums[lane] += group[lane];
+        }
+    }
+    sums.iter().sum()
 }
 
 /// Works a group at a time, all reads before any write: `to` may be one of the operands, and

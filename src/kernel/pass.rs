@@ -1,7 +1,7 @@
 //! One formula over a table of elements, with its tangent and adjoint.
 
 use super::graph::{Op, Value};
-use super::{Elements, Expr, Graph, Kernel, Slot};
+use super::{Elements, Expr, Graph, Job, Kernel, Slot};
 
 /// Reads slots and adds to others; never to one that it reads.
 ///
@@ -21,6 +21,11 @@ impl Pass {
         let kernel = Kernel::compile(graph, &[outputs, reported].concat(), elements.table_handle());
         let outputs = outputs.iter().map(|&(slot, expr)| (slot, graph.detach(expr))).collect();
         Self { elements, kernel, ops: graph.ops(), outputs }
+    }
+
+    /// `kernel`, which is this pass's own or a derivative of it, on its elements.
+    pub fn job<'a>(&'a self, kernel: &'a Kernel) -> Job<'a> {
+        Job { kernel, elements: &self.elements, places: &self.elements }
     }
 
     /// The kernel that carries `directions` tangents from the inputs to the outputs.

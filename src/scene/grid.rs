@@ -37,18 +37,20 @@ impl Grid {
         (place[0] < self.rows && place[1] < self.columns).then_some(place)
     }
 
-    /// Two triangles a cell, with diagonals that alternate.
+    /// The two triangles of the cell whose top left is `place`. The diagonals alternate.
+    pub fn cell(self, place @ [row, column]: [usize; 2]) -> [[usize; 3]; 2] {
+        let top_left = self.node(place);
+        let (top_right, bottom_left, bottom_right) =
+            (top_left + 1, top_left + self.columns, top_left + self.columns + 1);
+        if (row + column) % 2 == 0 {
+            [[top_left, bottom_left, bottom_right], [top_left, bottom_right, top_right]]
+        } else {
+            [[top_left, bottom_left, top_right], [top_right, bottom_left, bottom_right]]
+        }
+    }
+
     pub fn triangles(self) -> impl Iterator<Item = [usize; 3]> {
-        Self { columns: self.columns - 1, rows: self.rows - 1 }.places().flat_map(move |[row, column]| {
-            let top_left = self.node([row, column]);
-            let (top_right, bottom_left, bottom_right) =
-                (top_left + 1, top_left + self.columns, top_left + self.columns + 1);
-            if (row + column) % 2 == 0 {
-                [[top_left, bottom_left, bottom_right], [top_left, bottom_right, top_right]]
-            } else {
-                [[top_left, bottom_left, top_right], [top_right, bottom_left, bottom_right]]
-            }
-        })
+        Self { columns: self.columns - 1, rows: self.rows - 1 }.places().flat_map(move |place| self.cell(place))
     }
 
     /// The nodes round a point, with their bilinear weights. The point is given as shares of the

@@ -5,8 +5,9 @@ use crate::{Error, Result};
 /// The error, as a share of the RMS motion, that is accepted where a scene names none.
 pub(crate) const DEFAULT_ACCURACY: f64 = 1e-3;
 const MOST_SUBSTEPS: usize = 4096;
-/// Steps × nodes beyond which no finer run is tried: some minutes of work.
-const MOST_WORK: f64 = 3e7;
+/// Steps × nodes beyond which no finer run is tried: some minutes of work, or some seconds if the
+/// error is already within ten times of what was asked, or has stopped falling.
+const MOST_WORK: [f64; 2] = [3e7, 3e6];
 /// Divergence at this many steps a frame is not put down to the step.
 const LAST_RESORT: usize = 256;
 
@@ -53,8 +54,9 @@ pub(crate) fn choose_substeps(
                     stalls = if coarser.error.is_some_and(|before| error > 0.6 * before) { stalls + 1 } else { 0 };
                     chosen.error = Some(error);
                     let is_chaotic = stalls >= 3 && at_start <= 10.0 * accuracy;
+                    let most_work = MOST_WORK[usize::from(error <= 10.0 * accuracy || stalls > 0)];
                     let is_too_costly =
-                        substeps >= MOST_SUBSTEPS || 2.0 * (substeps * frames) as f64 * nodes as f64 > MOST_WORK;
+                        substeps >= MOST_SUBSTEPS || 2.0 * (substeps * frames) as f64 * nodes as f64 > most_work;
                     // One and two steps a frame can agree by damping the same motion away.
                     let is_accurate = error <= accuracy * if substeps == 2 { 0.1 } else { 1.0 };
                     if is_accurate || is_chaotic || is_too_costly {

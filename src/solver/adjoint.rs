@@ -1,6 +1,7 @@
 //! The gradient of one number in all of a run's inputs, by stepping backwards.
 
 use super::step::Stepper;
+use super::vectors::in_pool;
 use super::{Direction, Run};
 use crate::Result;
 
@@ -32,7 +33,11 @@ impl Run<'_> {
     }
 
     /// Like [`Run::rollout`], and keeps what [`Run::backward`] needs, within about `bytes`.
-    pub fn record(&self, bytes: usize, mut observe: impl FnMut(usize, &[f64])) -> Result<Tape> {
+    pub fn record(&self, bytes: usize, observe: impl FnMut(usize, &[f64]) + Send) -> Result<Tape> {
+        in_pool(|| self.step_onto_tape(bytes, observe))
+    }
+
+    fn step_onto_tape(&self, bytes: usize, mut observe: impl FnMut(usize, &[f64])) -> Result<Tape> {
         let (state_len, ticks) = (self.model.layout.state_len, self.clock.ticks());
         let fits = ticks <= self.stretch() || ticks.saturating_mul(state_len * size_of::<f64>()) <= bytes;
         let mut tape = Tape { states: Vec::new(), stride: if fits { 1 } else { self.stretch() } };
@@ -53,7 +58,11 @@ impl Run<'_> {
     }
 
     /// `seed` is given each number of steps done, last first, and adds the gradient in that state.
-    pub fn backward(&self, tape: &Tape, mut seed: impl FnMut(usize, &mut [f64])) -> Result<Direction> {
+    pub fn backward(&self, tape: &Tape, seed: impl FnMut(usize, &mut [f64]) + Send) -> Result<Direction> {
+        in_pool(|| self.step_backwards(tape, seed))
+    }
+
+    fn step_backwards(&self, tape: &Tape, mut seed: impl FnMut(usize, &mut [f64])) -> Result<Direction> {
         let (layout, ticks) = (&self.model.layout, self.clock.ticks());
         let mut stepper = Stepper::new(self, 1);
         let mut forces = vec![0.0; self.forces.values.len()];
@@ -93,5 +102,24 @@ impl Run<'_> {
         let adjoint = stepper.workspace.copy(1);
         let parameters = adjoint[layout.parameters..][..self.parameters.len()].to_vec();
         Ok(Direction { parameters, state: adjoint[..layout.state_len].to_vec(), forces })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Scene;
+    use crate::setup::Setup;
+
+    #[test]
+    fn checkpoints_change_no_bit_of_the_gradient() {
+        let scene = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases/snag.toml")).unwrap();
+        let setup = Setup::new(&scene, &scene.parameters(scene.free_keys()).unwrap(), None).unwrap();
+        let run = setup.run(&setup.values, setup.clock(5, 40));
+        let [(all, exact), (few, replayed)] = [usize::MAX, 0].map(|bytes| {
+            let tape = run.record(bytes, |_, _| {}).unwrap();
+            (tape.states.len(), run.backward(&tape, |_, adjoint| adjoint[2 * 49 + 24] += 1.0).unwrap().parameters)
+        });
+        assert_eq!((all, few), (201, 15));
+        assert!(exact == replayed && !exact.contains(&0.0));
     }
 }

@@ -9,6 +9,7 @@ mod model;
 mod newton;
 mod run;
 mod step;
+mod vectors;
 mod workspace;
 
 pub(crate) use accuracy::{Chosen, DEFAULT_ACCURACY, choose_substeps};

@@ -3,7 +3,8 @@
 //! A Hessian costs as much as several gradients, so one factorisation serves for as long as it
 //! converges quickly, across iterations and steps, and BFGS updates make up for its age.
 
-use super::linear::{LinearSolver, add_scaled, dot};
+use super::linear::LinearSolver;
+use super::vectors::{add_scaled, copy, dot, largest, set_sum};
 use super::workspace::Workspace;
 
 const MOST_ITERATIONS: usize = 2000;
@@ -48,10 +49,6 @@ pub(super) struct Newton {
     wasted_iterations: usize,
 }
 
-fn largest(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| if value.abs() > largest { value.abs() } else { largest })
-}
-
 impl Newton {
     pub fn new(size: usize) -> Self {
         let point = Point { unknowns: vec![0.0; size], gradient: vec![0.0; size], energy: 0.0 };
@@ -89,7 +86,7 @@ impl Newton {
             let is_fresh = std::mem::take(&mut self.wants_hessian);
             if is_fresh {
                 workspace.set_unknowns(&self.point.unknowns);
-                workspace.assemble(linear.matrix_mut());
+                workspace.assemble(&model.stages.terms, linear.matrix_mut());
                 self.updates_in_use = 0;
                 if !linear.refresh() {
                     return false;
@@ -140,7 +137,7 @@ impl Newton {
     /// L-BFGS's two loops round the factorisation.
     fn find_correction(&mut self, linear: &mut LinearSolver<'_>) -> bool {
         let (updates, correction) = (&self.updates[..self.updates_in_use], &mut self.correction);
-        correction.copy_from_slice(&self.point.gradient);
+        copy(correction, &self.point.gradient);
         let mut weights = [0.0; MOST_UPDATES];
         for (update, weight) in updates.iter().zip(&mut weights).rev() {
             *weight = dot(&update.moved, correction) / update.curvature;
@@ -160,8 +157,7 @@ impl Newton {
         let pitch = workspace.model.pitch;
         let mut share = 1.0;
         for _ in 0..40 {
-            self.trial.unknowns.copy_from_slice(&self.point.unknowns);
-            add_scaled(&mut self.trial.unknowns, -share, &self.correction);
+            set_sum(&mut self.trial.unknowns, &self.point.unknowns, -share, &self.correction);
             if !self.trial.evaluate(workspace) {
                 share *= 0.25;
                 continue;
@@ -184,8 +180,8 @@ impl Newton {
     fn remember_move(&mut self) {
         let Some(update) = self.updates.get_mut(self.updates_in_use) else { return };
         let difference = |into: &mut Vec<f64>, new: &[f64], old: &[f64]| {
-            into.clear();
-            into.extend(new.iter().zip(old).map(|(new, old)| new - old));
+            into.resize(new.len(), 0.0);
+            set_sum(into, new, -1.0, old);
         };
         difference(&mut update.moved, &self.trial.unknowns, &self.point.unknowns);
         difference(&mut update.changed, &self.trial.gradient, &self.point.gradient);

@@ -4,6 +4,7 @@ use super::clock::Tick;
 use super::linear::Direct;
 use super::model::Layout;
 use super::step::Stepper;
+use super::vectors::in_pool;
 use super::{Clock, Drive, Model};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -87,7 +88,11 @@ impl<'a> Run<'a> {
 
     /// Shows `observe` the number of steps done and the state, from 0 steps to all of them. The
     /// state's derivative along direction `k` starts `(k + 1) × layout.len` further on.
-    pub fn rollout(&self, directions: &[Direction], mut observe: impl FnMut(usize, &[f64])) -> Result<()> {
+    pub fn rollout(&self, directions: &[Direction], observe: impl FnMut(usize, &[f64]) + Send) -> Result<()> {
+        in_pool(|| self.step_forwards(directions, observe))
+    }
+
+    fn step_forwards(&self, directions: &[Direction], mut observe: impl FnMut(usize, &[f64])) -> Result<()> {
         let (layout, tangents) = (&self.model.layout, directions.len());
         let mut stepper = self.stepper(tangents);
         let kernels = (tangents > 0).then(|| self.model.tangents(tangents));
@@ -125,9 +130,9 @@ impl<'a> Run<'a> {
     /// A function that factorises the first step's whole matrix, and says whether it could.
     pub fn factorisation(&self) -> Result<impl FnMut() -> bool + use<'a>> {
         let (pattern, mut stepper) = (&self.model.pattern, self.stepper(0));
-        let (mut matrix, mut direct) = (vec![0.0; pattern.len() + 1], Direct::new(pattern, pattern.size()));
+        let (mut matrix, mut direct) = (vec![0.0; pattern.len()], Direct::new(pattern, pattern.size()));
         stepper.solve(&self.clock.tick(0))?;
-        stepper.workspace.assemble(&mut matrix);
+        stepper.workspace.assemble(&self.model.stages.terms, &mut matrix);
         Ok(move || direct.as_mut().is_some_and(|direct| direct.factorise(&matrix, 0.0)))
     }
 

@@ -6,6 +6,7 @@
 use super::clock::Tick;
 use super::linear::LinearSolver;
 use super::newton::Newton;
+use super::vectors::{self, clear};
 use super::workspace::Workspace;
 use super::{Model, Run};
 use crate::kernel::Kernel;
@@ -43,7 +44,7 @@ impl<'a> Stepper<'a> {
         self.run.check_stop()?;
         let Run { model, drive, parameters, forces, .. } = *self.run;
         let (layout, memory) = (&model.layout, &mut self.workspace.memory);
-        memory[layout.derived()].fill(0.0);
+        clear(&mut memory[layout.derived()]);
         forces.write(tick, layout, memory);
         for (node, force) in drive.mean_forces(tick.from, tick.to) {
             (0..3).for_each(|axis| memory[layout.applied.index(axis, node)] += force[axis]);
@@ -77,7 +78,10 @@ impl<'a> Stepper<'a> {
     /// Makes the next state the present one, in the values and in `tangents` copies.
     pub fn commit(&mut self, tangents: usize) {
         let state_len = self.run.model.layout.state_len;
-        (0..=tangents).for_each(|copy| self.workspace.copy(copy).copy_within(state_len..2 * state_len, 0));
+        for copy in 0..=tangents {
+            let (state, next) = self.workspace.copy(copy).split_at_mut(state_len);
+            vectors::copy(state, next);
+        }
     }
 
     /// Overwrites `columns` with `H⁻¹ columns`.
@@ -85,7 +89,7 @@ impl<'a> Stepper<'a> {
         if self.columns.iter().all(|&value| value == 0.0) {
             return Ok(());
         }
-        self.workspace.assemble(self.linear.matrix_mut());
+        self.workspace.assemble(&self.run.model.stages.terms, self.linear.matrix_mut());
         let solved = self.linear.solve(&mut self.columns, self.run.model.tolerance);
         if solved { Ok(()) } else { Err(Error::Diverged { time: tick.to }) }
     }

@@ -1,13 +1,15 @@
 //! The memory of one run, and the model's passes on it.
 
 use super::Model;
-use crate::kernel::{Kernel, Scratch};
+use super::vectors::{clear, in_pieces};
+use crate::kernel::{Job, Kernel, Scratch};
 use std::ops::Range;
 
 pub(super) struct Workspace<'a> {
     pub model: &'a Model,
     /// The values, then a copy of the layout for each tangent or for the adjoint.
     pub memory: Vec<f64>,
+    diagonals: Vec<f64>,
     scratch: Scratch,
 }
 
@@ -17,36 +19,55 @@ impl<'a> Workspace<'a> {
         let mut memory = vec![0.0; layout.len * (1 + derivatives)];
         memory[layout.parameters..][..parameters.len()].copy_from_slice(parameters);
         memory[layout.constants..layout.len].copy_from_slice(&model.constants);
-        Self { model, memory, scratch: Scratch::default() }
+        Self { model, memory, diagonals: Vec::new(), scratch: Scratch::default() }
     }
 
     pub fn copy(&mut self, copy: usize) -> &mut [f64] {
         &mut self.memory[copy * self.model.layout.len..][..self.model.layout.len]
     }
 
-    pub fn run(&mut self, stage: &Range<usize>) {
-        for pass in &self.model.passes[stage.clone()] {
-            pass.elements.run(&pass.kernel, &mut self.memory, &mut self.scratch);
+    /// Runs some passes in the order given, with the kernel that `kernel` gives for each. The terms
+    /// among them do not depend on each other, and run as one.
+    fn run_passes<'k>(&mut self, passes: impl Iterator<Item = usize>, kernel: impl Fn(usize) -> &'k Kernel + Sync)
+    where
+        'a: 'k,
+    {
+        let (model, mut passes) = (self.model, passes.peekable());
+        while let Some(pass) = passes.next() {
+            let (is_term, mut together) = (|pass: &usize| model.stages.terms.contains(pass), pass..pass + 1);
+            while let Some(term) = passes.next_if(|next| is_term(&pass) && is_term(next)) {
+                together = together.start.min(term)..together.end.max(term + 1);
+            }
+            self.scratch.run(together.map(|pass| model.passes[pass].job(kernel(pass))), &mut self.memory, None);
         }
+    }
+
+    pub fn run(&mut self, stage: &Range<usize>) {
+        let passes = &self.model.passes;
+        self.run_passes(stage.clone(), |pass| &passes[pass].kernel);
     }
 
     /// Runs the tangent or adjoint `kernels` of some passes.
     pub fn run_derived(&mut self, kernels: &[Kernel], passes: impl Iterator<Item = usize>) {
-        for pass in passes {
-            self.model.passes[pass].elements.run(&kernels[pass], &mut self.memory, &mut self.scratch);
-        }
+        self.run_passes(passes, |pass| &kernels[pass]);
     }
 
     /// Copies the unknowns' entries out of the coordinate field that starts at `field`.
     pub fn gather(&self, field: usize, values: &mut [f64]) {
         let field = &self.memory[field..];
-        values.iter_mut().zip(&self.model.unknowns).for_each(|(value, &index)| *value = field[index]);
+        in_pieces(values, |first, piece| {
+            piece.iter_mut().zip(&self.model.unknowns[first..]).for_each(|(value, &index)| *value = field[index])
+        });
     }
 
     /// Passes each of `values` to `combine`, with its entry in the field that starts at `field`.
-    pub fn scatter(&mut self, field: usize, values: &[f64], combine: impl Fn(&mut f64, f64)) {
-        let field = &mut self.memory[field..];
-        values.iter().zip(&self.model.unknowns).for_each(|(&value, &index)| combine(&mut field[index], value));
+    pub fn scatter(&mut self, field: usize, values: &[f64], combine: impl Fn(&mut f64, f64) + Sync) {
+        let unknown_at = &self.model.unknown_at;
+        in_pieces(&mut self.memory[field..][..unknown_at.len()], |first, piece| {
+            for (entry, unknown) in piece.iter_mut().zip(&unknown_at[first..]) {
+                unknown.iter().for_each(|&unknown| combine(entry, values[unknown as usize]));
+            }
+        });
     }
 
     pub fn set_unknowns(&mut self, values: &[f64]) {
@@ -57,17 +78,27 @@ impl<'a> Workspace<'a> {
     pub fn evaluate(&mut self, unknowns: &[f64], gradient: &mut [f64]) -> f64 {
         let Model { layout, stages, .. } = self.model;
         self.set_unknowns(unknowns);
-        self.memory[layout.gradient.range().start..=layout.energy].fill(0.0);
+        clear(&mut self.memory[layout.gradient.range().start..=layout.energy]);
         self.run(&stages.terms);
         self.gather(layout.gradient.range().start, gradient);
         self.memory[layout.energy]
     }
 
-    /// The potential's Hessian at the unknowns that were set last.
-    pub fn assemble(&mut self, matrix: &mut [f64]) {
-        matrix.fill(0.0);
-        for (term, hessian) in self.model.passes[self.model.stages.terms.clone()].iter().zip(&self.model.hessians) {
-            term.elements.run_into(&hessian.kernel, &mut self.memory, &hessian.places, matrix, &mut self.scratch);
-        }
+    /// The Hessian of some terms at the unknowns that were set last.
+    pub fn assemble(&mut self, terms: &Range<usize>, matrix: &mut [f64]) {
+        let Model { layout, passes, stages, assembly, .. } = self.model;
+        self.diagonals.resize(assembly.diagonals.len() * layout.nodes, 0.0);
+        clear(&mut self.diagonals);
+        let job = |term: usize| {
+            let hessian = &assembly.hessians[term - stages.terms.start];
+            Job { places: &hessian.places, ..passes[term].job(&hessian.kernel) }
+        };
+        self.scratch.run(terms.clone().map(job), &mut self.memory, Some(&mut self.diagonals));
+        in_pieces(matrix, |first, piece| {
+            piece
+                .iter_mut()
+                .zip(&assembly.sources[first..])
+                .for_each(|(entry, &source)| *entry = self.diagonals[source as usize]);
+        });
     }
 }

@@ -83,7 +83,9 @@ fn a_flag_that_flaps_for_ten_seconds_gives_its_weight() {
 
 #[test]
 fn gaps_uneven_times_outliers_and_markers_between_nodes_do_not_bias_a_fit() {
-    let fine = frames(&pendulum().with(&["time={frame=0.001, frames=1000, substeps=1}"]).unwrap());
+    // Damped, since these samples are too sparse to follow a ringing cloth.
+let truth = pendulum().with(&["material.damping=0.01"]).unwrap();
+let fine = frames(&truth.with(&["time={frame=0.001, frames=1000, substeps=1}"]).unwrap());
     let (mut random, mut samples) = (seeded(3), Vec::new());
     // Each marker is a third of the way from one node to the next, on a clock of its own.
     let markers = [("a", 4), ("b", 6), ("c", 12), ("d", 14), ("e", 9)];
@@ -100,8 +102,9 @@ fn gaps_uneven_times_outliers_and_markers_between_nodes_do_not_bias_a_fit() {
         .map(|(name, node)| format!("{name}=[{}, {}]", (node % 4) as f64 * 0.1 + 0.1 / 3.0, (node / 4) as f64 * 0.1));
     let table = format!("recording={{repair=false, markers={{{}}}}}", places.join(","));
     let scene =
-        pendulum().with(&[&table, "time={frame=0.01, substeps=8}", "air.normal_drag=1.2", "material.fabric.shear=8"]);
+        truth.with(&[&table, "time={frame=0.01, substeps=8}", "air.normal_drag=1.2", "material.fabric.shear=8"]);
     let report = quick_fit(&scene.unwrap(), &[recording(samples)]);
+    
     assert_within(report.parameters["air.normal_drag"].value, 0.6, 0.01);
     assert_within(report.parameters["material.fabric.shear"].value, 20.0, 0.05);
 }

@@ -151,7 +151,9 @@ pub(super) fn trc(table: &Table<'_>) -> Result<Option<Recording>> {
     let claimed = positive(table, &values, fact("NumMarkers")?, "number of markers")?;
     let labels: Vec<&str> = names.cells().skip(2).collect();
     let named = labels.iter().filter(|label| !label.is_empty()).count();
-    if claimed > named.max(axes.filled() / 3) as f64 {
+    // Markers that were never labelled have numbers and no heading.
+    let has_room = |markers: usize| claimed <= markers as f64;
+    if !has_room(named.max(axes.filled() / 3)) && !table.rows().any(|row| has_room(row.len().saturating_sub(2) / 3)) {
         return Err(table.error(
             &values,
             format!("the header claims {claimed} markers and has columns for fewer; export it again"),

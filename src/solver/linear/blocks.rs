@@ -2,6 +2,9 @@
 
 use super::Pattern;
 
+pub(super) const ZERO: u32 = u32::MAX;
+pub(super) const ONE: u32 = u32::MAX - 1;
+
 /// The nodes in the order of elimination, each with the unknowns of its five coordinates. No
 /// entry joins the nodes before `ends[0]` to those from there to `ends[1]`.
 #[derive(Debug)]
@@ -19,8 +22,8 @@ pub(super) struct BlockPattern {
     pub columns: Vec<u32>,
     /// For each unknown, its index in a vector of blocks.
     pub places: Vec<u32>,
-    /// For each entry of the scalar matrix, its index among the blocks' entries.
-    pub entries: Vec<u32>,
+    /// For each of the blocks' entries, its index in the scalar matrix, or [`ZERO`], or [`ONE`].
+    pub sources: Vec<u32>,
     pub ends: [usize; 2],
 }
 
@@ -51,10 +54,17 @@ impl BlockPattern {
         rows.iter().for_each(|row| starts.push(starts[starts.len() - 1] + row.len()));
         let entry = |[(row, i), (column, j)]: [(usize, usize); 2]| {
             let block = starts[row] + rows[row].partition_point(|&other| (other as usize) < column);
-            ((block * side + i) * side + j) as u32
+            (block * side + i) * side + j
         };
-        let entries = lower_entries().map(entry).collect();
-        Self { side, columns: rows.concat(), starts, places, entries, ends: pattern.sweep.ends }
+        let mut sources = vec![ZERO; starts[nodes.len()] * side * side];
+        (0..nodes.len() * side).for_each(|place| sources[entry([(place / side, place % side); 2])] = ONE);
+        for ([below, above], source) in lower_entries().zip(0..) {
+            sources[entry([below, above])] = source;
+            if below.0 == above.0 {
+                sources[entry([above, below])] = source;
+            }
+        }
+        Self { side, columns: rows.concat(), starts, places, sources, ends: pattern.sweep.ends }
     }
 
     pub fn nodes(&self) -> usize {

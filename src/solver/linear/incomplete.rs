@@ -4,8 +4,8 @@
 //! one yarn makes no fill, and the fill between two yarns vanishes where they are square to each
 //! other. So this factor is nearly exact where the matrix is hard, in linear time and memory.
 
-use super::blocks::BlockPattern;
-use nalgebra::SMatrix;
+use super::blocks::{BlockPattern, ONE};
+use crate::solver::vectors::in_pieces;
 use std::ops::Range;
 
 /// Nodes from which the two halves of a sweep are worth a thread each.
@@ -24,13 +24,18 @@ fn accumulate<const B: usize, const L: usize>(
     transposed: bool,
     node: &Node<B, L>,
 ) {
-    for (i, sum) in sum.iter_mut().enumerate() {
-        let entry = |j: usize| if transposed { block[j][i] } else { block[i][j] };
-        let mut product = node[0].map(|value| entry(0) * value);
-        for (j, values) in node.iter().enumerate().skip(1) {
-            (0..L).for_each(|lane| product[lane] += entry(j) * values[lane]);
+    // Plain loops: closures here are not always inlined, and then run without SIMD.
+    for i in 0..B {
+        let mut product = [0.0; L];
+        for j in 0..B {
+            let entry = if transposed { block[j][i] } else { block[i][j] };
+            for lane in 0..L {
+                product[lane] = if j == 0 { entry * node[j][lane] } else { product[lane] + entry * node[j][lane] };
+            }
         }
-        (0..L).for_each(|lane| sum[lane] += sign * product[lane]);
+        for lane in 0..L {
+            sum[i][lane] += sign * product[lane];
+        }
     }
 }
 
@@ -88,19 +93,17 @@ pub(super) struct Incomplete<'a, const B: usize> {
 
 impl<'a, const B: usize> Incomplete<'a, B> {
     pub fn new(pattern: &'a BlockPattern) -> Self {
-        let mut matrix = vec![[[0.0; B]; B]; pattern.columns.len()];
-        (0..pattern.nodes()).for_each(|row| matrix[pattern.left(row).end] = SMatrix::<f64, B, B>::identity().into());
-        Self { pattern, factor: matrix.clone(), matrix }
+        let [matrix, factor] = [(); 2].map(|()| vec![[[0.0; B]; B]; pattern.columns.len()]);
+        Self { pattern, matrix, factor }
     }
 
     /// Takes the entries of the scalar matrix.
     pub fn load(&mut self, values: &[f64]) {
-        let entries = self.matrix.as_flattened_mut().as_flattened_mut();
-        self.pattern.entries.iter().zip(values).for_each(|(&index, &value)| entries[index as usize] = value);
-        for row in 0..self.pattern.nodes() {
-            let diagonal = &mut self.matrix[self.pattern.left(row).end];
-            (0..B).for_each(|i| (0..i).for_each(|j| diagonal[j][i] = diagonal[i][j]));
-        }
+        in_pieces(self.matrix.as_flattened_mut().as_flattened_mut(), |first, piece| {
+            for (entry, &source) in piece.iter_mut().zip(&self.pattern.sources[first..]) {
+                *entry = values.get(source as usize).copied().unwrap_or(f64::from(source == ONE));
+            }
+        });
     }
 
     /// Factorises the matrix plus `shift` on its diagonal, and says whether every pivot was positive.

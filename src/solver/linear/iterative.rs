@@ -1,7 +1,8 @@
-//! Preconditioned conjugate gradients, on one right-hand side or on four in SIMD lanes.
+//! Preconditioned conjugate gradients, on one right-hand side or on several in SIMD lanes.
 
 use super::blocks::BlockPattern;
 use super::incomplete::{Incomplete, Node};
+use crate::solver::vectors::{clear, in_pieces, over_pieces};
 
 /// How an iterative solve ended, worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,23 +50,24 @@ impl<const B: usize> Iterative for ConjugateGradients<'_, B> {
     }
 
     fn solve(&mut self, columns: &mut [f64], stride: usize, goal: Goal) -> Outcome {
-        let solve = |group: &mut [f64]| {
-            if group.len() == stride {
-                self.solve_lanes::<1>(group, stride, goal)
-            } else {
-                self.solve_lanes::<4>(group, stride, goal)
-            }
+        let solve = |group: &mut [f64]| match group.len() / stride {
+            1 => self.solve_lanes::<1>(group, stride, goal),
+            2..=4 => self.solve_lanes::<4>(group, stride, goal),
+            _ => self.solve_lanes::<8>(group, stride, goal),
         };
-        columns.chunks_mut(4 * stride).map(solve).max().unwrap_or(Outcome::Converged)
+        columns.chunks_mut(8 * stride).map(solve).max().unwrap_or(Outcome::Converged)
     }
 }
 
 fn dot<const B: usize, const L: usize>(a: &[Node<B, L>], b: &[Node<B, L>]) -> [f64; L] {
-    let mut sums = [[0.0; L]; B];
-    for (a, b) in a.iter().zip(b) {
-        (0..B).for_each(|i| (0..L).for_each(|lane| sums[i][lane] += a[i][lane] * b[i][lane]));
-    }
-    std::array::from_fn(|lane| sums.iter().map(|sum| sum[lane]).sum())
+    let piece = |first: usize, a: &[Node<B, L>]| {
+        let mut sums = [[0.0; L]; B];
+        for (a, b) in a.iter().zip(&b[first..]) {
+            (0..B).for_each(|i| (0..L).for_each(|lane| sums[i][lane] += a[i][lane] * b[i][lane]));
+        }
+        std::array::from_fn(|lane| sums.iter().map(|sum| sum[lane]).sum())
+    };
+    over_pieces(a, piece, |a: [f64; L], b| std::array::from_fn(|lane| a[lane] + b[lane]))
 }
 
 /// `target = combine(target, other, factor)`, with one factor a lane.
@@ -73,11 +75,13 @@ fn update<const B: usize, const L: usize>(
     target: &mut [Node<B, L>],
     other: &[Node<B, L>],
     factors: [f64; L],
-    combine: impl Fn(f64, f64, f64) -> f64,
+    combine: impl Fn(f64, f64, f64) -> f64 + Sync,
 ) {
-    for (target, other) in target.as_flattened_mut().iter_mut().zip(other.as_flattened()) {
-        (0..L).for_each(|lane| target[lane] = combine(target[lane], other[lane], factors[lane]));
-    }
+    in_pieces(target.as_flattened_mut(), |first, piece| {
+        for (target, other) in piece.iter_mut().zip(&other.as_flattened()[first..]) {
+            (0..L).for_each(|lane| target[lane] = combine(target[lane], other[lane], factors[lane]));
+        }
+    });
 }
 
 impl<const B: usize> ConjugateGradients<'_, B> {
@@ -86,7 +90,7 @@ impl<const B: usize> ConjugateGradients<'_, B> {
         self.vectors.resize(self.vectors.len().max(4 * nodes * B * L), 0.0);
         let vectors: &mut [Node<B, L>] = self.vectors.as_chunks_mut().0.as_chunks_mut().0;
         let (known, rest) = vectors.split_at_mut(2 * nodes);
-        known.fill([[0.0; L]; B]);
+        clear(known.as_flattened_mut().as_flattened_mut());
         let ((solution, residual), (direction, work)) =
             (known.split_at_mut(nodes), rest[..2 * nodes].split_at_mut(nodes));
         for (lane, column) in columns.chunks(stride).enumerate() {
@@ -126,7 +130,12 @@ impl<const B: usize> ConjugateGradients<'_, B> {
 
         for (lane, column) in columns.chunks_mut(stride).enumerate() {
             let entries = solution.as_flattened();
-            matrix.pattern.places.iter().zip(column).for_each(|(&place, value)| *value = entries[place as usize][lane]);
+            in_pieces(&mut column[..matrix.pattern.places.len()], |first, piece| {
+                matrix.pattern.places[first..]
+                    .iter()
+                    .zip(piece)
+                    .for_each(|(&place, value)| *value = entries[place as usize][lane]);
+            });
         }
         outcome
     }

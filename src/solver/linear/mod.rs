@@ -14,29 +14,18 @@ pub(crate) use blocks::Sweep;
 pub(crate) use direct::Direct;
 pub(crate) use pattern::Pattern;
 
+use super::vectors::{add_scaled, copy, dot};
 use iterative::{Goal, Iterative, Outcome};
+use rayon::prelude::*;
 
 /// Nodes up to which Cholesky is always the faster.
 const SMALL_NODES: usize = 30;
 /// Unknowns beyond which a Cholesky factor would take gigabytes.
 const LARGEST_DIRECT: usize = 400_000;
-/// Arc lengths count as stuck when their coupling to each other is this share of their diagonal.
-const STUCK: f64 = 0.01;
+/// Arc lengths count as stuck when their coupling to all else is this share of their diagonal.
+const STUCK: f64 = 0.02;
 /// The residual that Newton's corrections may leave.
 const ROUGH: f64 = 0.02;
-
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-    }
-    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
-}
-
-pub(super) fn add_scaled(target: &mut [f64], factor: f64, values: &[f64]) {
-    target.iter_mut().zip(values).for_each(|(target, value)| *target += factor * value);
-}
 
 enum Method<'a> {
     Direct(Direct<'a>),
@@ -45,7 +34,6 @@ enum Method<'a> {
 
 pub(super) struct LinearSolver<'a> {
     pattern: &'a Pattern,
-    /// The entries, and a spare one for those of held coordinates.
     matrix: Vec<f64>,
     /// How the first `self.size` unknowns are solved for; the rest are stuck.
     method: Option<Method<'a>>,
@@ -54,12 +42,14 @@ pub(super) struct LinearSolver<'a> {
     /// A node's mass over the step squared (N/m): the scale of a shift that restores definiteness.
     inertia: f64,
     shift: f64,
+    /// The inverse of each stuck arc length's diagonal entry.
+    stuck: Vec<f64>,
     right_side: Vec<f64>,
 }
 
 impl<'a> LinearSolver<'a> {
     pub fn new(pattern: &'a Pattern) -> Self {
-        let matrix = vec![0.0; pattern.len() + 1];
+        let matrix = vec![0.0; pattern.len()];
         Self {
             pattern,
             matrix,
@@ -68,6 +58,7 @@ impl<'a> LinearSolver<'a> {
             prefers_direct: false,
             inertia: 0.0,
             shift: 0.0,
+            stuck: Vec::new(),
             right_side: Vec::new(),
         }
     }
@@ -87,11 +78,10 @@ impl<'a> LinearSolver<'a> {
     }
 
     fn is_stuck(&self) -> bool {
-        (self.pattern.positions..self.pattern.size()).all(|column| {
-            let (rows, entries, diagonal) = self.pattern.entries(&self.matrix, column);
-            let among_arcs =
-                rows.iter().zip(entries).rev().take_while(|&(&row, _)| row as usize >= self.pattern.positions);
-            among_arcs.map(|(_, entry)| entry.abs()).sum::<f64>() < STUCK * diagonal
+        let (pattern, matrix) = (self.pattern, &self.matrix);
+        (self.pattern.positions..self.pattern.size()).into_par_iter().with_min_len(4096).all(|column| {
+            let (_, entries, diagonal) = pattern.entries(matrix, column);
+            entries.iter().map(|entry| entry.abs()).sum::<f64>() < STUCK * diagonal
         })
     }
 
@@ -114,6 +104,8 @@ impl<'a> LinearSolver<'a> {
         let pattern = self.pattern;
         let size = if pattern.positions > 0 && self.is_stuck() { pattern.positions } else { pattern.size() };
         self.choose_method(size, self.prefers_direct || pattern.sweep.nodes.len() <= SMALL_NODES);
+        self.stuck.clear();
+        self.stuck.extend((size..pattern.size()).map(|arc| self.matrix[pattern.diagonal(arc)].recip()));
         if let Some(Method::Iterative(solver)) = &mut self.method {
             solver.load(&self.matrix);
         }
@@ -170,8 +162,10 @@ impl<'a> LinearSolver<'a> {
 
     /// Turns a gradient into a direction of descent that is near Newton's, and says whether it could.
     pub fn approximate(&mut self, gradient: &mut [f64]) -> bool {
-        gradient.clone_into(&mut self.right_side);
-        if self.sweep(gradient, ROUGH) == Outcome::OutOfIterations
+        self.right_side.resize(gradient.len(), 0.0);
+        copy(&mut self.right_side, gradient);
+        gradient[self.size..].iter_mut().zip(&self.stuck).for_each(|(value, compliance)| *value *= compliance);
+        if self.solve_leading(gradient, ROUGH) == Outcome::OutOfIterations
             && !self.prefers_direct
             && self.size <= LARGEST_DIRECT
         {

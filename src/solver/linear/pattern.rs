@@ -20,13 +20,8 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    /// `columns` holds the rising rows of each column.
-    pub fn new(columns: Vec<Vec<u32>>, positions: usize, sweep: Sweep) -> Self {
-        let (mut starts, mut rows) = (vec![0], Vec::with_capacity(columns.iter().map(Vec::len).sum()));
-        for column in columns {
-            rows.extend(column);
-            starts.push(rows.len() as u32);
-        }
+    /// Column `c` has the rising `rows[starts[c]..starts[c + 1]]`.
+    pub fn new(starts: Vec<u32>, rows: Vec<u32>, positions: usize, sweep: Sweep) -> Self {
         Self { starts, rows, positions, sweep, blocks: Default::default(), analyses: Default::default() }
     }
 
@@ -46,12 +41,6 @@ impl Pattern {
 
     pub(super) fn diagonal(&self, column: usize) -> usize {
         self.starts[column + 1] as usize - 1
-    }
-
-    /// The index of an entry that the pattern has.
-    pub fn index(&self, row: u32, column: u32) -> usize {
-        let entries = self.column(column as usize);
-        entries.start + self.rows[entries].partition_point(|&other| other < row)
     }
 
     /// The block of the first `size` unknowns.

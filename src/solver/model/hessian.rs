@@ -1,4 +1,7 @@
-//! Where each term's second derivatives go in the sparse matrix, worked out once.
+//! Where each term's second derivatives go, worked out once.
+//!
+//! They are summed by diagonals: one field for each pair of components and distance between
+//! nodes. Neighbouring elements then add to neighbouring places, which SIMD and a GPU both need.
 
 use super::reader::Plan;
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
@@ -25,8 +28,24 @@ impl HessianDraft {
 #[derive(Debug)]
 pub(crate) struct Hessian {
     pub kernel: Kernel,
-    /// Indices into the matrix's values. An entry of a held coordinate goes one past the last.
+    /// Indices into the diagonals.
     pub places: Elements,
+}
+
+/// Joins `components[0]` of each node to `components[1]` of the node that is `distance` further on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Diagonal {
+    pub components: [usize; 2],
+    pub distance: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Assembly {
+    /// One for each of the terms.
+    pub hessians: Vec<Hessian>,
+    pub diagonals: Vec<Diagonal>,
+    /// For each entry of the pattern, its index in the diagonals.
+    pub sources: Vec<u32>,
 }
 
 pub(super) fn place(
@@ -34,41 +53,55 @@ pub(super) fn place(
     terms: &[Pass],
     plan: &Plan<'_>,
     unknowns: &[usize],
+    unknown_at: &[Option<u32>],
     positions: usize,
-) -> (Pattern, Vec<Hessian>) {
-    let coordinates = plan.layout.next.coordinates.range();
-    let mut unknown_at = vec![None; coordinates.len()];
-    unknowns.iter().zip(0u32..).for_each(|(&index, unknown)| unknown_at[index] = Some(unknown));
-    let entry = |term: &Pass, element: usize, pair: &[Slot; 2]| {
-        let [a, b] = pair.map(|slot| unknown_at[term.elements.address(element, slot) - coordinates.start]);
-        a.zip(b).map(|(a, b)| (a.min(b), a.max(b)))
-    };
-
-    let mut columns: Vec<Vec<u32>> = (0..unknowns.len() as u32).map(|diagonal| vec![diagonal]).collect();
-    for (term, draft) in terms.iter().zip(&drafts) {
-        for element in 0..term.elements.len() {
-            for (row, column) in draft.pairs.iter().filter_map(|pair| entry(term, element, pair)) {
-                let rows = &mut columns[column as usize];
-                if let Err(position) = rows.binary_search(&row) {
-                    rows.insert(position, row);
-                }
-            }
-        }
-    }
-    let pattern = Pattern::new(columns, positions, plan.stencils.sweep(&unknown_at));
-
+) -> (Pattern, Assembly) {
+    let (nodes, coordinates) = (plan.layout.nodes, plan.layout.next.coordinates.range());
+    let (mut diagonals, mut is_used) = (Vec::new(), Vec::new());
     let hessian = |(term, HessianDraft { kernel, pairs }): (&Pass, HessianDraft)| {
-        let mut places = Elements::new(pairs.len());
-        let mut row = Vec::new();
-        for element in 0..term.elements.len() {
-            row.clear();
-            let index =
-                |pair| entry(term, element, pair).map_or(pattern.len(), |(row, column)| pattern.index(row, column));
-            row.extend(pairs.iter().map(index));
-            places.push(&row);
-        }
+        // The element before nearly always had the same diagonals.
+        let mut guesses = vec![0; pairs.len()];
+        let places = term.elements.map(pairs.len(), |element, places| {
+            for ((place, pair), guess) in places.iter_mut().zip(&pairs).zip(&mut guesses) {
+                let [a, b] = pair
+                    .map(|slot| term.elements.address(element, slot) - coordinates.start)
+                    .map(|index| (index % nodes, index / nodes));
+                let ((node, first), (other, second)) = (a.min(b), a.max(b));
+                let diagonal = Diagonal { components: [first, second], distance: other - node };
+                if diagonals.get(*guess) != Some(&diagonal) {
+                    *guess = diagonals.iter().position(|&known| known == diagonal).unwrap_or_else(|| {
+                        diagonals.push(diagonal);
+                        is_used.resize(diagonals.len() * nodes, false);
+                        diagonals.len() - 1
+                    });
+                }
+                *place = *guess * nodes + node;
+                is_used[*place] = true;
+            }
+        });
         Hessian { kernel, places }
     };
     let hessians = terms.iter().zip(drafts).map(hessian).collect();
-    (pattern, hessians)
+
+    let (mut starts, mut rows, mut sources, mut column) = (vec![0], Vec::new(), Vec::new(), Vec::new());
+    for (&index, own) in unknowns.iter().zip(0u32..) {
+        let (node, component) = (index % nodes, index / nodes);
+        for (number, &Diagonal { components: [first, second], distance }) in diagonals.iter().enumerate() {
+            let ahead = (first == component).then_some((node, second * nodes + node + distance));
+            let behind =
+                node.checked_sub(distance).filter(|_| second == component).map(|other| (other, first * nodes + other));
+            for (source, partner) in
+                [ahead, behind].into_iter().flatten().map(|(from, partner)| (number * nodes + from, partner))
+            {
+                let row = is_used[source].then(|| unknown_at[partner]).flatten();
+                column.extend(row.filter(|&row| row <= own).map(|row| (row, source as u32)));
+            }
+        }
+        column.sort_unstable();
+        column.dedup();
+        rows.extend(column.iter().map(|entry| entry.0));
+        sources.extend(column.drain(..).map(|entry| entry.1));
+        starts.push(rows.len() as u32);
+    }
+    (Pattern::new(starts, rows, positions, plan.stencils.sweep(unknown_at)), Assembly { hessians, diagonals, sources })
 }

@@ -15,7 +15,7 @@ use super::linear::Pattern;
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
 use crate::material::{WARP, WEFT};
 use crate::scene::{Parameter, Pose, SceneFile};
-use hessian::{Hessian, HessianDraft};
+use hessian::{Assembly, HessianDraft};
 use layout::Counts;
 use nalgebra::Vector3;
 use reader::{Plan, Reader};
@@ -61,10 +61,11 @@ pub(crate) struct Model {
     pub constants: Vec<f64>,
     pub passes: Vec<Pass>,
     pub stages: Stages,
-    /// One for each of the terms.
-    pub hessians: Vec<Hessian>,
+    pub assembly: Assembly,
     /// Where each unknown is in a coordinate field.
     pub unknowns: Vec<usize>,
+    /// The other way round; `None` for what is held.
+    pub unknown_at: Vec<Option<u32>>,
     pub pattern: Pattern,
     /// Which parameter is the delay, or else its value (s).
     pub delay: Result<usize, f64>,
@@ -99,8 +100,16 @@ impl Model {
         let stages = builder.stages(Elements::from_rows(masses));
 
         let (unknowns, positions) = plan.stencils.unknowns();
-        let (pattern, hessians) =
-            hessian::place(builder.hessians, &builder.passes[stages.terms.clone()], &plan, &unknowns, positions);
+        let mut unknown_at = vec![None; layout.dimension * layout.nodes];
+        unknowns.iter().zip(0u32..).for_each(|(&index, unknown)| unknown_at[index] = Some(unknown));
+        let (pattern, assembly) = hessian::place(
+            builder.hessians,
+            &builder.passes[stages.terms.clone()],
+            &plan,
+            &unknowns,
+            &unknown_at,
+            positions,
+        );
         let yarns = scene.material.yarns();
         let [across, down] = scene.pitch(&yarns);
         Self {
@@ -108,8 +117,9 @@ impl Model {
             constants,
             passes: builder.passes,
             stages,
-            hessians,
+            assembly,
             unknowns,
+            unknown_at,
             pattern,
             delay: parameters
                 .iter()

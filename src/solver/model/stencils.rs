@@ -6,6 +6,9 @@ use crate::material::{WARP, WEFT};
 use crate::scene::{Grid, SceneFile};
 use crate::solver::linear::Sweep;
 
+/// Nodes in a band of rows, which one thread works through.
+const BAND_NODES: usize = 256;
+
 /// Handles of a segment: two nodes, their arc lengths, the kind of yarn and the direction.
 pub(super) mod segment {
     pub const NODES: [usize; 2] = [0, 1];
@@ -89,15 +92,32 @@ impl<'a> Stencils<'a> {
         self.grid.places().flat_map(|place| [(place, WARP), (place, WEFT)])
     }
 
-    /// Marks elements that come row by row, at most `density` for each node, and reach at most one
-    /// row up and down.
-    fn by_rows(&self, density: usize, elements: Elements) -> Elements {
-        elements.independent_beyond(4 * density * self.grid.columns)
+    /// The elements that `element` gives for each place and each of some orientations. One may
+    /// reach a row up and a row down from its place.
+    fn at_places<const WIDTH: usize>(
+        &self,
+        orientations: usize,
+        element: impl Fn([usize; 2], usize) -> Option<[usize; WIDTH]>,
+    ) -> Elements {
+        let (Grid { columns, rows }, element) = (self.grid, &element);
+        let height = BAND_NODES.div_ceil(columns).max(3);
+        let band = |first: usize| {
+            let places = move || {
+                (first..rows.min(first + height)).flat_map(move |row| (0..columns).map(move |column| [row, column]))
+            };
+            (0..orientations).flat_map(move |orientation| {
+                let mut found: Vec<_> = places().map(|place| element(place, orientation)).collect();
+                let is_sparse = 3 * found.iter().flatten().count() < found.len();
+                found.truncate(found.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+                found.into_iter().skip_while(Option::is_none).filter(move |row| row.is_some() || !is_sparse)
+            })
+        };
+        Elements::from_bands((0..rows).step_by(height).map(band))
     }
 
     pub fn segments(&self) -> Elements {
-        let segment = |(place, way)| Some(self.segment(place, self.grid.along(place, way, 1)?, way));
-        self.by_rows(2, Elements::from_rows(self.places_both_ways().filter_map(segment))).with_table(segment::KIND)
+        self.at_places(2, |place, way| Some(self.segment(place, self.grid.along(place, way, 1)?, way)))
+            .with_table(segment::KIND)
     }
 
     /// The segments of one direction that lead from a clamped node to a free one.
@@ -116,52 +136,55 @@ impl<'a> Stencils<'a> {
 
     pub fn joints(&self) -> Elements {
         let grid = self.grid;
-        let joints = Elements::from_rows(self.places_both_ways().filter_map(|(place, way)| {
+        let joint = |place, way| {
             let (before, after) = (grid.along(place, way, -1)?, grid.along(place, way, 1)?);
             let [first, middle, last] = [before, place, after].map(|place| grid.node(place));
             Some([first, middle, last, self.arc(before, way), self.arc(after, way), self.kind(place, way, false), way])
-        }));
-        self.by_rows(2, joints).with_table(joint::KIND)
+        };
+        self.at_places(2, joint).with_table(joint::KIND)
     }
 
     /// Corners as (crossing, its warp neighbour, its weft neighbour), in groups that share the
     /// part of them that jams.
-    pub fn corners(&self) -> Vec<(f64, Elements)> {
+    pub fn corners(&self) -> [(f64, Elements); 2] {
         let (grid, weave, true_yarn) = (self.grid, &self.scene.material.weave, self.scene.is_true_yarn());
-        let share = if true_yarn { 1.0 } else { weave.jamming_share() };
-        let mut groups = Vec::from([0.0, share].map(|share| (share, self.by_rows(4, Elements::new(3)))));
-        for place in grid.places().filter(|&place| !true_yarn || grid.is_interior(place)) {
-            for (down, across) in [(-1, -1), (-1, 1), (1, -1), (1, 1)] {
-                if let (Some(warp), Some(weft)) = (grid.along(place, WARP, down), grid.along(place, WEFT, across)) {
-                    let jams = !true_yarn || weave.jams(place, warp[0], weft[1]);
-                    groups[usize::from(jams)].1.push(&[place, warp, weft].map(|place| grid.node(place)));
-                }
-            }
-        }
-        groups
+        let group = |jamming: bool| {
+            self.at_places(4, |place, orientation| {
+                let (down, across) = [(-1, -1), (-1, 1), (1, -1), (1, 1)][orientation];
+                let (warp, weft) = (grid.along(place, WARP, down)?, grid.along(place, WEFT, across)?);
+                let belongs = if true_yarn {
+                    grid.is_interior(place) && weave.jams(place, warp[0], weft[1]) == jamming
+                } else {
+                    jamming
+                };
+                belongs.then(|| [place, warp, weft].map(|place| grid.node(place)))
+            })
+        };
+        [(0.0, group(false)), (if true_yarn { 1.0 } else { weave.jamming_share() }, group(true))]
     }
 
     pub fn triangles(&self) -> Elements {
-        self.by_rows(2, Elements::from_rows(self.grid.triangles()))
+        self.at_places(4, |place @ [row, column], orientation| {
+            let is_cell = row + 1 < self.grid.rows && column + 1 < self.grid.columns;
+            (is_cell && (row + column) % 2 == orientation / 2).then(|| self.grid.cell(place)[orientation % 2])
+        })
     }
 
     pub fn nodes(&self) -> Elements {
-        let nodes =
-            Elements::from_rows(self.grid.places().zip(&self.grip_of_node).map(|(place @ [row, column], grip)| {
-                let (is_free, slides) = (usize::from(grip.is_none()), usize::from(self.grid.is_interior(place)));
-                [self.grid.node(place), row, column, is_free, slides, 6 * grip.unwrap_or(self.scene.grip.len())]
-            }));
-        self.by_rows(1, nodes)
+        self.at_places(1, |place @ [row, column], _| {
+            let (node, slides) = (self.grid.node(place), usize::from(self.grid.is_interior(place)));
+            let grip = self.grip_of_node[node];
+            Some([node, row, column, usize::from(grip.is_none()), slides, 6 * grip.unwrap_or(self.scene.grip.len())])
+        })
     }
 
     pub fn crossings(&self) -> Elements {
         let grid = self.grid;
-        let crossings =
-            Elements::from_rows(grid.places().filter(|&place| grid.is_interior(place)).map(|place @ [row, column]| {
-                let (node, on_top) = (grid.node(place), self.scene.material.weave.warp_on_top(row, column));
-                [node, node - grid.columns, node + grid.columns, node - 1, node + 1, usize::from(on_top)]
-            }));
-        self.by_rows(1, crossings)
+        self.at_places(1, |place @ [row, column], _| {
+            let (node, on_top) = (grid.node(place), self.scene.material.weave.warp_on_top(row, column));
+            grid.is_interior(place)
+                .then(|| [node, node - grid.columns, node + grid.columns, node - 1, node + 1, usize::from(on_top)])
+        })
     }
 
     /// The coordinates that the solver finds, as indices into a coordinate field. Positions come

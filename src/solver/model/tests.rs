@@ -2,7 +2,7 @@
 
 use super::{Model, Placement};
 use crate::Scene;
-use crate::solver::linear::dot;
+use crate::solver::vectors::dot;
 use crate::solver::workspace::Workspace;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -83,7 +83,7 @@ fn every_term_has_the_gradient_and_hessian_of_its_energy() {
         let of_unknowns = |all: &[f64]| {
             model.unknowns.iter().map(|index| all[layout.gradient.range().start + index]).collect::<Vec<_>>()
         };
-        for (term, hessian) in model.stages.terms.clone().zip(&model.hessians) {
+        for term in model.stages.terms.clone() {
             let moves: Vec<f64> = model.unknowns.iter().map(|_| PITCH * random.random_range(-1.0..1.0)).collect();
             let mut direction = vec![0.0; layout.len];
             for (index, &by) in model.unknowns.iter().zip(&moves) {
@@ -93,15 +93,8 @@ fn every_term_has_the_gradient_and_hessian_of_its_energy() {
             let gradient = of_unknowns(&effect(&mut workspace, term, &memory));
             assert_agree(&[dot(&gradient, &moves)], &[differences[layout.energy]], &format!("gradient {term}"));
 
-            let (mut matrix, mut product) = (vec![0.0; model.pattern.len() + 1], vec![0.0; moves.len()]);
-            let elements = &model.passes[term].elements;
-            elements.run_into(
-                &hessian.kernel,
-                &mut memory.clone(),
-                &hessian.places,
-                &mut matrix,
-                &mut Default::default(),
-            );
+            let (mut matrix, mut product) = (vec![0.0; model.pattern.len()], vec![0.0; moves.len()]);
+            workspace.assemble(&(term..term + 1), &mut matrix);
             model.pattern.multiply(&matrix, &moves, &mut product);
             // Only a constant force has no curvature.
             if of_unknowns(&differences).iter().any(|&slope| slope != 0.0) {
