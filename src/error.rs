@@ -38,6 +38,13 @@ pub enum Error {
         /// When the failed step would have ended (s).
         time: f64,
     },
+    /// A GPU is missing or has failed, or cannot run this scene.
+    #[error("cuda: {problem}")]
+    #[non_exhaustive]
+    Device {
+        /// What is wrong, and the cure.
+        problem: String,
+    },
     /// The caller's stop flag was raised before there was any result.
     #[error("interrupted")]
     Interrupted,
@@ -49,6 +56,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn input(place: impl ToString, problem: impl ToString) -> Self {
         Self::Input { place: place.to_string(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn device(problem: impl ToString) -> Self {
+        Self::Device { problem: problem.to_string() }
     }
 
     pub(crate) fn file(path: &Path, action: &'static str) -> impl FnOnce(std::io::Error) -> Self {

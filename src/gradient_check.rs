@@ -5,7 +5,7 @@ use crate::capture::Point;
 use crate::material::Range;
 use crate::scene::{Parameter, Scene};
 use crate::setup::Setup;
-use crate::solver::{Clock, Direction, FrameForces, Path, Run, TAPE_BYTES};
+use crate::solver::{Batch, Clock, Direction, FrameForces, Path, Readout, Run};
 use rayon::prelude::*;
 
 /// The check runs this many frames at most: differences lose their meaning on long runs.
@@ -45,16 +45,27 @@ fn irregular(index: usize) -> f64 {
 }
 
 /// The loss, as weights on the positions after every step.
-struct Loss<'a>(Run<'a>);
+struct Loss<'a> {
+    setup: &'a Setup,
+    run: Run<'a>,
+    readout: Readout,
+    weights: Vec<f64>,
+}
 
-impl Loss<'_> {
-    fn weights(&self, done: usize) -> impl Iterator<Item = (usize, f64)> {
-        let layout = &self.0.model.layout;
-        let count = (3 * layout.nodes * (self.0.clock.steps + 1)) as f64;
-        layout
-            .position_indices()
-            .enumerate()
-            .map(move |(entry, index)| (index, (0.5 + irregular(entry) + 0.3 * irregular(done)) / count))
+impl<'a> Loss<'a> {
+    fn new(setup: &'a Setup, run: Run<'a>) -> Self {
+        let (readout, width) = (Readout::frames(&run.model.layout, run.clock.steps, 1), 3 * run.model.layout.nodes);
+        let weight = |index| (0.5 + irregular(index % width) + 0.3 * irregular(index / width)) / readout.len as f64;
+        Self { setup, run, weights: (0..readout.len).map(weight).collect(), readout }
+    }
+
+    /// The loss, and then its derivative along each direction.
+    fn along(&self, run: Run<'_>, directions: &[Direction]) -> Result<Vec<f64>> {
+        let outputs = self.setup.outputs(run, &self.readout, directions)?;
+        Ok(outputs
+            .chunks(self.readout.len)
+            .map(|copy| copy.iter().zip(&self.weights).map(|(a, b)| a * b).sum())
+            .collect())
     }
 
     /// The loss at the inputs moved by `step × direction`.
@@ -63,33 +74,22 @@ impl Loss<'_> {
             values.iter().zip(by.iter().chain(std::iter::repeat(&0.0))).map(|(value, by)| value + step * by).collect()
         };
         let (parameters, forces) =
-            (shifted(self.0.parameters, &direction.parameters), shifted(self.0.forces.values, &direction.forces));
-        let initial = self.0.initial.map(|state| shifted(state, &direction.state));
+            (shifted(self.run.parameters, &direction.parameters), shifted(self.run.forces.values, &direction.forces));
+        let initial = self.run.initial.map(|state| shifted(state, &direction.state));
         let run = Run {
             parameters: &parameters,
             initial: initial.as_deref(),
-            forces: FrameForces { values: &forces, ..self.0.forces },
-            ..self.0
+            forces: FrameForces { values: &forces, ..self.run.forces },
+            ..self.run
         };
-        let mut loss = 0.0;
-        run.rollout(&[], |done, state| {
-            loss += self.weights(done).map(|(index, weight)| weight * state[index]).sum::<f64>()
-        })?;
-        Ok(loss)
+        Ok(self.along(run, &[])?[0])
     }
 
     fn check(&self, probes: &[Probe], noise: f64) -> Result<Vec<GradientCheck>> {
-        let tape = self.0.record(TAPE_BYTES, |_, _| {})?;
-        let gradient = self
-            .0
-            .backward(&tape, |done, adjoint| self.weights(done).for_each(|(index, weight)| adjoint[index] += weight))?;
         let directions: Vec<Direction> = probes.iter().map(|probe| probe.direction.clone()).collect();
-        let mut forward = vec![0.0; probes.len()];
-        self.0.rollout(&directions, |done, memory| {
-            for (total, tangent) in forward.iter_mut().zip(memory.chunks(self.0.model.layout.len).skip(1)) {
-                *total += self.weights(done).map(|(index, weight)| weight * tangent[index]).sum::<f64>();
-            }
-        })?;
+        let forward = self.along(self.run, &directions)?.split_off(1);
+        let (engine, batch) = (&self.setup.engine, Batch::of_one(self.run, &self.readout));
+        let gradient = engine.backward(&batch, &engine.record(&batch)?.1, &self.weights)?;
         probes
             .par_iter()
             .zip(forward)
@@ -198,12 +198,11 @@ pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
     let noise = ROUNDING * (size + file.pose().origin.norm());
     let probes: Vec<Probe> =
         parameters.iter().zip(Direction::of_parameters(parameters.len())).map(Probe::of_parameter).collect();
-    let mut checks = Loss(run).check(&probes, noise)?;
+    let mut checks = Loss::new(&setup, run).check(&probes, noise)?;
 
-    let mut first = Vec::new();
-    Run { clock: Clock { steps: 0, ..run.clock }, ..run }
-        .rollout(&[], |_, state| first = state[..setup.model.layout.state_len].to_vec())?;
+    let start = Run { clock: Clock { steps: 0, ..run.clock }, ..run };
+    let first = setup.outputs(start, &Readout::new().with_state(&setup.model.layout, 0), &[])?;
     let run = Run { initial: Some(&first), clock: Clock { settles: false, ..run.clock }, ..run };
-    checks.extend(Loss(run).check(&Probe::of_inputs(&run), noise)?);
+    checks.extend(Loss::new(&setup, run).check(&Probe::of_inputs(&run), noise)?);
     Ok(checks)
 }

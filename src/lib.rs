@@ -35,11 +35,17 @@
 //! |---|---|
 //! | estimate a material from recorded motion | [`Scene`], [`Recording`], [`fit()`], [`Report`] |
 //! | run a scene, or predict a take | [`simulate()`], [`predict`] |
+//! | map the error over ranges of values | [`sweep()`] |
+//! | run batches on a GPU | [`Device`], [`Scene::on`] |
 //! | differentiate a loss of your own | [`Simulator`], [`State`] |
 //!
 //! Units are SI and Z is up.
 
 mod capture;
+mod cuda;
+mod device;
+mod device_check;
+mod engine;
 mod error;
 mod files;
 mod fit;
@@ -57,8 +63,12 @@ mod view;
 
 pub use candle_core;
 pub use capture::{Conversion, Recording, Summary, starter_scene};
+pub use device::Device;
+pub use device_check::{DeviceCheck, check_device};
 pub use error::{Error, Result};
-pub use fit::{Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Stop, fit};
+pub use fit::{
+    Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
+};
 pub use gradient_check::{GradientCheck, check_gradients};
 pub use material::Sheet;
 pub use scene::{Axis, Overrides, Scene, Unit};

@@ -1,8 +1,11 @@
 //! A scene made ready to run, on its own or along a take.
 
 use crate::capture::{Point, Take};
+use crate::engine::Engine;
 use crate::scene::{Parameter, Scene, Start};
-use crate::solver::{Chosen, Clock, DEFAULT_ACCURACY, Drive, Model, Placement, Run, choose_substeps};
+use crate::solver::{
+    Batch, Chosen, Clock, DEFAULT_ACCURACY, Direction, Drive, Model, Placement, Readout, Run, choose_substeps,
+};
 use crate::{Error, Result};
 use std::sync::atomic::AtomicBool;
 
@@ -15,6 +18,7 @@ const NO_MOTION: f64 = 1e-4;
 pub(crate) struct Setup {
     pub model: Model,
     pub drive: Drive,
+    pub engine: Engine,
     /// The scene's values of the model's parameters.
     pub values: Vec<f64>,
     /// Seconds between frames.
@@ -36,6 +40,7 @@ impl Setup {
                 parameters,
             ),
             drive: take.map_or_else(|| Drive::of(file), |take| take.drive.clone()),
+            engine: Engine::new(scene.device.clone()),
             values: parameters.iter().map(|parameter| parameter.value).collect(),
             start: take.map_or(0.0, |take| take.start),
             settles: take.map_or(file.cloth.start == Some(Start::Settled), |take| take.settles),
@@ -56,6 +61,11 @@ impl Setup {
 
     pub fn run<'a>(&'a self, values: &'a [f64], clock: Clock) -> Run<'a> {
         Run::new(&self.model, values, &self.drive, clock)
+    }
+
+    /// One run's outputs, and then their derivatives along each direction.
+    pub fn outputs(&self, run: Run<'_>, readout: &Readout, directions: &[Direction]) -> Result<Vec<f64>> {
+        self.engine.forward(&Batch::of_one(run, readout), directions)?.whole()
     }
 
     /// Refuses a trajectory that would not fit in memory.
@@ -84,7 +94,10 @@ impl Setup {
 
     /// The positions of all nodes, at the scene's step or at one that is accurate enough.
     pub fn trajectory(&self, frames: usize) -> Result<Chosen> {
-        let simulate = |substeps| self.run(&self.values, self.clock(substeps, frames)).positions(substeps);
+        let simulate = |substeps| {
+            let readout = Readout::frames(&self.model.layout, frames, substeps);
+            self.outputs(self.run(&self.values, self.clock(substeps, frames)), &readout, &[])
+        };
         self.choose(self.accuracy, 3 * self.model.layout.nodes, simulate)
     }
 
@@ -104,8 +117,8 @@ impl Setup {
     ) -> Result<(Chosen, Vec<Point>)> {
         let (width, mut last) = (3 * take.markers.len(), Vec::new());
         let chosen = self.choose(accuracy, width, |substeps| {
-            let prediction =
-                take.predict(&Run { stop, ..self.run(&self.values, take.clock(substeps, until)) }, until, &[])?;
+            let run = Run { stop, ..self.run(&self.values, take.clock(substeps, until)) };
+            let prediction = take.prediction(&self.outputs(run, &take.readout(&run, until), &[])?, 0);
             last = take.forecast(&prediction);
             // Displacements after a frame of zeros, since markers need not share their times.
             let moves = prediction

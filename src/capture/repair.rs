@@ -3,10 +3,13 @@
 
 use super::{Point, Recording, Sample, Track};
 use crate::statistics::median;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Markers beyond which a recording is a mesh or a point cloud, whose points keep their identity.
 const MOST_MARKERS: usize = 2000;
 const MOST_CELLS: usize = 30_000_000;
+/// Outliers in one frame that are listed by name.
+const MOST_NAMES: usize = 4;
 /// A position counts as a marker's when it is within this share of the way to the next marker.
 const NEAR: f64 = 0.3;
 /// Swaps are undone only between markers whose frames are usually foreseen this closely.
@@ -209,9 +212,7 @@ impl Recording {
             });
             let notes: Vec<String> = joined.chain(swapped).collect();
             self.warnings.extend(notes);
-            for marker in
-                joins.iter().chain(&swaps).flat_map(|&(a, b, _)| [a, b]).collect::<std::collections::BTreeSet<_>>()
-            {
+            for marker in joins.iter().chain(&swaps).flat_map(|&(a, b, _)| [a, b]).collect::<BTreeSet<_>>() {
                 let sample = |(&time, position): (&f64, &Option<Point>)| Sample {
                     time,
                     position: position.unwrap_or(Sample::HIDDEN),
@@ -222,24 +223,20 @@ impl Recording {
             joins.iter().for_each(|&(_, newcomer, _)| self.tracks[board.tracks[newcomer]].samples.clear());
             self.tracks.retain(|track| !track.samples.is_empty());
         }
-        let mut dropped = Vec::new();
+        let mut dropped = BTreeMap::<usize, Vec<String>>::new();
         for track in &mut self.tracks {
-            let numbers: Vec<String> = track
-                .drop_outliers(0.02 * cloth_size)
-                .iter()
-                .map(|&time| frames.partition_point(|&other| other < time).to_string())
-                .collect();
-            dropped.extend(
-                (!numbers.is_empty()).then(|| (numbers.len(), format!("`{}` {}", track.name, numbers.join(" ")))),
-            );
+            for time in track.drop_outliers(0.02 * cloth_size) {
+                dropped
+                    .entry(frames.partition_point(|&other| other < time))
+                    .or_default()
+                    .push(format!("`{}`", track.name));
+            }
         }
-        if !dropped.is_empty() {
-            let (counts, places): (Vec<usize>, Vec<String>) = dropped.into_iter().unzip();
-            self.warnings.push(format!(
-                "dropped {} outliers, by marker and frame: {}",
-                counts.iter().sum::<usize>(),
-                places.join(", ")
-            ));
-        }
+        let describe = |(frame, names): (&usize, &Vec<String>)| match names.len() {
+            ..=MOST_NAMES => format!("{frame} ({})", names.join(", ")),
+            count => format!("{frame} ({count} markers)"),
+        };
+        let places: Vec<String> = dropped.iter().map(describe).collect();
+        self.warnings.extend((!places.is_empty()).then(|| format!("dropped outliers in frames {}", places.join(", "))));
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::{Args, Parser, ValueEnum};
 use std::path::PathBuf;
-use yarnfit::{Axis, Conversion, Unit};
+use yarnfit::{Axis, Conversion, Device, Span, Unit};
 
 /// Finds out what a woven fabric is made of by watching it move. Units are SI and Z is up.
 #[derive(Debug, Parser)]
@@ -43,6 +43,29 @@ pub enum Command {
         /// Skip the check on a finer grid and the search for better experiments
         #[arg(long)]
         quick: bool,
+        /// Race this many starts as a batch, and fit the best
+        #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+        starts: u32,
+    },
+    /// Plot the error over ranges of one or two values
+    Sweep {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// The takes to compare with
+        #[arg(value_name = "RECORDING", required = true)]
+        recordings: Vec<PathBuf>,
+        /// A value and its range, such as material.shear=500:2000:21; give one or two
+        #[arg(long, value_name = "KEY=LOW:HIGH[:COUNT]", required = true)]
+        vary: Vec<Span>,
+        /// The folder for sweep.csv and sweep.png
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// Compare a GPU's results with the CPU's, and measure its speed
+    CheckDevice {
+        /// What to check
+        #[arg(long, value_name = "cpu|cuda[:N]", default_value = "cuda", value_parser = parse_device)]
+        device: Processor,
     },
     /// Compare the adjoint and the forward sensitivities with finite differences
     CheckGradients {
@@ -106,8 +129,8 @@ pub struct Machine {
     #[arg(long, value_enum, default_value = "yarn")]
     solver: Solver,
     /// Where to compute
-    #[arg(long, value_enum, default_value = "cpu")]
-    device: Device,
+    #[arg(long, value_name = "cpu|cuda[:N]", default_value = "cpu", value_parser = parse_device)]
+    pub device: Processor,
     /// How many threads to use; results do not depend on it [default: one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -118,9 +141,31 @@ enum Solver {
     Yarn,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Device {
+#[derive(Clone, Copy, Debug)]
+pub enum Processor {
     Cpu,
+    Cuda(usize),
+}
+
+impl Processor {
+    pub fn open(self) -> yarnfit::Result<Device> {
+        match self {
+            Self::Cpu => Ok(Device::cpu()),
+            Self::Cuda(ordinal) => Device::cuda(ordinal),
+        }
+    }
+}
+
+fn parse_device(text: &str) -> Result<Processor, &'static str> {
+    match text.to_lowercase().as_str() {
+        "cpu" => Ok(Processor::Cpu),
+        "cuda" => Ok(Processor::Cuda(0)),
+        other => other
+            .strip_prefix("cuda:")
+            .and_then(|ordinal| ordinal.parse().ok())
+            .map(Processor::Cuda)
+            .ok_or("use cpu, cuda, or cuda:1 for a second GPU"),
+    }
 }
 
 #[derive(Debug, Args)]

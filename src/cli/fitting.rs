@@ -2,27 +2,27 @@
 
 use super::arguments::SceneSource;
 use super::outputs::{check_output, print, warn};
-use super::{Outcome, load_scene};
+use super::{Outcome, load_recordings, load_scene};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
-use yarnfit::{FitOptions, Progress, Recording, Scene, Stop};
+use yarnfit::{Device, FitOptions, Progress, Recording, Scene, Stop};
 
 /// What shells report for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
-pub fn demo(out: &Path) -> Outcome {
+pub fn demo(out: &Path, device: &Device) -> Outcome {
     check_output(out, true, [])?;
     eprintln!("Fitting a 5 × 5 swatch in the wind. The recording is simulated, by a separate integrator.");
     let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?;
     let recording = Recording::from_bytes("wind-5.csv (simulated)", include_bytes!("../../fixtures/cases/wind-5.csv"))?;
-    run(&scene, &[recording], FitOptions::default(), out)
+    run(&scene.on(device), &[recording], FitOptions::default(), out)
 }
 
-pub fn fit(source: &SceneSource, recordings: &[PathBuf], held_out: &[PathBuf], out: &Path, quick: bool) -> Outcome {
+pub fn fit(source: &SceneSource, recordings: &[PathBuf], options: FitOptions, out: &Path) -> Outcome {
     let scene = load_scene(source)?;
     check_output(out, true, [])?;
     if out.is_dir() {
@@ -31,10 +31,7 @@ pub fn fit(source: &SceneSource, recordings: &[PathBuf], held_out: &[PathBuf], o
             check_output(&out.join(name), false, named.into_iter().chain([source.path.as_path()]))?;
         }
     }
-    let load = |paths: &[PathBuf]| paths.iter().map(Recording::load).collect::<Result<Vec<_>, _>>();
-    let (recordings, mut options) = (load(recordings)?, FitOptions::default());
-    (options.validation, options.quick) = (load(held_out)?, quick);
-    run(&scene, &recordings, options, out)
+    run(&scene, &load_recordings(recordings)?, options, out)
 }
 
 /// The first Ctrl-C raises the flag; a second ends the program at once.

@@ -1,15 +1,16 @@
 //! Arguments in, library calls, text out. Results go to standard output; all else to standard error.
 
 mod arguments;
+mod device;
 mod fitting;
 mod outputs;
 
 use arguments::{Command, Machine, SceneSource};
 use clap::Parser;
 use outputs::{Refusal, check_output, print, warn};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use yarnfit::{Conversion, Error, Overrides, Recording, Scene};
+use yarnfit::{Conversion, Device, Error, FitOptions, Overrides, Recording, Scene, Span};
 
 type Outcome = Result<ExitCode, Refusal>;
 
@@ -22,14 +23,15 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Outcome {
     match command {
-        Command::Demo { out, machine } => {
-            use_threads(&machine)?;
-            fitting::demo(&out)
-        }
+        Command::Demo { out, machine } => fitting::demo(&out, &start(&machine)?),
         Command::Simulate { scene, along, out } => simulate(&scene, along.as_deref(), &out),
-        Command::Fit { scene, recordings, out, validate, quick } => {
-            fitting::fit(&scene, &recordings, &validate, &out, quick)
+        Command::Fit { scene, recordings, out, validate, quick, starts } => {
+            let mut options = FitOptions::default();
+            (options.validation, options.quick, options.starts) = (load_recordings(&validate)?, quick, starts as usize);
+            fitting::fit(&scene, &recordings, options, &out)
         }
+        Command::Sweep { scene, recordings, vary, out } => sweep(&scene, &recordings, &vary, &out),
+        Command::CheckDevice { device } => device::check(&device.open()?),
         Command::CheckGradients { scene } => check_gradients(&load_scene(&scene)?),
         Command::Inspect { recording, json } => inspect(&Recording::load(recording)?, json),
         Command::Convert { recording, out, facts } => convert(&recording, &out, &facts.conversion()),
@@ -40,17 +42,32 @@ fn run(command: Command) -> Outcome {
     }
 }
 
-fn use_threads(machine: &Machine) -> Result<(), Refusal> {
-    let Some(threads) = machine.threads else { return Ok(()) };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
-    pool.map_err(|error| Refusal::Usage(format!("--threads {threads}: {error}; ask for fewer")))
+fn start(machine: &Machine) -> Result<Device, Refusal> {
+    if let Some(threads) = machine.threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        pool.map_err(|error| Refusal::Usage(format!("--threads {threads}: {error}; ask for fewer")))?;
+    }
+    Ok(machine.device.open()?)
 }
 
 fn load_scene(source: &SceneSource) -> Result<Scene, Refusal> {
-    use_threads(&source.machine)?;
-    let mut overrides = Overrides::default();
+    let (device, mut overrides) = (start(&source.machine)?, Overrides::default());
     (overrides.material, overrides.set) = (source.material.clone(), source.set.clone());
-    Ok(Scene::load_with(&source.path, &overrides)?)
+    Ok(Scene::load_with(&source.path, &overrides)?.on(&device))
+}
+
+fn load_recordings(paths: &[PathBuf]) -> yarnfit::Result<Vec<Recording>> {
+    paths.iter().map(Recording::load).collect()
+}
+
+fn sweep(source: &SceneSource, recordings: &[PathBuf], spans: &[Span], out: &Path) -> Outcome {
+    check_output(out, true, [])?;
+    check_output(&out.join("sweep.csv"), false, recordings.iter().map(PathBuf::as_path))?;
+    let sweep = yarnfit::sweep(&load_scene(source)?, &load_recordings(recordings)?, spans)?;
+    warn(&sweep.warnings);
+    sweep.save(out)?;
+    eprintln!("wrote {}", out.join("sweep.png").display());
+    print(&sweep.to_string())
 }
 
 fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {

@@ -6,7 +6,7 @@ use super::uncertainty::{COVERAGE, DETERMINED, covariance};
 use crate::Result;
 use crate::scene::Scene;
 use crate::setup::Setup;
-use crate::solver::Direction;
+use crate::solver::{Direction, Readout};
 use crate::statistics::root_mean;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
@@ -142,29 +142,25 @@ fn experiments(scene: &Scene) -> Vec<(String, String)> {
 
 /// What an experiment would add to the information about the coordinates.
 fn information(fitted: &Scene, space: &Space, z: &DVector<f64>, keys: &str) -> Result<DMatrix<f64>> {
-    let scene = Scene::from_toml(&format!("material = \"cotton\"\n{keys}"))?.edited(|file| {
+    let scene = Scene::from_toml(&format!("material = \"cotton\"\n{keys}"))?.on(&fitted.device).edited(|file| {
         (file.material, file.air) = (fitted.file.material.clone(), fitted.file.air);
         file.air.wind = [0.0; 3];
     })?;
     let keys: Vec<&str> = space.parameters.iter().map(|parameter| parameter.key.as_str()).collect();
     let setup = Setup::new(&scene, &scene.parameters(&keys)?, None)?;
-    let (layout, size) = (&setup.model.layout, space.len());
-    let (mut matrix, mut first, mut moves) = (DMatrix::zeros(size, size), Vec::new(), Vec::new());
-    setup.run(&setup.values, setup.clock(SUBSTEPS, FRAMES)).rollout(
+    let (readout, size) = (Readout::frames(&setup.model.layout, FRAMES, SUBSTEPS), space.len());
+    let outputs = setup.outputs(
+        setup.run(&setup.values, setup.clock(SUBSTEPS, FRAMES)),
+        &readout,
         &Direction::of_parameters(size),
-        |done, memory| {
-            if done == 0 {
-                first = memory.to_vec();
-            }
-            for index in layout.position_indices().filter(|_| done % SUBSTEPS == 0) {
-                let moved = |copy: usize| memory[copy * layout.len + index] - first[copy * layout.len + index];
-                let slopes =
-                    DVector::from_fn(size, |value, _| moved(value + 1) * space.coordinates[value].slope(z[value]));
-                matrix.ger(1.0, &slopes, &slopes, 1.0);
-                moves.push(moved(0).powi(2));
-            }
-        },
     )?;
+    let moved = |index: usize, copy: usize| {
+        outputs[copy * readout.len + index] - outputs[copy * readout.len + index % (3 * setup.model.layout.nodes)]
+    };
+    let slopes = DMatrix::from_fn(readout.len, size, |index, value| {
+        moved(index, value + 1) * space.coordinates[value].slope(z[value])
+    });
+    let (mut matrix, moves) = (slopes.tr_mul(&slopes), (0..readout.len).map(|index| moved(index, 0).powi(2)));
     drop_cancelling(&mut matrix, &mut DVector::zeros(size));
     // Errors that last through a take do not average out over its frames.
     Ok(matrix / ((PRECISION * root_mean(moves)).powi(2) * FRAMES as f64).max(f64::MIN_POSITIVE))

@@ -4,7 +4,7 @@ use super::linearised::Linearised;
 use super::objective::{Evaluation, Objective, Stage};
 use super::search::Goal;
 use crate::Result;
-use crate::capture::{Recording, Take};
+use crate::capture::Recording;
 use crate::scene::SceneFile;
 use nalgebra::DVector;
 
@@ -39,7 +39,7 @@ pub(super) fn grid_shift(
     recordings: &[Recording],
 ) -> Result<DVector<f64>> {
     let scene = objective.scene.edited(halve_cells)?;
-    let takes = recordings.iter().map(|recording| Take::new(&scene, recording)).collect::<Result<_>>()?;
+    let takes = super::takes(&scene, recordings)?;
     let (finer, loss) = (Objective::new(&scene, objective.space, takes, objective.stop)?, objective.loss_for(last));
     let step = |on: &Objective<'_>| -> Result<DVector<f64>> {
         let mut evaluation = on.evaluate(&last.z, Stage { substeps, ..last.stage })?;

@@ -9,15 +9,18 @@ mod objective;
 mod report;
 mod search;
 mod space;
+mod starts;
 mod summary;
+mod sweep;
 mod uncertainty;
 
 pub use report::{Estimate, Iteration, Report, Score, Stop};
 pub(crate) use summary::Comparison;
+pub use sweep::{Span, Sweep, sweep};
 
+use crate::Result;
 use crate::capture::{Recording, Take};
 use crate::scene::Scene;
-use crate::{Error, Result};
 use objective::Objective;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -43,6 +46,9 @@ pub struct FitOptions {
     pub validation: Vec<Recording>,
     /// Leaves out the check on a finer grid and the search for experiments that would determine more.
     pub quick: bool,
+    /// With more than one, that many starts race as a batch and the best is fitted. They are the
+    /// scene's and others within `fit.bounds`, or within a factor of 4.5 where there are none.
+    pub starts: usize,
     /// Raise this to end the fit early, with the best result so far.
     pub stop: Option<Arc<AtomicBool>>,
     /// Told of each iteration and of each new activity.
@@ -54,6 +60,7 @@ impl std::fmt::Debug for FitOptions {
         formatter
             .debug_struct("FitOptions")
             .field("quick", &self.quick)
+            .field("starts", &self.starts)
             .field("stop", &self.stop)
             .finish_non_exhaustive()
     }
@@ -75,15 +82,13 @@ pub struct Fit {
 /// # Errors
 /// If nothing is free, a recording does not suit the scene, or the scene diverges at its start.
 pub fn fit(scene: &Scene, recordings: &[Recording], options: &FitOptions) -> Result<Fit> {
-    if recordings.is_empty() {
-        return Err(Error::input("fit", "there is no recording; give at least one"));
-    }
-    let takes = |recordings: &[Recording]| {
-        recordings.iter().map(|recording| Take::new(scene, recording)).collect::<Result<Vec<_>>>()
-    };
     let space = space::Space::new(scene)?;
-    let (fitted, held_out) = (takes(recordings)?, takes(&options.validation)?);
+    let (fitted, held_out) = (takes(scene, recordings)?, takes(scene, &options.validation)?);
     let objective = Objective::new(scene, &space, fitted, options.stop.as_deref())?;
     let outcome = search::Search::new(&objective, options).run()?;
     summary::summarise(&objective, outcome, held_out, recordings, options)
+}
+
+fn takes(scene: &Scene, recordings: &[Recording]) -> Result<Vec<Take>> {
+    recordings.iter().map(|recording| Take::new(scene, recording)).collect()
 }

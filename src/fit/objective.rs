@@ -4,7 +4,7 @@ use super::space::Space;
 use crate::capture::{Point, Prediction, Take};
 use crate::scene::Scene;
 use crate::setup::Setup;
-use crate::solver::{Direction, Run};
+use crate::solver::{Batch, Direction, Outputs, Run};
 use crate::statistics::{quantile, root_mean};
 use crate::{Error, Result};
 use nalgebra::DVector;
@@ -13,6 +13,8 @@ use std::sync::atomic::AtomicBool;
 
 /// No measurement or model is trusted below this share of the motion.
 const NOISE_FLOOR: f64 = 1e-5;
+/// Memory for the outputs of one batch.
+const BATCH_BYTES: usize = 1 << 30;
 
 /// How much of the takes is simulated, and how finely.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,6 +113,9 @@ fn centre(take: &Take, observations: &[usize], values: &mut [Point], width: usiz
 
 impl<'a> Objective<'a> {
     pub fn new(scene: &'a Scene, space: &'a Space, takes: Vec<Take>, stop: Option<&'a AtomicBool>) -> Result<Self> {
+        if takes.is_empty() {
+            return Err(Error::input("recordings", "there are none; give at least one"));
+        }
         if let Some(take) = takes
             .iter()
             .find(|take| !take.observations.iter().any(|seen| seen.position.is_some() && seen.time > take.start))
@@ -145,20 +150,34 @@ impl<'a> Objective<'a> {
         root_mean(residuals.map(|residual| residual.component_div(&self.axis_weights).norm_squared()))
     }
 
-    /// Runs `work` on every take. Values that make no valid scene count as a divergence.
+    /// Runs `work` on every take, as a batch whose members have the rows of `values`.
     fn each_take<T: Send>(
         &self,
-        z: &DVector<f64>,
+        values: &[f64],
         stage: Stage,
-        work: impl Fn(&Take, &Run<'_>) -> Result<T> + Sync,
+        work: impl Fn(&Take, &Setup, &Batch<'_>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let values = self.space.values(z);
-        self.scene.with_values(&self.space.parameters, &values).map_err(|_| Error::Diverged { time: 0.0 })?;
         let run = |(take, setup): (&Take, &Setup)| {
-            work(take, &Run { stop: self.stop, ..setup.run(&values, take.clock(stage.substeps, stage.until(take))) })
+            let run = Run { stop: self.stop, ..setup.run(values, take.clock(stage.substeps, stage.until(take))) };
+            work(
+                take,
+                setup,
+                &Batch {
+                    run,
+                    members: values.len() / self.space.len(),
+                    readout: &take.readout(&run, stage.until(take)),
+                },
+            )
         };
         // Collected in order first, so that the error reported does not depend on the threads.
         self.takes.par_iter().zip(&self.setups).with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// Values that make no valid scene count as a divergence.
+    fn values(&self, z: &DVector<f64>) -> Result<Vec<f64>> {
+        let values = self.space.values(z);
+        self.scene.with_values(&self.space.parameters, &values).map_err(|_| Error::Diverged { time: 0.0 })?;
+        Ok(values)
     }
 
     fn residuals(&self, take: &Take, z: &DVector<f64>, prediction: &Prediction) -> Residuals {
@@ -184,26 +203,71 @@ impl<'a> Objective<'a> {
         self.space.coordinates.iter().zip(z.iter()).map(|(coordinate, &z)| coordinate.slope(z))
     }
 
-    fn run(&self, z: &DVector<f64>, stage: Stage, directions: &[Direction]) -> Result<Evaluation> {
-        let takes = self.each_take(z, stage, |take, run| {
-            Ok(self.residuals(take, z, &take.predict(run, stage.until(take), directions)?))
-        })?;
-        Ok(Evaluation { z: z.clone(), stage, takes })
+    /// What `digest` makes of the evaluation at each point, or of the error where it diverges. The
+    /// points run as a batch, in parts that fit in memory.
+    pub fn at_each<T: Send>(
+        &self,
+        points: &[DVector<f64>],
+        stage: Stage,
+        has_slopes: bool,
+        digest: impl Fn(Result<Evaluation>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let directions =
+            Direction::of_parameters(self.space.len()).split_off(if has_slopes { 0 } else { self.space.len() });
+        let observations: usize = self.takes.iter().map(|take| take.observations.len()).sum();
+        let mut digests = Vec::new();
+        for points in points.chunks((BATCH_BYTES / (size_of::<Point>() * observations * (1 + directions.len()))).max(1))
+        {
+            // The start stands in for what is not valid.
+            let values = |z| self.values(z).unwrap_or_else(|_| self.space.values(&self.space.start));
+            let values: Vec<f64> = points.iter().flat_map(values).collect();
+            let outputs = self.each_take(&values, stage, |_, setup, batch| setup.engine.forward(batch, &directions))?;
+            let evaluation = |(member, z): (usize, &DVector<f64>)| {
+                self.values(z)?;
+                let residuals = |(take, outputs): (&Take, &Outputs)| {
+                    Ok(self.residuals(take, z, &take.prediction(outputs.of(member)?, directions.len())))
+                };
+                Ok(Evaluation {
+                    z: z.clone(),
+                    stage,
+                    takes: self.takes.iter().zip(&outputs).map(residuals).collect::<Result<_>>()?,
+                })
+            };
+            digests.par_extend(points.par_iter().enumerate().map(evaluation).map(&digest));
+        }
+        Ok(digests)
     }
 
     pub fn evaluate(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
-        self.run(z, stage, &[])
+        self.at_each(std::slice::from_ref(z), stage, false, |evaluation| evaluation)?.swap_remove(0)
     }
 
     /// The residuals with their Jacobian, by forward sensitivities.
     pub fn linearise(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
-        self.run(z, stage, &Direction::of_parameters(self.space.len()))
+        self.at_each(std::slice::from_ref(z), stage, true, |evaluation| evaluation)?.swap_remove(0)
+    }
+
+    /// The steps a frame at which the first `frames` of every take's motion reach `accuracy`.
+    pub fn substeps(&self, frames: Option<usize>, accuracy: f64) -> Result<usize> {
+        let trial = Stage { substeps: 1, window: frames };
+        let choose =
+            |(take, setup): (_, &Setup)| Ok(setup.forecast(take, trial.until(take), accuracy, self.stop)?.0.substeps);
+        Ok(self
+            .takes
+            .par_iter()
+            .zip(&self.setups)
+            .map(choose)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .max()
+            .unwrap_or(1))
     }
 
     /// The residuals with the gradient of their mean loss, by the adjoint.
     pub fn differentiate(&self, z: &DVector<f64>, stage: Stage, loss: Loss) -> Result<(Evaluation, DVector<f64>)> {
-        let results = self.each_take(z, stage, |take, run| {
-            let (prediction, tape) = take.record(run, stage.until(take))?;
+        let results = self.each_take(&self.values(z)?, stage, |take, setup, batch| {
+            let (outputs, tapes) = setup.engine.record(batch)?;
+            let prediction = take.prediction(outputs.of(0)?, 0);
             let residuals = self.residuals(take, z, &prediction);
             let mut seen: Vec<Point> = residuals
                 .values
@@ -213,7 +277,7 @@ impl<'a> Objective<'a> {
             centre(take, &residuals.observations, &mut seen, 1);
             let mut pulls = vec![Point::zeros(); prediction.positions.len()];
             residuals.observations.iter().zip(seen).for_each(|(&index, pull)| pulls[index] = pull);
-            Ok((residuals, DVector::from(take.backward(run, &tape, &pulls)?)))
+            Ok((residuals, DVector::from(setup.engine.backward(batch, &tapes, &take.seeds(&pulls))?.parameters)))
         })?;
         let (takes, gradients): (Vec<Residuals>, Vec<DVector<f64>>) = results.into_iter().unzip();
         let evaluation = Evaluation { z: z.clone(), stage, takes };

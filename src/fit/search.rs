@@ -3,13 +3,12 @@
 use super::linearised::Linearised;
 use super::objective::{Evaluation, Loss, Objective, Stage};
 use super::uncertainty::{COVERAGE, deviations};
-use super::{FitOptions, Iteration, Progress, Stop, lbfgs, lm};
+use super::{FitOptions, Iteration, Progress, Stop, lbfgs, lm, starts};
 use crate::capture::Point;
 use crate::scene::Method;
 use crate::statistics::root_mean;
 use crate::{Error, Result};
 use nalgebra::DVector;
-use rayon::prelude::*;
 
 /// The first step's error as a share of the motion; finer steps follow if the values need them.
 const FIRST_ACCURACY: f64 = 0.015;
@@ -186,6 +185,12 @@ impl<'a> Search<'a> {
         announce(self.options, "choosing a time step", &[]);
         let is_step_fixed = self.objective.scene.file.time.substeps.is_some();
         self.begin(is_step_fixed)?;
+        if self.options.starts > 1 {
+            announce(self.options, &format!("racing {} starts", self.options.starts), &self.history);
+            let stages = self.windows().into_iter().map(|window| Stage { window, ..self.current.stage });
+            let winner = starts::race(self.objective, self.options.starts, &stages.collect::<Vec<_>>())?;
+            winner.into_iter().try_for_each(|z| self.accept(self.objective.evaluate(&z, self.current.stage)?))?;
+        }
         let stop = self.grow_windows(if is_step_fixed { Goal::FINAL } else { Goal::ROUGH })?;
         if is_step_fixed { self.halve_step().map(|_| stop) } else { self.refine_step() }
     }
@@ -193,19 +198,7 @@ impl<'a> Search<'a> {
     fn begin(&mut self, is_step_fixed: bool) -> Result<()> {
         let objective = self.objective;
         if !is_step_fixed {
-            let trial = Stage { substeps: 1, window: Some(TRIAL_FRAMES) };
-            let choose = |(take, setup): (_, &crate::setup::Setup)| {
-                Ok(setup.forecast(take, trial.until(take), FIRST_ACCURACY, objective.stop)?.0.substeps)
-            };
-            self.current.stage.substeps = objective
-                .takes
-                .par_iter()
-                .zip(&objective.setups)
-                .map(choose)
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .max()
-                .unwrap_or(1);
+            self.current.stage.substeps = objective.substeps(Some(TRIAL_FRAMES), FIRST_ACCURACY)?;
         }
         for halvings in 0.. {
             match objective.evaluate(&self.current.z, self.current.stage) {
@@ -222,7 +215,7 @@ impl<'a> Search<'a> {
     fn windows(&self) -> Vec<Option<usize>> {
         let objective = self.objective;
         let frames = objective.takes.iter().map(|take| (take.end() - take.onset) / take.interval).fold(0.0, f64::max);
-        let is_poor = self.history[0].rms_error > GOOD_START * objective.motion;
+        let is_poor = self.history[self.history.len() - 1].rms_error > GOOD_START * objective.motion;
         let lengths = std::iter::successors(Some(FIRST_WINDOW), |length| Some(length * 5 / 2))
             .take_while(|&length| 2.0 * length as f64 <= frames);
         lengths.filter(|_| objective.scene.file.fit.windows.unwrap_or(is_poor)).map(Some).chain([None]).collect()
@@ -302,6 +295,8 @@ impl<'a> Search<'a> {
             }
             self.minimise(Goal::ROUGH)?;
         }
-        self.minimise(Goal::FINAL)
+        // Converging further than the time step's own error would add nothing.
+        let step_error = self.step_shift.as_ref().map_or(0.0, |shift| shift.amax().min(SETTLED) / 3.0);
+        self.minimise(Goal { least_step: Goal::FINAL.least_step.max(step_error), ..Goal::FINAL })
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Coordinate {
     scale: f64,
     pub lowest: f64,
     pub highest: f64,
+    /// Whether the user gave both bounds.
+    pub is_bounded: bool,
 }
 
 impl Coordinate {
@@ -48,7 +50,7 @@ impl Coordinate {
             }
     }
 
-    fn of(&self, value: f64) -> f64 {
+    pub fn of(&self, value: f64) -> f64 {
         match self.mapping {
             Mapping::Exponential => (value.max(0.0) / self.scale).ln(),
             Mapping::Hyperbolic => (value.max(0.0) / self.scale).asinh(),
@@ -82,7 +84,7 @@ impl Space {
                 Range::NonNegative { typical } => (Mapping::Hyperbolic, typical),
                 Range::Signed { .. } => (Mapping::Linear, parameter.scale()),
             };
-            let open = Coordinate { mapping, scale, lowest: 0.0, highest: 0.0 };
+            let open = Coordinate { mapping, scale, lowest: 0.0, highest: 0.0, is_bounded: false };
             let start = open.of(parameter.value);
             (
                 Coordinate {
@@ -107,6 +109,7 @@ impl Space {
                     ));
                 }
                 let coordinate = &mut coordinates[index];
+                coordinate.is_bounded = coordinate.of(low).is_finite() && high.is_finite();
                 (coordinate.lowest, coordinate.highest) =
                     (coordinate.lowest.max(coordinate.of(low)), coordinate.highest.min(coordinate.of(high)));
             }

@@ -57,7 +57,7 @@ pub(super) struct Instruction {
 #[derive(Debug, Default)]
 pub(crate) struct Kernel {
     /// The part that no handle enters, run once for all elements.
-    shared: Vec<Op>,
+    pub(super) shared: Vec<Op>,
     pub(super) code: Vec<Instruction>,
     /// The outputs that any element may add to.
     pub(super) pooled: Vec<Slot>,

@@ -109,6 +109,15 @@ impl Elements {
         (chunks.start * LANES..chunks.end * LANES).filter(|lane| self.masks[lane / LANES] >> (lane % LANES) & 1 == 1)
     }
 
+    /// The lanes that hold an element.
+    pub(super) fn iter(&self) -> impl Iterator<Item = usize> {
+        self.within(0..self.masks.len())
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn is_empty(&self) -> bool {
         self.masks.is_empty()
     }

@@ -13,6 +13,7 @@ mod functions;
 mod graph;
 mod lanes;
 mod pass;
+mod print;
 mod scalar;
 
 pub(crate) use bands::{Job, Scratch};

@@ -4,7 +4,7 @@ use super::{Scene, SceneFile};
 use crate::error::{Fault, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
 use crate::material::{Material, PRESET_NAMES, preset};
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 use std::path::{Path, PathBuf};
 use toml::Value;
 
@@ -56,7 +56,7 @@ impl Scene {
         let set = assignments.iter().map(|assignment| assignment.as_ref().to_owned()).collect();
         let document = Document { name: self.document.name.clone(), text: self.to_toml() };
         let scene = Loader::read(document, Path::new(""), &Overrides { material: None, set })?;
-        Ok(Self { document: self.document.clone(), ..scene })
+        Ok(Self { document: self.document.clone(), ..scene.on(&self.device) })
     }
 }
 
@@ -97,7 +97,7 @@ impl<'a> Loader<'a> {
             }
         }
         let file = loader.finish().map_err(|fault| loader.blame(&fault))?;
-        let scene = Scene { file, document: loader.scene, material_file: loader.material_file };
+        let scene = Scene { file, device: Device::cpu(), document: loader.scene, material_file: loader.material_file };
         scene.suited_to(scene.free_keys())
     }
 

@@ -15,7 +15,7 @@ pub(crate) use parameters::{Parameter, Values};
 use crate::error::Fault;
 use crate::files::{Document, FORMAT_VERSION};
 use crate::material::Sheet;
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub(crate) file: SceneFile,
+    pub(crate) device: Device,
     document: Document,
     material_file: Option<PathBuf>,
 }
@@ -35,6 +36,12 @@ impl Scene {
     pub fn grid(&self) -> [usize; 2] {
         let grid = self.file.grid();
         [grid.columns, grid.rows]
+    }
+
+    /// The same scene on another device. All that is done with it then runs there, or is refused.
+    #[must_use]
+    pub fn on(&self, device: &Device) -> Self {
+        Self { device: device.clone(), ..self.clone() }
     }
 
     /// The sheet that the material amounts to.

@@ -6,7 +6,7 @@ use super::{Direction, Run};
 use crate::Result;
 
 /// Memory that the tapes of one call may take before they keep checkpoints only.
-pub(crate) const TAPE_BYTES: usize = 128 << 20;
+pub(super) const TAPE_BYTES: usize = 128 << 20;
 
 /// The states of a run. A long run keeps one in √steps, and the rest are computed again.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Run<'_> {
     }
 
     /// Like [`Run::rollout`], and keeps what [`Run::backward`] needs, within about `bytes`.
-    pub fn record(&self, bytes: usize, observe: impl FnMut(usize, &[f64]) + Send) -> Result<Tape> {
+    pub(super) fn record(&self, bytes: usize, observe: impl FnMut(usize, &[f64]) + Send) -> Result<Tape> {
         in_pool(|| self.step_onto_tape(bytes, observe))
     }
 
@@ -58,7 +58,7 @@ impl Run<'_> {
     }
 
     /// `seed` is given each number of steps done, last first, and adds the gradient in that state.
-    pub fn backward(&self, tape: &Tape, seed: impl FnMut(usize, &mut [f64]) + Send) -> Result<Direction> {
+    pub(super) fn backward(&self, tape: &Tape, seed: impl FnMut(usize, &mut [f64]) + Send) -> Result<Direction> {
         in_pool(|| self.step_backwards(tape, seed))
     }
 

@@ -30,6 +30,13 @@ pub(crate) struct Tick {
     pub index: Option<usize>,
 }
 
+impl Tick {
+    /// The step's length, 1 if it may use the earlier state, and 1 if it keeps its velocity.
+    pub fn scheme(&self) -> [f64; 3] {
+        [self.length, self.has_history.into(), self.index.is_some().into()]
+    }
+}
+
 impl Clock {
     fn settling(&self) -> usize {
         if self.settles && self.taken == 0 { SETTLING_STEPS } else { 0 }

@@ -72,7 +72,7 @@ impl Drive {
     }
 
     /// The mean force on each pushed node between two times.
-    pub(super) fn mean_forces(&self, from: f64, to: f64) -> impl Iterator<Item = (usize, Vector3<f64>)> {
+    pub fn mean_forces(&self, from: f64, to: f64) -> impl Iterator<Item = (usize, Vector3<f64>)> {
         self.forces.iter().map(move |(node, keys)| {
             let first = keys.partition_point(|key| key[0] <= from).saturating_sub(1);
             let mut mean = Vector3::zeros();
@@ -90,7 +90,7 @@ impl Drive {
 
     /// For each grip, its shift between two of the cloth's times, and that shift's derivative in
     /// the delay.
-    pub(super) fn grip_shifts(&self, from: f64, to: f64, delay: f64) -> impl Iterator<Item = [Vector3<f64>; 2]> {
+    pub fn grip_shifts(&self, from: f64, to: f64, delay: f64) -> impl Iterator<Item = [Vector3<f64>; 2]> {
         self.paths.iter().map(move |path| {
             let Some(path) = path else { return [Vector3::zeros(); 2] };
             let ((start, entering), (end, leaving)) = (path.at(from - delay), path.at(to - delay));

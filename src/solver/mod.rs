@@ -2,19 +2,23 @@
 
 mod accuracy;
 mod adjoint;
+mod batch;
 mod clock;
 mod drive;
 mod linear;
 mod model;
 mod newton;
+mod readout;
 mod run;
 mod step;
 mod vectors;
 mod workspace;
 
 pub(crate) use accuracy::{Chosen, DEFAULT_ACCURACY, choose_substeps};
-pub(crate) use adjoint::{TAPE_BYTES, Tape};
+pub(crate) use adjoint::Tape;
+pub(crate) use batch::{Batch, Outputs};
 pub(crate) use clock::Clock;
 pub(crate) use drive::{Drive, Path};
 pub(crate) use model::{Model, Placement};
+pub(crate) use readout::Readout;
 pub(crate) use run::{Direction, FrameForces, Run};

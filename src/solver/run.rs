@@ -72,7 +72,7 @@ impl<'a> Run<'a> {
         Self { model, parameters, drive, clock, initial: None, forces: FrameForces::default(), stop: None }
     }
 
-    pub(super) fn check_stop(&self) -> Result<()> {
+    pub fn check_stop(&self) -> Result<()> {
         if self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
 
     /// Shows `observe` the number of steps done and the state, from 0 steps to all of them. The
     /// state's derivative along direction `k` starts `(k + 1) × layout.len` further on.
-    pub fn rollout(&self, directions: &[Direction], observe: impl FnMut(usize, &[f64]) + Send) -> Result<()> {
+    pub(super) fn rollout(&self, directions: &[Direction], observe: impl FnMut(usize, &[f64]) + Send) -> Result<()> {
         in_pool(|| self.step_forwards(directions, observe))
     }
 
@@ -136,14 +136,8 @@ impl<'a> Run<'a> {
         Ok(move || direct.as_mut().is_some_and(|direct| direct.factorise(&matrix, 0.0)))
     }
 
-    /// The position of every node after each `substeps` steps: frames × nodes × 3.
-    pub fn positions(&self, substeps: usize) -> Result<Vec<f64>> {
-        let mut positions = Vec::new();
-        self.rollout(&[], |done, state| {
-            if done % substeps == 0 {
-                positions.extend(self.model.layout.position_indices().map(|index| state[index]));
-            }
-        })?;
-        Ok(positions)
+    /// How late the cloth's times are against the grips' (s).
+    pub fn delay(&self) -> f64 {
+        self.model.delay.map_or_else(|fixed| fixed, |index| self.parameters[index])
     }
 }

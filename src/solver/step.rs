@@ -42,24 +42,20 @@ impl<'a> Stepper<'a> {
     /// Sets the step's inputs and runs what comes before the solve.
     fn prepare(&mut self, tick: &Tick) -> Result<()> {
         self.run.check_stop()?;
-        let Run { model, drive, parameters, forces, .. } = *self.run;
+        let Run { model, drive, forces, .. } = *self.run;
         let (layout, memory) = (&model.layout, &mut self.workspace.memory);
         clear(&mut memory[layout.derived()]);
         forces.write(tick, layout, memory);
         for (node, force) in drive.mean_forces(tick.from, tick.to) {
             (0..3).for_each(|axis| memory[layout.applied.index(axis, node)] += force[axis]);
         }
-        let delay = model.delay.map_or_else(|fixed| fixed, |index| parameters[index]);
+
         for (slots, shift) in
-            memory[layout.grip_shifts..].chunks_mut(6).zip(drive.grip_shifts(tick.from, tick.to, delay))
+            memory[layout.grip_shifts..].chunks_mut(6).zip(drive.grip_shifts(tick.from, tick.to, self.run.delay()))
         {
             slots.iter_mut().zip(shift.iter().flatten()).for_each(|(slot, &value)| *slot = value);
         }
-        memory[layout.scheme..][..3].copy_from_slice(&[
-            tick.length,
-            tick.has_history.into(),
-            tick.index.is_some().into(),
-        ]);
+        memory[layout.scheme..][..3].copy_from_slice(&tick.scheme());
         self.linear.set_inertia(model.node_mass / (tick.length * tick.length));
         self.workspace.run(&model.stages.before);
         Ok(())

@@ -1,5 +1,7 @@
 //! The simulator as candle operations.
 
+#[cfg(feature = "cuda")]
+mod in_place;
 mod op;
 mod state;
 
@@ -8,11 +10,11 @@ pub use state::{Rollout, State};
 use crate::capture::{Recording, Take};
 use crate::scene::{Parameter, Scene};
 use crate::setup::Setup;
-use crate::solver::Direction;
+use crate::solver::{Batch, Direction, Readout};
 use crate::{Error, Result};
 use candle_core::{DType, Device, Tensor};
 use op::RolloutOp;
-use rayon::prelude::*;
+
 use std::sync::Arc;
 
 /// Frames over which a step is chosen, where the scene has no `time.frames`.
@@ -27,8 +29,10 @@ struct Shared {
 
 /// A scene whose state, parameters and forces are tensors, with the batch as their first dimension.
 ///
-/// An input with a batch of 1 is shared by all members. Members run in parallel. Results are `f64`
-/// on the CPU, and [`Tensor::backward`] through them gives the exact gradient of the steps taken.
+/// An input with a batch of 1 is shared by all members. Members run in parallel, on the device
+/// that [`Scene::on`] chose. Results are `f64`, and [`Tensor::backward`] through them gives the exact
+/// gradient of the steps taken. CPU tensors are copied to a GPU and back; with the feature `cuda`,
+/// tensors that are on that GPU stay there.
 ///
 /// Without `time.substeps`, the step is chosen once, for the scene's own values and forces. Set
 /// it if your tensors make the cloth move much faster than the scene does.
@@ -130,6 +134,16 @@ impl Simulator {
         self.apply(Some(state), parameters, forces, frames, true)
     }
 
+    /// [`Simulator::rollout`] for a loss on the last state alone. No positions are kept, so it
+    /// suits long runs and large batches.
+    ///
+    /// # Errors
+    /// As [`Simulator::step`].
+    pub fn advance(&self, state: &State, parameters: &Tensor, forces: Option<&Tensor>, frames: usize) -> Result<State> {
+        forces.map(|forces| check_shape("forces", forces, &[frames, self.nodes(), 3])).transpose()?;
+        Ok(self.apply(Some(state), parameters, forces, frames, false)?.state)
+    }
+
     /// The derivative of every position in every parameter, `[batch, keys, frames + 1, nodes, 3]`,
     /// for a rollout from [`Simulator::initial_state`]. One run gives them all, where
     /// [`Tensor::backward`] takes one for each output. A member that diverges has NaN from then on.
@@ -141,27 +155,12 @@ impl Simulator {
         let (layout, keys, clock) = (&setup.model.layout, setup.values.len(), setup.clock(*substeps, frames));
         check_shape("parameters", parameters, &[keys])?;
         Setup::check_length(self.nodes() * keys, frames)?;
-        let parameters = parameters.to_dtype(DType::F64)?;
-        self.check_ranges(&parameters)?;
-        let (members, width) = (parameters.to_vec2::<f64>()?, 3 * self.nodes());
-        let member = |values: &Vec<f64>| {
-            let mut slopes = vec![f64::NAN; keys * (frames + 1) * width];
-            let outcome = setup.run(values, clock).rollout(&Direction::of_parameters(keys), |done, memory| {
-                for key in (0..keys).filter(|_| done % substeps == 0) {
-                    let frame = &mut slopes[(key * (frames + 1) + done / substeps) * width..];
-                    frame
-                        .iter_mut()
-                        .zip(layout.position_indices())
-                        .for_each(|(slope, index)| *slope = memory[(key + 1) * layout.len + index]);
-                }
-            });
-            match outcome {
-                Ok(()) | Err(Error::Diverged { .. }) => Ok(slopes),
-                Err(error) => Err(error),
-            }
-        };
-        let slopes = members.par_iter().map(member).collect::<Result<Vec<_>>>()?.concat();
-        Ok(Tensor::from_vec(slopes, (members.len(), keys, frames + 1, self.nodes(), 3), &Device::Cpu)?)
+        let (values, members) = (self.checked_values(parameters)?, parameters.dim(0)?);
+        let readout = Readout::frames(layout, frames, *substeps);
+        let batch = Batch { run: setup.run(&values, clock), members, readout: &readout };
+        let outputs = setup.engine.forward(&batch, &Direction::of_parameters(keys))?.values;
+        let shape = (members, 1 + keys, frames + 1, self.nodes(), 3);
+        Ok(Tensor::from_vec(outputs, shape, parameters.device())?.narrow(1, 1, keys)?)
     }
 
     /// For benchmarks, and no part of the stable interface: a function that repeats the sparse
@@ -203,40 +202,56 @@ impl Simulator {
                 .flatten_from(1)?
                 .broadcast_as((batch, input.elem_count() / input.dims()[0]))?
                 .contiguous(),
-            None => Tensor::zeros((batch, 0), DType::F64, &Device::Cpu),
+            None => Tensor::zeros((batch, 0), DType::F64, parameters.device()),
         };
         let (values, parameters, forces) = (rows(inputs[0])?, rows(inputs[1])?, rows(inputs[2])?);
-        self.check_ranges(&parameters)?;
 
         let is_tracked = [&values, &parameters, &forces].iter().any(|input| input.track_op());
-        let op = RolloutOp::new(Arc::clone(&self.0), state, frames, shows_frames, is_tracked);
-        let diverged = op.diverged();
+        let op = RolloutOp::new(
+            Arc::clone(&self.0),
+            state,
+            self.checked_values(&parameters)?,
+            frames,
+            shows_frames,
+            is_tracked,
+        );
+        let diverged = Arc::clone(&op.diverged);
         let output = values.apply_op3(&parameters, &forces, op)?;
         let shown = if shows_frames { frames + 1 } else { 0 };
-        let positions =
-            output.narrow(1, layout.state_len, shown * layout.nodes * 3)?.reshape((batch, shown, layout.nodes, 3))?;
+        let positions = output.narrow(1, 0, shown * layout.nodes * 3)?.reshape((batch, shown, layout.nodes, 3))?;
+        let earlier = state.map_or(&[None][..], State::diverged).iter().cycle();
         let state = State {
-            values: output.narrow(1, 0, layout.state_len)?,
+            values: output.narrow(1, positions.elem_count() / batch, layout.state_len)?,
             simulator: self.clone(),
             frames: state.map_or(0, |state| state.frames) + frames,
-            diverged: diverged.get().cloned().unwrap_or_default(),
+            diverged: diverged
+                .get()
+                .into_iter()
+                .flatten()
+                .zip(earlier)
+                .map(|(now, earlier)| earlier.or(*now))
+                .collect(),
         };
         Ok(Rollout { positions, state })
     }
 
-    fn check_ranges(&self, parameters: &Tensor) -> Result<()> {
-        let values = parameters.flatten_all()?.to_vec1::<f64>()?;
+    /// The parameters row by row, if each is within its range.
+    fn checked_values(&self, parameters: &Tensor) -> Result<Vec<f64>> {
+        let values = parameters.to_dtype(DType::F64)?.flatten_all()?.to_vec1::<f64>()?;
         let complain = |(&value, parameter): (&f64, &Parameter)| {
             Some(Error::input(&parameter.key, parameter.range.complaint(value)?))
         };
-        values.iter().zip(self.0.parameters.iter().cycle()).find_map(complain).map_or(Ok(()), Err)
+        values.iter().zip(self.0.parameters.iter().cycle()).find_map(complain).map_or(Ok(values), Err)
     }
 }
 
-/// Checks that `tensor` is a batch of `shape` on the CPU.
+/// Checks that `tensor` is a batch of `shape`, on a device that the solver can read.
 fn check_shape(name: &str, tensor: &Tensor, shape: &[usize]) -> Result<()> {
-    if !tensor.device().is_cpu() {
-        return Err(Error::input(name, "the tensor is not on the CPU; move it there"));
+    if !(tensor.device().is_cpu() || cfg!(feature = "cuda") && tensor.device().is_cuda()) {
+        return Err(Error::input(
+            name,
+            "the tensor is not on the CPU; move it there, or for CUDA turn on the feature `cuda`",
+        ));
     }
     match tensor.dims() {
         [batch, rest @ ..] if *batch > 0 && rest == shape => Ok(()),

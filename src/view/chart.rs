@@ -5,7 +5,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::io;
 
-const FONT: &str = "sans-serif";
+pub(super) const FONT: &str = "sans-serif";
 /// After Okabe and Ito: colours that stay apart for colour-blind readers.
 const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
@@ -35,14 +35,30 @@ pub(super) struct Chart {
     pub series: Vec<Series>,
 }
 
+pub(super) fn failed(error: impl ToString) -> io::Error {
+    io::Error::other(error.to_string())
+}
+
+pub(super) fn register_font() -> io::Result<()> {
+    plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
+        .map_err(|_| failed("the built-in font is damaged"))
+}
+
+pub(super) fn write_png(
+    out: &mut dyn io::Write,
+    [width, height]: [u32; 2],
+    draw: impl FnOnce(&DrawingArea<BitMapBackend<'_>, Shift>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut pixels = vec![0; (3 * width * height) as usize];
+    draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
+    image::codecs::png::PngEncoder::new(out)
+        .write_image(&pixels, width, height, image::ExtendedColorType::Rgb8)
+        .map_err(failed)
+}
+
 impl Chart {
     pub fn write_png(&self, out: &mut dyn io::Write) -> io::Result<()> {
-        let (width, height) = (1100, 560);
-        let mut pixels = vec![0; (3 * width * height) as usize];
-        self.draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area(), 17)?;
-        image::codecs::png::PngEncoder::new(out)
-            .write_image(&pixels, width, height, image::ExtendedColorType::Rgb8)
-            .map_err(io::Error::other)
+        write_png(out, [1100, 560], |area| self.draw(area, 17))
     }
 
     pub fn svg(&self) -> io::Result<String> {
@@ -63,9 +79,7 @@ impl Chart {
     }
 
     fn draw<Backend: DrawingBackend>(&self, area: &DrawingArea<Backend, Shift>, size: u32) -> io::Result<()> {
-        let failed = |error: DrawingAreaErrorKind<Backend::ErrorType>| io::Error::other(error.to_string());
-        plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
-            .map_err(|_| io::Error::other("the built-in font is damaged"))?;
+        register_font()?;
         let plotted = self.plotted();
         let extent = |coordinate: fn(&(f64, f64)) -> f64| {
             let values = || plotted.iter().flatten().map(coordinate);
@@ -105,7 +119,7 @@ impl Chart {
             .label_style((FONT, size))
             .draw()
             .map_err(failed)?;
-        for (index, (series, points)) in self.series.iter().zip(plotted).enumerate() {
+        for (index, (series, points)) in self.series.iter().zip(plotted).enumerate().rev() {
             // Once the colours run out, dots turn to rings.
             let colour = COLOURS[index % COLOURS.len()];
             let dot = if index < COLOURS.len() { colour.filled() } else { colour.stroke_width(1) };

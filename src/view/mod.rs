@@ -4,6 +4,7 @@ mod animation;
 mod chart;
 mod page;
 mod plots;
+mod surface;
 mod text;
 
 use crate::files::{write_file, write_folder};

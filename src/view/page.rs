@@ -40,7 +40,7 @@ fn values(report: &Report) -> String {
             None => "–".to_owned(),
         };
         let (class, verdict) = if estimate.determined { ("", "yes") } else { ("open", "no") };
-        let [value, start] = [estimate.value, estimate.start].map(|value| number(value, estimate.digits()));
+        let (value, start) = (number(estimate.value, estimate.digits()), number(estimate.start, 3));
         (
             class,
             [

@@ -70,6 +70,28 @@ fn bad_input_exits_2_and_divergence_exits_1_and_neither_writes() {
 }
 
 #[test]
+fn a_sweep_finds_the_truth_among_its_points() {
+    let folder = with_pendulum();
+    let printed = folder.run(
+        "sweep scene.toml take.csv --vary air.normal_drag=0:1.2:5 --vary material.fabric.shear=5:80:5 --out map",
+        0,
+    );
+    assert_mentions(printed.results, &["air.normal_drag = 0.6 and material.fabric.shear = 20", "0 of 25"]);
+    assert_eq!(folder.read("map/sweep.csv").lines().count(), 26);
+    assert!(image::open(folder.path("map/sweep.png")).is_ok());
+    assert_mentions(
+        folder.run("sweep scene.toml take.csv --vary air.normal_drag=-1:1 --out map", 2).messages,
+        &["air.normal_drag"],
+    );
+}
+
+#[test]
+fn a_missing_gpu_is_named_in_one_line() {
+    let messages = with_pendulum().run("simulate scene.toml --device cuda:999 --out none.csv", 2).messages;
+    assert!(messages.starts_with("error: cuda: ") && messages.lines().count() == 1, "{messages}");
+}
+
+#[test]
 fn check_gradients_lists_each_input() {
     assert_mentions(
         with_pendulum().run("check-gradients scene.toml", 0).results,

@@ -84,8 +84,8 @@ fn a_flag_that_flaps_for_ten_seconds_gives_its_weight() {
 #[test]
 fn gaps_uneven_times_outliers_and_markers_between_nodes_do_not_bias_a_fit() {
     // Damped, since these samples are too sparse to follow a ringing cloth.
-let truth = pendulum().with(&["material.damping=0.01"]).unwrap();
-let fine = frames(&truth.with(&["time={frame=0.001, frames=1000, substeps=1}"]).unwrap());
+    let truth = pendulum().with(&["material.damping=0.01"]).unwrap();
+    let fine = frames(&truth.with(&["time={frame=0.001, frames=1000, substeps=1}"]).unwrap());
     let (mut random, mut samples) = (seeded(3), Vec::new());
     // Each marker is a third of the way from one node to the next, on a clock of its own.
     let markers = [("a", 4), ("b", 6), ("c", 12), ("d", 14), ("e", 9)];
@@ -104,7 +104,7 @@ let fine = frames(&truth.with(&["time={frame=0.001, frames=1000, substeps=1}"]).
     let scene =
         truth.with(&[&table, "time={frame=0.01, substeps=8}", "air.normal_drag=1.2", "material.fabric.shear=8"]);
     let report = quick_fit(&scene.unwrap(), &[recording(samples)]);
-    
+
     assert_within(report.parameters["air.normal_drag"].value, 0.6, 0.01);
     assert_within(report.parameters["material.fabric.shear"].value, 20.0, 0.05);
 }
@@ -138,6 +138,18 @@ fn a_coarse_step_a_coarse_grid_and_a_bound_are_each_reported() {
     let shear = &report.parameters["material.fabric.shear"];
     assert!(shear.step_shift.unwrap() != 0.0 && shear.grid_shift.unwrap() != 0.0);
     assert_within(report.validation[0].rms_error, report.rms_error, 1e-3);
+}
+
+#[test]
+fn many_starts_escape_a_false_minimum() {
+    // An undamped cloth rings, and a wrong shear can match the ringing a few cycles off.
+    let truth =
+        pendulum().with(&["time={frame=0.03, frames=30, substeps=12}", "fit.free=['material.fabric.shear']"]).unwrap();
+    let (start, takes) = (truth.with(&["material.fabric.shear=6"]).unwrap(), [recording(simulated(&truth))]);
+    let mut options = FitOptions::default();
+    (options.quick, options.starts) = (true, 24);
+    assert!(quick_fit(&start, &takes).sheet.shear < 15.0);
+    assert_within(yarnfit::fit(&start, &takes, &options).unwrap().report.sheet.shear, 20.0, 1e-4);
 }
 
 #[test]

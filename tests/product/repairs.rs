@@ -62,7 +62,7 @@ fn a_broken_track_is_joined_a_swap_is_undone_and_an_outlier_is_dropped() {
     capture.frames[30][10] = Some([0.5; 3]);
     let report = fit_of(capture.tidy(""), &["fit.robust=false"]).unwrap();
     assert_finds_the_truth(&report);
-    let repairs = ["joined `new` to `r3c1` from frame 50", "`r1c1` and `r1c2` swap at frame 80", "`r2c2` 30"];
+    let repairs = ["joined `new` to `r3c1` from frame 50", "`r1c1` and `r1c2` swap at frame 80", "30 (`r2c2`)"];
     assert_mentions(report.warnings.join("\n"), &repairs);
 }
 

@@ -58,7 +58,9 @@ pub(super) fn length_unit<'a>(
     words: impl IntoIterator<Item = &'a str>,
 ) -> Result<Option<Unit>> {
     let mut found = None;
-    for word in words.into_iter().map(|word| word.trim_matches(['(', ')', '[', ']'])).filter(|word| !word.is_empty()) {
+    for word in
+        words.into_iter().map(|word| word.trim_matches(['(', ')', '[', ']', '-'])).filter(|word| !word.is_empty())
+    {
         let unit: Unit = word.parse().map_err(|problem| table.error(row, format!("the unit {problem}")))?;
         if let Some(other) = found.replace(unit).filter(|&other| other != unit) {
             return Err(table.error(row, format!("the columns mix {other} and {unit}; give all lengths in one unit")));
@@ -80,7 +82,7 @@ impl Timing {
     /// From the headings, and from a row of units under them if there is one.
     pub fn find(table: &Table<'_>, header: &Row, units: Option<&Row>) -> Result<Self> {
         let time = find_column(table, header, &["time", "t", "timestamp", "seconds"])?.map(|column| {
-            let below = units.map_or("", |row| row.cell(column).trim_matches(['(', ')', '[', ']']));
+            let below = units.map_or("", |row| row.cell(column).trim_matches(['(', ')', '[', ']', '-']));
             let unit = [Heading::new(header.cell(column)).unit, below, "s"]
                 .into_iter()
                 .find(|unit| !unit.is_empty())

@@ -1,11 +1,10 @@
 //! Where a simulation puts a take's markers.
 
 use super::Take;
-use crate::Result;
+
 use crate::capture::{Point, Recording, Sample, Track};
 use crate::scene::Unit;
-use crate::solver::{Clock, Direction, Run, TAPE_BYTES, Tape};
-use std::ops::Range;
+use crate::solver::{Clock, Readout, Run};
 
 /// The simulated position at each of a take's first observations.
 #[derive(Clone, Debug, Default)]
@@ -30,72 +29,41 @@ impl Take {
         self.observations.partition_point(|observation| observation.time <= until)
     }
 
-    /// The observations that are read off the state after `done` steps.
-    fn read_after(&self, clock: &Clock, done: usize) -> Range<usize> {
-        let before =
-            |done: usize| self.observations.partition_point(|observation| clock.reading(observation.time).0 < done);
-        before(done)..before(done + 1)
-    }
-
-    /// The entries of a state that give a marker's x at a time, with their weights. Those of y and
-    /// z are one and two nodes' counts further on.
-    fn probe(&self, run: &Run<'_>, marker: usize, time: f64) -> impl Iterator<Item = (usize, f64)> + use<> {
-        let state = run.model.layout.state;
-        let fields =
-            [state.coordinates, state.earlier_coordinates, state.velocity].into_iter().zip(run.clock.reading(time).1);
-        let nodes = self.markers[marker].nodes;
-        fields
-            .flat_map(move |(field, share)| nodes.map(|(node, weight)| (field.index(0, node), share * weight)))
-            .filter(|&(_, weight)| weight != 0.0)
-    }
-
-    fn observe(&self, run: &Run<'_>, directions: usize, done: usize, memory: &[f64], prediction: &mut Prediction) {
-        let layout = &run.model.layout;
-        let read = |marker: usize, time: f64, copy: usize| -> Point {
-            let entry =
-                |index: usize| Point::from_fn(|axis, _| memory[copy * layout.len + axis * layout.nodes + index]);
-            self.probe(run, marker, time).map(|(index, weight)| entry(index) * weight).sum()
-        };
-        if done == 0 {
-            prediction.at_start = (0..self.markers.len()).map(|marker| read(marker, self.start, 0)).collect();
+    /// Reads each marker at the start, and then each observation up to the time `until`, off a run
+    /// whose clock came from [`Take::clock`] with the same time.
+    pub fn readout(&self, run: &Run<'_>, until: f64) -> Readout {
+        let (mut readout, state) = (Readout::new(), run.model.layout.state);
+        let observations = self.observations[..self.count_until(until)].iter().map(|seen| (seen.marker, seen.time));
+        for (marker, time) in (0..self.markers.len()).map(|marker| (marker, self.start)).chain(observations) {
+            let ((done, shares), nodes) = (run.clock.reading(time), self.markers[marker].nodes);
+            let row = |axis| {
+                let fields = [state.coordinates, state.earlier_coordinates, state.velocity].into_iter().zip(shares);
+                let terms = fields.flat_map(move |(field, share)| {
+                    nodes.map(|(node, weight)| (field.index(axis, node), share * weight))
+                });
+                terms.filter(|&(_, weight)| weight != 0.0)
+            };
+            let rows = readout.add_rows((0..3).map(row));
+            readout.read_after(done, rows);
         }
-        for observation in &self.observations[self.read_after(&run.clock, done)] {
-            prediction.positions.push(read(observation.marker, observation.time, 0));
-            prediction
-                .derivatives
-                .extend((1..=directions).map(|copy| read(observation.marker, observation.time, copy)));
+        readout
+    }
+
+    /// From the outputs of [`Take::readout`], with their derivatives along some `directions`.
+    pub fn prediction(&self, outputs: &[f64], directions: usize) -> Prediction {
+        let points = outputs.as_chunks::<3>().0;
+        let (markers, width) = (self.markers.len(), points.len() / (1 + directions));
+        let derivatives = |index: usize| (1..=directions).map(move |copy| Point::from(points[copy * width + index]));
+        Prediction {
+            at_start: points[..markers].iter().copied().map(Point::from).collect(),
+            positions: points[markers..width].iter().copied().map(Point::from).collect(),
+            derivatives: (markers..width).flat_map(derivatives).collect(),
         }
     }
 
-    /// Runs `run`, whose clock came from [`Take::clock`] with the same `until`.
-    pub fn predict(&self, run: &Run<'_>, until: f64, directions: &[Direction]) -> Result<Prediction> {
-        let mut prediction = Prediction::default();
-        run.rollout(directions, |done, memory| self.observe(run, directions.len(), done, memory, &mut prediction))?;
-        prediction.positions.truncate(self.count_until(until));
-        prediction.derivatives.truncate(prediction.positions.len() * directions.len());
-        Ok(prediction)
-    }
-
-    /// Like [`Take::predict`], with a tape for [`Take::backward`].
-    pub fn record(&self, run: &Run<'_>, until: f64) -> Result<(Prediction, Tape)> {
-        let mut prediction = Prediction::default();
-        let tape = run.record(TAPE_BYTES, |done, memory| self.observe(run, 0, done, memory, &mut prediction))?;
-        prediction.positions.truncate(self.count_until(until));
-        Ok((prediction, tape))
-    }
-
-    /// The gradient in the parameters of a loss whose gradients in the predicted positions are `pulls`.
-    pub fn backward(&self, run: &Run<'_>, tape: &Tape, pulls: &[Point]) -> Result<Vec<f64>> {
-        let nodes = run.model.layout.nodes;
-        let gradient = run.backward(tape, |done, adjoint| {
-            let range = self.read_after(&run.clock, done);
-            for (observation, pull) in self.observations[range.clone()].iter().zip(pulls.iter().skip(range.start)) {
-                for (index, weight) in self.probe(run, observation.marker, observation.time) {
-                    (0..3).for_each(|axis| adjoint[axis * nodes + index] += weight * pull[axis]);
-                }
-            }
-        })?;
-        Ok(gradient.parameters)
+    /// The seeds for [`Take::readout`] of a loss whose gradients in the predicted positions are `pulls`.
+    pub fn seeds(&self, pulls: &[Point]) -> Vec<f64> {
+        std::iter::repeat_n(0.0, 3 * self.markers.len()).chain(pulls.iter().flatten().copied()).collect()
     }
 
     /// The positions as a forecast: where markers may be off their places, each keeps the offset

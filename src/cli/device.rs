@@ -1,0 +1,74 @@
+//! `check-device`: whether a GPU is right, and how fast it is.
+
+use super::Outcome;
+use super::outputs::print;
+use std::process::ExitCode;
+use std::time::Instant;
+use yarnfit::candle_core::{Tensor, Var};
+use yarnfit::{Device, Result, Scene, Simulator};
+
+const FRAMES: usize = 100;
+const BATCHES: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
+/// Seconds that the next batch is allowed to take, judged by the one before.
+const PATIENCE: f64 = 40.0;
+
+/// The demo's scene at another size, at one step a frame.
+fn wind(side: usize, device: &Device) -> Result<Simulator> {
+    let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?.on(device);
+    let scene = scene.with(&[
+        &format!("cloth.yarns=[{side},{side}]"),
+        &format!("grip=[{{nodes=[[0,0],[0,{}]]}}]", side - 1),
+        "time.substeps=1",
+    ])?;
+    Simulator::new(&scene, &scene.free_keys().iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// The seconds for a batch of rollouts with their gradients, and how many of them diverged.
+fn time(simulator: &Simulator, members: usize) -> Result<(f64, usize)> {
+    let values = simulator.parameters()?;
+    let spread = Tensor::arange(0.0, members as f64, values.device())?.affine(0.1 / members as f64, 1.0)?;
+    let (parameters, start) = (Var::from_tensor(&values.broadcast_mul(&spread.unsqueeze(1)?)?)?, Instant::now());
+    let end = simulator.advance(&simulator.initial_state(&parameters)?, &parameters, None, FRAMES)?;
+    end.positions()?.sum_all()?.backward()?;
+    Ok((start.elapsed().as_secs_f64(), end.diverged().iter().flatten().count()))
+}
+
+pub fn check(device: &Device) -> Outcome {
+    print(&format!("{} against the CPU, in batches with one diverging member:\n", device.name()))?;
+    print("scene    trajectory   adjoint  sensitivities")?;
+    let checks = yarnfit::check_device(device)?;
+    for check in &checks {
+        let verdict = if check.passes { "ok" } else { "FAILED" };
+        print(&format!(
+            "{:8} {:10.1e} {:9.1e} {:14.1e}  {verdict}",
+            check.scene, check.trajectory, check.adjoint, check.sensitivities
+        ))?;
+    }
+    print(&format!(
+        "\nRollouts of {FRAMES} steps with their gradients:\n\ncrossings  batch  rollouts/s  against one core  diverged"
+    ))?;
+    for side in [10, 17] {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .build()
+            .map_err(|error| super::Refusal::Usage(error.to_string()))?;
+        let on_one_core = pool.install(|| time(&wind(side, &Device::cpu())?, 4))?.0 / 4.0;
+        // The first run also compiles the kernel.
+        let simulator = wind(side, device)?;
+        simulator.initial_state(&simulator.parameters()?)?;
+        for members in BATCHES {
+            let (seconds, diverged) = time(&simulator, members)?;
+            let rate = members as f64 / seconds;
+            print(&format!(
+                "{:>9} {members:6} {rate:11.1} {:16.1}× {diverged:9}",
+                format!("{side} × {side}"),
+                rate * on_one_core
+            ))?;
+            if 4.0 * seconds > PATIENCE && members < BATCHES[BATCHES.len() - 1] {
+                print("          larger batches would take too long")?;
+                break;
+            }
+        }
+    }
+    Ok(if checks.iter().all(|check| check.passes) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

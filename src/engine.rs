@@ -1,0 +1,86 @@
+//! Sends a batch to the scene's device.
+
+use crate::Result;
+use crate::cuda::{self, Launcher, Program, Rows};
+use crate::device::{Device, Gpu};
+use crate::solver::{Batch, Direction, Outputs, Tape};
+use std::sync::OnceLock;
+
+/// What a batch's backward pass needs.
+#[derive(Debug)]
+pub(crate) enum Tapes {
+    Cpu(Vec<Option<Tape>>),
+    Gpu(cuda::Tapes),
+}
+
+/// Serves batches of one model.
+#[derive(Debug)]
+pub(crate) struct Engine {
+    device: Device,
+    program: OnceLock<Program>,
+}
+
+impl Engine {
+    pub fn new(device: Device) -> Self {
+        Self { device, program: OnceLock::new() }
+    }
+
+    pub fn gpu(&self) -> Option<&(dyn Gpu + 'static)> {
+        self.device.0.as_deref()
+    }
+
+    pub fn launcher<'a>(&'a self, gpu: &'a (dyn Gpu + 'static), batch: &'a Batch<'a>, rows: &'a Rows) -> Launcher<'a> {
+        Launcher { gpu, program: self.program.get_or_init(|| Program::new(batch.run.model)), batch, rows }
+    }
+
+    fn forward_on(
+        &self,
+        gpu: &(dyn Gpu + 'static),
+        batch: &Batch<'_>,
+        directions: &[Direction],
+        is_taped: bool,
+    ) -> Result<(Outputs, Tapes)> {
+        let (rows, outputs) =
+            (upload(gpu, batch)?, gpu.reals(batch.members * (1 + directions.len()) * batch.readout.len)?);
+        let launcher = self.launcher(gpu, batch, &rows);
+        let tapes = launcher.forward(directions, is_taped, &outputs)?;
+        Ok((Outputs { values: gpu.download(&outputs)?, diverged: launcher.diverged(&tapes) }, Tapes::Gpu(tapes)))
+    }
+
+    /// The outputs, with their derivatives along `directions`.
+    pub fn forward(&self, batch: &Batch<'_>, directions: &[Direction]) -> Result<Outputs> {
+        match self.gpu() {
+            Some(gpu) => Ok(self.forward_on(gpu, batch, directions, false)?.0),
+            None => batch.forward(directions),
+        }
+    }
+
+    pub fn record(&self, batch: &Batch<'_>) -> Result<(Outputs, Tapes)> {
+        match self.gpu() {
+            Some(gpu) => self.forward_on(gpu, batch, &[], true),
+            None => batch.record().map(|(outputs, tapes)| (outputs, Tapes::Cpu(tapes))),
+        }
+    }
+
+    /// The gradient of each member's outputs times its `seeds`, row by row.
+    pub fn backward(&self, batch: &Batch<'_>, tapes: &Tapes, seeds: &[f64]) -> Result<Direction> {
+        let (gpu, tapes) = match (self.gpu(), tapes) {
+            (_, Tapes::Cpu(tapes)) => return batch.backward(tapes, seeds),
+            (gpu, Tapes::Gpu(tapes)) => (gpu.expect("only a GPU makes these tapes"), tapes),
+        };
+        let rows = upload(gpu, batch)?;
+        let gradients = each(&rows, |like| gpu.zeros(like.bytes))?;
+        self.launcher(gpu, batch, &rows).backward(tapes, &gpu.upload(seeds)?, &gradients)?;
+        let [state, parameters, forces] = each(&gradients, |rows| gpu.download(rows))?;
+        Ok(Direction { parameters, state, forces })
+    }
+}
+
+/// `array::try_map`, which is not stable yet.
+pub(crate) fn each<'a, T, U, E>([a, b, c]: &'a [T; 3], convert: impl Fn(&'a T) -> Result<U, E>) -> Result<[U; 3], E> {
+    Ok([convert(a)?, convert(b)?, convert(c)?])
+}
+
+fn upload(gpu: &(dyn Gpu + 'static), Batch { run, .. }: &Batch<'_>) -> Result<Rows> {
+    each(&[run.initial.unwrap_or_default(), run.parameters, run.forces.values], |rows| gpu.upload(rows))
+}

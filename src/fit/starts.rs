@@ -1,0 +1,67 @@
+//! A race of many starts: all take a few steps as one batch, and the worse half drops out.
+
+use super::linearised::robust_step;
+use super::objective::{Evaluation, Objective, Stage};
+use crate::Result;
+use nalgebra::DVector;
+use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// How far a coordinate without bounds is scattered, each way.
+const REACH: f64 = 1.5;
+/// Rollouts that each runner gets in a stage.
+const ROUNDS: usize = 4;
+/// No stage leaves fewer runners, since a short window can favour the wrong one.
+const FINALISTS: usize = 4;
+
+struct Runner {
+    best: DVector<f64>,
+    loss: f64,
+    /// What to try next.
+    step: DVector<f64>,
+}
+
+/// The scene's start, and a Latin hypercube of others.
+fn scatter(objective: &Objective<'_>, count: usize) -> Vec<DVector<f64>> {
+    let (space, mut random) = (objective.space, ChaCha8Rng::seed_from_u64(0));
+    let mut points = vec![space.start.clone(); count];
+    for (index, (coordinate, start)) in space.coordinates.iter().zip(&space.start).enumerate() {
+        let reach = if coordinate.is_bounded { f64::INFINITY } else { REACH };
+        let (low, high) = (coordinate.lowest.max(start - reach), coordinate.highest.min(start + reach));
+        let mut strata: Vec<usize> = (0..count - 1).collect();
+        strata.shuffle(&mut random);
+        for (point, stratum) in points[1..].iter_mut().zip(strata) {
+            point[index] = low + (high - low) * (stratum as f64 + random.random::<f64>()) / (count - 1) as f64;
+        }
+    }
+    points
+}
+
+/// The best point after the last of `stages`, unless all have diverged.
+pub(super) fn race(objective: &Objective<'_>, count: usize, stages: &[Stage]) -> Result<Option<DVector<f64>>> {
+    let mut points = scatter(objective, count);
+    let review = |evaluation: Result<Evaluation>| {
+        let evaluation = evaluation.ok()?;
+        let loss = objective.loss_for(&evaluation);
+        let step = robust_step(objective, &evaluation, loss, 1.0, 1.0).0;
+        Some(Runner { loss: evaluation.loss(loss), step, best: evaluation.z })
+    };
+    for &stage in stages {
+        let mut runners: Vec<Runner> = objective.at_each(&points, stage, true, review)?.into_iter().flatten().collect();
+        for _ in 1..ROUNDS {
+            let trials: Vec<_> =
+                runners.iter().map(|runner| objective.space.clamp(&(&runner.best + &runner.step))).collect();
+            for (runner, trial) in runners.iter_mut().zip(objective.at_each(&trials, stage, true, review)?) {
+                match trial.filter(|trial| trial.loss < runner.loss) {
+                    Some(better) => *runner = better,
+                    None => runner.step *= 0.3,
+                }
+            }
+        }
+        runners.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        let kept = (runners.len() / 2).max(FINALISTS);
+        points = runners.into_iter().take(kept).map(|runner| runner.best).collect();
+    }
+    Ok(points.into_iter().next())
+}

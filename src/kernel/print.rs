@@ -1,0 +1,101 @@
+//! Prints a kernel as the body of a CUDA C function, in which each thread takes some elements.
+
+use super::compile::{Code, Instruction};
+use super::graph::{Function, Op};
+use super::{Elements, Job, Slot};
+use std::fmt::{Result, Write};
+
+/// Up to this many elements add to a shared place one by one, and more through the block's sum.
+const FEW: usize = 32;
+
+fn apply(function: Function, x: &str) -> String {
+    match function {
+        Function::Negate => format!("-{x}"),
+        Function::Square => format!("{x} * {x}"),
+        Function::Recip => format!("1.0 / {x}"),
+        Function::Sqrt => format!("sqrt({x})"),
+        Function::Atan => format!("atan({x})"),
+        Function::Tanh => format!("tanh({x})"),
+        Function::LogCosh => format!("log_cosh({x})"),
+    }
+}
+
+impl Elements {
+    /// The handles without the holes, one handle after another.
+    pub fn table(&self) -> impl Iterator<Item = u32> {
+        (0..self.width())
+            .flat_map(move |handle| self.iter().map(move |element| self.address(element, Slot::at(0, handle)) as u32))
+    }
+}
+
+impl Job<'_> {
+    /// `tables` says where the [`Elements::table`] of the elements and of the places start in
+    /// `cloth.tables`. `source` and `target` name the array and the offset in it for an offset
+    /// that the kernel reads or adds to.
+    pub fn print(
+        &self,
+        out: &mut String,
+        tables: [usize; 2],
+        source: impl Fn(usize) -> (&'static str, usize),
+        target: impl Fn(usize) -> (&'static str, usize),
+    ) -> Result {
+        let (kernel, count) = (self.kernel, self.elements.iter().count());
+        let entry = |(array, offset): (&str, usize), table: usize, handle: Option<usize>| match handle {
+            Some(handle) => format!("{array}[{offset} + __ldg(cloth.tables + {} + element)]", table + handle * count),
+            None => format!("{array}[{offset}]"),
+        };
+        for (index, &op) in kernel.shared.iter().enumerate() {
+            let value = match op {
+                Op::Constant(bits) => format!("__longlong_as_double({bits:#x}LL)"),
+                Op::Input { slot, .. } => entry(source(slot.offset), 0, None),
+                Op::Add(a, b) => format!("s{a} + s{b}"),
+                Op::Sub(a, b) => format!("s{a} - s{b}"),
+                Op::Mul(a, b) => format!("s{a} * s{b}"),
+                Op::Apply(function, a) => apply(function, &format!("s{a}")),
+                Op::Select(condition, a, b) => format!("s{condition} > 0 ? s{a} : s{b}"),
+            };
+            writeln!(out, "    const double s{index} = {value};")?;
+        }
+        let is_summed = |&index: &usize| kernel.pooled[index].handle.is_none() && count > FEW;
+        let summed = || (0..kernel.pooled.len()).filter(is_summed);
+        summed().try_for_each(|index| writeln!(out, "    double p{index} = 0;"))?;
+        writeln!(out, "    EACH(element, {count}) {{")?;
+        (0..kernel.registers).try_for_each(|register| writeln!(out, "        double r{register};"))?;
+        for &Instruction { code, to, a, b, c } in &kernel.code {
+            let add = |slot: Slot, sign| {
+                format!("atomicAdd(&{}, {sign}r{a})", entry(target(slot.offset), tables[1], slot.handle))
+            };
+            let unary = |function| format!("r{to} = {}", apply(function, &format!("r{a}")));
+            let statement = match code {
+                Code::Load => format!("r{to} = {}", entry(source(b), tables[0], Some(a))),
+                Code::AddTo => add(Slot::at(c, b), ""),
+                Code::SubFrom => add(Slot::at(c, b), "-"),
+                Code::Pool if is_summed(&b) => format!("p{b} += r{a}"),
+                Code::Pool => add(kernel.pooled[b], ""),
+                Code::Splat => format!("r{to} = s{a}"),
+                Code::Add => format!("r{to} = r{a} + r{b}"),
+                Code::Sub => format!("r{to} = r{a} - r{b}"),
+                Code::Mul => format!("r{to} = r{a} * r{b}"),
+                Code::MulAdd => format!("r{to} = r{a} * r{b} + r{c}"),
+                Code::MulSub => format!("r{to} = r{a} * r{b} - r{c}"),
+                Code::SubMul => format!("r{to} = r{c} - r{a} * r{b}"),
+                Code::Scale => format!("r{to} = r{a} * s{b}"),
+                Code::ScaleAdd => format!("r{to} = r{a} * s{b} + r{c}"),
+                Code::ScaleSub => format!("r{to} = r{a} * s{b} - r{c}"),
+                Code::SubScale => format!("r{to} = r{c} - r{a} * s{b}"),
+                Code::Select => format!("r{to} = r{a} > 0 ? r{b} : r{c}"),
+                Code::Negate => unary(Function::Negate),
+                Code::Recip => unary(Function::Recip),
+                Code::Sqrt => unary(Function::Sqrt),
+                Code::Atan => unary(Function::Atan),
+                Code::Tanh => unary(Function::Tanh),
+                Code::LogCosh => unary(Function::LogCosh),
+            };
+            writeln!(out, "        {statement};")?;
+        }
+        writeln!(out, "    }}")?;
+        summed().try_for_each(|index| {
+            writeln!(out, "    add_over_block(&{}, p{index});", entry(target(kernel.pooled[index].offset), 0, None))
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Runs that share a model and a clock, on the CPU's threads.
+
+use super::adjoint::{TAPE_BYTES, Tape};
+use super::{Direction, FrameForces, Readout, Run};
+use crate::{Error, Result};
+use rayon::prelude::*;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Batch<'a> {
+    /// Its parameters, first state and forces each hold one row for every member.
+    pub run: Run<'a>,
+    pub members: usize,
+    pub readout: &'a Readout,
+}
+
+/// What a batch's forward pass gives.
+#[derive(Debug)]
+pub(crate) struct Outputs {
+    /// For each member, its outputs and then their derivatives along each direction. They are NaN
+    /// once it has diverged.
+    pub values: Vec<f64>,
+    /// For each member, the time at which it diverged.
+    pub diverged: Vec<Option<f64>>,
+}
+
+impl Outputs {
+    /// One member's values, unless it diverged.
+    pub fn of(&self, member: usize) -> Result<&[f64]> {
+        let width = self.values.len() / self.diverged.len();
+        self.diverged[member].map_or(Ok(&self.values[member * width..][..width]), |time| Err(Error::Diverged { time }))
+    }
+
+    /// The values, unless a member diverged.
+    pub fn whole(self) -> Result<Vec<f64>> {
+        self.diverged.into_iter().flatten().next().map_or(Ok(self.values), |time| Err(Error::Diverged { time }))
+    }
+}
+
+impl<'a> Batch<'a> {
+    pub fn of_one(run: Run<'a>, readout: &'a Readout) -> Self {
+        Self { run, members: 1, readout }
+    }
+
+    pub fn member(&self, member: usize) -> Run<'a> {
+        let row = |rows: &'a [f64]| &rows[member * (rows.len() / self.members)..][..rows.len() / self.members];
+        let Run { parameters, initial, forces, .. } = self.run;
+        Run {
+            parameters: row(parameters),
+            initial: initial.map(row),
+            forces: FrameForces { values: row(forces.values), ..forces },
+            ..self.run
+        }
+    }
+
+    /// `work` fills a member's `copies` of the outputs. What it returns is kept, unless the member diverged.
+    fn each_member<T: Send>(
+        &self,
+        copies: usize,
+        work: impl Fn(Run<'a>, &mut [f64]) -> Result<T> + Sync,
+    ) -> Result<(Outputs, Vec<Option<T>>)> {
+        let width = copies * self.readout.len;
+        let mut values = vec![f64::NAN; self.members * width];
+        let member = |(member, outputs)| match work(self.member(member), outputs) {
+            Ok(kept) => Ok((None, Some(kept))),
+            Err(Error::Diverged { time }) => Ok((Some(time), None)),
+            Err(error) => Err(error),
+        };
+        let (diverged, kept) =
+            values.par_chunks_mut(width.max(1)).with_max_len(1).enumerate().map(member).collect::<Result<_>>()?;
+        Ok((Outputs { values, diverged }, kept))
+    }
+
+    pub fn forward(&self, directions: &[Direction]) -> Result<Outputs> {
+        let member = |run: Run<'_>, outputs: &mut [f64]| {
+            run.rollout(directions, |done, memory| {
+                let copies = memory.chunks(run.model.layout.len).zip(outputs.chunks_mut(self.readout.len));
+                copies.for_each(|(state, outputs)| self.readout.read(done, state, outputs));
+            })
+        };
+        Ok(self.each_member(1 + directions.len(), member)?.0)
+    }
+
+    /// Like [`Self::forward`], with a tape for each member that did not diverge.
+    pub fn record(&self) -> Result<(Outputs, Vec<Option<Tape>>)> {
+        self.each_member(1, |run, outputs| {
+            run.record(TAPE_BYTES / self.members, |done, state| self.readout.read(done, state, outputs))
+        })
+    }
+
+    /// The gradient of each member's outputs times its `seeds`, row by row. Without a tape it is zero.
+    pub fn backward(&self, tapes: &[Option<Tape>], seeds: &[f64]) -> Result<Direction> {
+        let member = |(member, (tape, seeds)): (usize, (&Option<Tape>, &[f64]))| {
+            let seed = |done, adjoint: &mut [f64]| self.readout.seed(done, seeds, adjoint);
+            tape.as_ref().map_or(Ok(Direction::default()), |tape| self.member(member).backward(tape, seed))
+        };
+        let members = tapes.par_iter().zip(seeds.par_chunks(self.readout.len.max(1))).with_max_len(1).enumerate();
+        let gradients: Vec<Direction> = members.map(member).collect::<Result<_>>()?;
+        let rows = |like: &[f64], part: fn(&Direction) -> &[f64]| {
+            let row =
+                |gradient| part(gradient).iter().copied().chain(std::iter::repeat(0.0)).take(like.len() / self.members);
+            gradients.iter().flat_map(row).collect()
+        };
+        Ok(Direction {
+            parameters: rows(self.run.parameters, |all| &all.parameters),
+            state: rows(self.run.initial.unwrap_or_default(), |all| &all.state),
+            forces: rows(self.run.forces.values, |all| &all.forces),
+        })
+    }
+}
