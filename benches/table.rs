@@ -72,6 +72,26 @@ fn scaling() -> Result<()> {
     Ok(())
 }
 
+/// A cloth that drifts past a sphere, further in each step than its last search for pairs reaches.
+fn detection() -> Result<()> {
+    let drape = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/drape.toml"))?.with(&[
+        "gravity=[0,0,0]",
+        "cloth.velocity=[0,0,0.3]",
+        "time.frames=20",
+    ])?;
+    for side in [33, 65, 129, 257] {
+        let with =
+            drape.with(&[format!("cloth.grid=[{side},{side}]"), format!("time.frame={}", 1.0 / f64::from(side))])?;
+        let without = with.with(&["cloth.self_contact=false", "obstacle=[]"])?;
+        let [with, without] = race(3, [(1, &|| yarnfit::simulate(&with)), (1, &|| yarnfit::simulate(&without))])?;
+        println!(
+            "Contact detection at {side} × {side}: {:.1} µs a node and step",
+            1e6 * (with - without) / f64::from(20 * side * side)
+        );
+    }
+    Ok(())
+}
+
 fn epochs() -> Result<()> {
     let (wind, mut sizes) = (Wind::new(17, false, 1)?, Vec::new());
     for _ in 0..100 {
@@ -115,6 +135,7 @@ fn main() -> Result<()> {
         ("epochs", epochs),
         ("long", long),
         ("threads", threads),
+        ("detection", detection),
         ("scaling", scaling),
         ("huge", huge),
     ];

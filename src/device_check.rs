@@ -47,7 +47,8 @@ pub(crate) fn scenes() -> Result<[(&'static str, Scene, f64); 3]> {
         "grip=[{edges=['top'], clamp=true}]",
         "air={wind=[0,1,0], normal_drag=0.6, tangent_drag=0.1, added_mass=0.05}",
         "time.frame=0.01",
-"force=[{node=[4,6], keys=[[0,0,0,0], [0.1,0.02,0.05,0]]}]",
+        "air.gusts=[[0,0,0,0], [0.1,0.5,0,0]]",
+        "force=[{node=[4,6], keys=[[0,0,0,0], [0.1,0.02,0.05,0]]}]",
         "fit.free=['material.fabric.stretch', 'material.damping', 'air.added_mass']",
     ])?;
     Ok([("wind", wind, 1e-5), ("snag", snag, 1e-5), ("bundles", bundles, 5e-3)])

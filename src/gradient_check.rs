@@ -12,7 +12,8 @@ use rayon::prelude::*;
 const MOST_FRAMES: usize = 30;
 const USUAL_FRAME: f64 = 0.01;
 const USUAL_SUBSTEPS: usize = 2;
-const TOLERANCE: f64 = 1e-5;
+/// Without contact, and with it: its forces have kinks wherever a pair begins to touch.
+const TOLERANCE: [f64; 2] = [1e-5, 1e-3];
 /// Relative steps for the differences. Large ones suffer from curvature and from the kinks of
 /// friction, small ones from rounding; the first that agrees is reported.
 const STEPS: [f64; 5] = [1e-5, 1e-4, 1e-6, 1e-3, 1e-7];
@@ -35,7 +36,7 @@ pub struct GradientCheck {
     pub relative_error: f64,
     /// Whether the input moves the cloth enough for differences to resolve 1e-5 of its effect.
     pub is_resolved: bool,
-    /// Whether all three agree, to 1e-5 or within the rounding of the differences.
+    /// Whether all three agree, to 1e-5 (1e-3 with contact) or within the rounding of the differences.
     pub passes: bool,
 }
 
@@ -98,7 +99,7 @@ impl<'a> Loss<'a> {
     }
 
     fn compare(&self, probe: &Probe, adjoint: f64, forward: f64, noise: f64) -> Result<GradientCheck> {
-        let mut attempts = Vec::new();
+        let (mut attempts, tolerance) = (Vec::new(), TOLERANCE[usize::from(self.run.model.surfaces.is_some())]);
         for step in STEPS.map(|share| share * probe.scale) {
             let at = |steps: f64| self.moved(&probe.direction, steps * step);
             let difference =
@@ -109,7 +110,7 @@ impl<'a> Loss<'a> {
             let relative_error = if gap == 0.0 { 0.0 } else { gap / size };
             let floor = noise / (1e-3 * probe.scale);
             let (is_resolved, passes) =
-                (relative_error <= TOLERANCE || TOLERANCE * size > floor, gap <= TOLERANCE * size + floor);
+                (relative_error <= tolerance || tolerance * size > floor, gap <= tolerance * size + floor);
             attempts.push(GradientCheck {
                 name: probe.name.clone(),
                 adjoint,
@@ -119,7 +120,7 @@ impl<'a> Loss<'a> {
                 is_resolved,
                 passes,
             });
-            if relative_error <= TOLERANCE {
+            if relative_error <= tolerance {
                 break;
             }
         }
@@ -188,7 +189,7 @@ pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
         )
     };
     let path = Path::through(&(0..=40).map(swing).collect::<Vec<_>>());
-    setup.drive.paths = file.grip.iter().map(|grip| grip.follow.as_ref().map(|_| path.clone())).collect();
+    setup.drive.follow(file.movers().map(|(marker, _)| marker.map(|_| path.clone())));
 
     let forces = vec![0.0; frames * 3 * setup.model.layout.nodes];
     let run = Run {

@@ -35,6 +35,7 @@
 //! |---|---|
 //! | estimate a material from recorded motion | [`Scene`], [`Recording`], [`fit()`], [`Report`] |
 //! | run a scene, or predict a take | [`simulate()`], [`predict`] |
+//! | learn forces that take a cloth to a goal | [`control()`] |
 //! | map the error over ranges of values | [`sweep()`] |
 //! | run batches on a GPU | [`Device`], [`Scene::on`] |
 //! | differentiate a loss of your own | [`Simulator`], [`State`] |
@@ -42,6 +43,7 @@
 //! Units are SI and Z is up.
 
 mod capture;
+mod control;
 mod cuda;
 mod device;
 mod device_check;
@@ -49,6 +51,7 @@ mod engine;
 mod error;
 mod files;
 mod fit;
+mod geometry;
 mod gradient_check;
 mod kernel;
 mod material;
@@ -63,6 +66,7 @@ mod view;
 
 pub use candle_core;
 pub use capture::{Conversion, Recording, Summary, starter_scene};
+pub use control::{ControlOptions, Plan, control};
 pub use device::Device;
 pub use device_check::{DeviceCheck, check_device};
 pub use error::{Error, Result};

@@ -11,8 +11,6 @@ use std::sync::atomic::AtomicBool;
 
 /// Node-frames that one trajectory may hold: 4.8 GB.
 const MOST_NODE_FRAMES: usize = 200_000_000;
-/// Motion under this share of a segment's length counts as none when a step is chosen.
-const NO_MOTION: f64 = 1e-4;
 
 #[derive(Debug)]
 pub(crate) struct Setup {
@@ -31,21 +29,42 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub fn new(scene: &Scene, parameters: &[Parameter], take: Option<&Take>) -> Result<Self> {
+        Self::placed(
+            scene,
+            parameters,
+            take,
+            &take.map_or_else(|| Placement::of(&scene.file), |take| take.placement.clone()),
+        )
+    }
+
+    pub fn placed(scene: &Scene, parameters: &[Parameter], take: Option<&Take>, placement: &Placement) -> Result<Self> {
         let file = &scene.file;
+        for (is_used, name) in [
+            (!file.obstacle.is_empty(), "obstacle"),
+            (file.cloth.self_contact, "cloth.self_contact"),
+            (file.air.field.is_some(), "air.field"),
+        ] {
+            if is_used && scene.device.0.is_some() {
+                return Err(scene.blame(name, "does not run on a GPU; use the CPU for this scene"));
+            }
+        }
+        let model = Model::new(file, placement, parameters);
+        if let Some(obstacle) =
+            model.surfaces.as_ref().and_then(|surfaces| surfaces.overlapped(&placement.points(file)))
+        {
+            let problem = "starts inside the cloth or another obstacle, or right on a mesh; move them apart";
+            return Err(scene.blame(&format!("obstacle[{obstacle}]"), problem));
+        }
         Ok(Self {
             frame: take.map_or_else(|| scene.frame(), |take| Ok(take.frame))?,
-            model: Model::new(
-                file,
-                &take.map_or_else(|| Placement::of(file), |take| take.placement.clone()),
-                parameters,
-            ),
+            model,
             drive: take.map_or_else(|| Drive::of(file), |take| take.drive.clone()),
             engine: Engine::new(scene.device.clone()),
             values: parameters.iter().map(|parameter| parameter.value).collect(),
             start: take.map_or(0.0, |take| take.start),
             settles: take.map_or(file.cloth.start == Some(Start::Settled), |take| take.settles),
             fixed_substeps: file.time.substeps,
-            accuracy: file.time.accuracy.unwrap_or(DEFAULT_ACCURACY),
+            accuracy: file.time.accuracy.unwrap_or(DEFAULT_ACCURACY[usize::from(file.has_contact())]),
         })
     }
 
@@ -88,17 +107,17 @@ impl Setup {
     ) -> Result<Chosen> {
         match self.fixed_substeps {
             Some(substeps) => Ok(Chosen { substeps, positions: simulate(substeps)?, error: None }),
-            None => choose_substeps(accuracy, [self.model.layout.nodes, width], NO_MOTION * self.model.pitch, simulate),
+            None => choose_substeps(accuracy, &self.model, width, simulate),
         }
     }
 
-    /// The positions of all nodes, at the scene's step or at one that is accurate enough.
+    /// The positions of all points, at the scene's step or at one that is accurate enough.
     pub fn trajectory(&self, frames: usize) -> Result<Chosen> {
         let simulate = |substeps| {
-            let readout = Readout::frames(&self.model.layout, frames, substeps);
+            let readout = Readout::each_frame(self.model.layout.point_indices(), frames, substeps);
             self.outputs(self.run(&self.values, self.clock(substeps, frames)), &readout, &[])
         };
-        self.choose(self.accuracy, 3 * self.model.layout.nodes, simulate)
+        self.choose(self.accuracy, 3 * self.model.layout.points, simulate)
     }
 
     /// The scene's steps a frame, or as many as make `frames` frames accurate enough.

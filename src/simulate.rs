@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::capture::{Recording, Take, write_tidy};
 use crate::files::{write_file, write_folder};
+use crate::geometry::Point;
 use crate::scene::{Grid, Scene};
 use crate::setup::Setup;
 use std::path::Path;
@@ -10,6 +11,7 @@ use std::path::Path;
 /// The positions of every node, at the start and after each frame.
 #[derive(Clone, Debug)]
 pub struct Trajectory {
+    pub(crate) scene: Scene,
     grid: Grid,
     times: Vec<f64>,
     positions: Vec<f64>,
@@ -22,9 +24,8 @@ pub struct Trajectory {
 /// # Errors
 /// If the scene lacks `time.frame` or `time.frames`, or the run diverges.
 pub fn simulate(scene: &Scene) -> Result<Trajectory> {
-    let idle =
-        |marker| format!("a grip follows `{marker}`, but there is no recording, so it stands still; use --along");
-    let warnings = scene.file.grip.iter().filter_map(|grip| grip.follow.as_ref()).map(idle).collect();
+    let idle = |marker| format!("`{marker}` is followed, but there is no recording, so it stands still; use --along");
+    let warnings = scene.file.followed().map(idle).collect();
     Trajectory::new(scene, None, scene.frames()?.1, warnings)
 }
 
@@ -54,19 +55,36 @@ pub fn predict(scene: &Scene, recording: &Recording) -> Result<Recording> {
 impl Trajectory {
     fn new(scene: &Scene, take: Option<&Take>, frames: usize, mut warnings: Vec<String>) -> Result<Self> {
         let grid = scene.file.grid();
-        Setup::check_length(grid.nodes(), frames)?;
+        Setup::check_length(
+            grid.nodes() + scene.file.bodies().iter().map(|(_, body)| body.core.vertices.len()).sum::<usize>(),
+            frames,
+        )?;
         let setup = Setup::new(scene, &[], take)?;
         let chosen = setup.trajectory(frames)?;
         warnings.extend(setup.shortfall(&chosen));
         let times =
             (0..=frames).map(|frame| take.map_or(0.0, |take| take.start) + frame as f64 * setup.frame).collect();
-        Ok(Self { grid, times, positions: chosen.positions, substeps: chosen.substeps, warnings })
+        Ok(Self { scene: scene.clone(), grid, times, positions: chosen.positions, substeps: chosen.substeps, warnings })
     }
 
     /// The time (s) and the nodes' positions (m) of each frame, the start included. Nodes are in
     /// the order of [`Scene::grid`].
     pub fn frames(&self) -> impl ExactSizeIterator<Item = (f64, &[[f64; 3]])> + DoubleEndedIterator {
-        self.times.iter().copied().zip(self.positions.as_chunks().0.chunks(self.grid.nodes()))
+        (0..self.times.len()).map(|frame| (self.time(frame), &self.frame(frame)[..self.grid.nodes()]))
+    }
+
+    pub(crate) fn time(&self, frame: usize) -> f64 {
+        self.times[frame]
+    }
+
+    /// The cloth's nodes, and then the obstacles' points.
+    fn frame(&self, frame: usize) -> &[[f64; 3]] {
+        let (points, width) = (self.positions.as_chunks().0, self.positions.len() / 3 / self.times.len());
+        &points[frame * width..][..width]
+    }
+
+    pub(crate) fn points(&self, frame: usize) -> Vec<Point> {
+        self.frame(frame).iter().copied().map(Point::from).collect()
     }
 
     /// The steps that were taken for each frame.
@@ -79,13 +97,23 @@ impl Trajectory {
         &self.warnings
     }
 
-    /// Every `(time, marker, position)`, with each node as a marker named `r<row>c<column>`.
+    /// Every `(time, marker, position)`, with each node as a marker named `r<row>c<column>`, and the
+    /// centre of each free obstacle as `obstacle<number>`.
     pub fn samples(&self) -> impl Iterator<Item = (f64, String, [f64; 3])> {
-        self.frames().flat_map(|(time, nodes)| {
-            self.grid
-                .places()
-                .zip(nodes)
-                .map(move |([row, column], &position)| (time, format!("r{row}c{column}"), position))
+        let file = &self.scene.file;
+        let nodes =
+            self.grid.places().enumerate().map(|(node, [row, column])| (format!("r{row}c{column}"), node..node + 1));
+        let free = file.bodies().into_iter().enumerate().filter(|(index, _)| file.obstacle[*index].mass.is_some());
+        let markers: Vec<_> =
+            nodes
+                .chain(free.map(|(index, (first, body))| {
+                    (format!("obstacle{index}"), first..first + body.core.vertices.len())
+                }))
+                .collect();
+        (0..self.times.len() * markers.len()).map(move |index| {
+            let (frame, (name, points)) = (index / markers.len(), &markers[index % markers.len()]);
+            let sum: Point = self.frame(frame)[points.clone()].iter().copied().map(Point::from).sum();
+            (self.time(frame), name.clone(), (sum / points.len() as f64).into())
         })
     }
 

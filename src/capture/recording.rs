@@ -2,18 +2,16 @@
 
 use super::formats;
 use crate::files::write_file;
+use crate::geometry::Point;
 use crate::scene::{Axis, Unit};
 use crate::statistics::{median, quantile};
 use crate::{Error, Result};
-use nalgebra::Vector3;
 use serde::Serialize;
 use std::io::Write;
 use std::path::Path;
 
 /// Numbers that span more than this are not taken for metres unless the user says so.
 const LARGEST_LIKELY_SPAN: f64 = 50.0;
-
-pub(crate) type Point = Vector3<f64>;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sample {

@@ -23,7 +23,7 @@ pub enum Command {
         /// Predict this take from its opening frames and the markers that grips follow
         #[arg(long, value_name = "RECORDING")]
         along: Option<PathBuf>,
-        /// A .csv file, or a folder for one OBJ a frame
+        /// A .csv, .png, .gif or .glb file, or a folder for one OBJ a frame
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
@@ -46,6 +46,14 @@ pub enum Command {
         /// Race this many starts as a batch, and fit the best
         #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
         starts: u32,
+    },
+    /// Learn the forces or grip paths that the scene's `control` table asks for
+    Control {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// The folder for scene.toml, forces.csv, loss.png and replay.gif
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
     },
     /// Plot the error over ranges of one or two values
     Sweep {

@@ -1,7 +1,7 @@
-//! `fit` and `demo`, with their progress and Ctrl-C.
+//! `fit`, `demo` and `control`, with their progress and Ctrl-C.
 
 use super::arguments::SceneSource;
-use super::outputs::{check_output, print, warn};
+use super::outputs::{Refusal, check_output, print, warn};
 use super::{Outcome, load_recordings, load_scene};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
-use yarnfit::{Device, FitOptions, Progress, Recording, Scene, Stop};
+use yarnfit::{ControlOptions, Device, FitOptions, Progress, Recording, Scene, Stop};
 
 /// What shells report for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
@@ -22,16 +22,36 @@ pub fn demo(out: &Path, device: &Device) -> Outcome {
     run(&scene.on(device), &[recording], FitOptions::default(), out)
 }
 
-pub fn fit(source: &SceneSource, recordings: &[PathBuf], options: FitOptions, out: &Path) -> Outcome {
+/// Loads the scene, unless the files that go into `out` would replace it or its material.
+fn load_for(source: &SceneSource, out: &Path) -> Result<Scene, Refusal> {
     let scene = load_scene(source)?;
     check_output(out, true, [])?;
-    if out.is_dir() {
-        let named = scene.material_file();
-        for name in ["scene.toml", "material.toml"] {
-            check_output(&out.join(name), false, named.into_iter().chain([source.path.as_path()]))?;
-        }
+    for name in ["scene.toml", "material.toml"].into_iter().filter(|_| out.is_dir()) {
+        check_output(&out.join(name), false, scene.material_file().into_iter().chain([source.path.as_path()]))?;
     }
-    run(&scene, &load_recordings(recordings)?, options, out)
+    Ok(scene)
+}
+
+pub fn fit(source: &SceneSource, recordings: &[PathBuf], options: FitOptions, out: &Path) -> Outcome {
+    run(&load_for(source, out)?, &load_recordings(recordings)?, options, out)
+}
+
+pub fn control(source: &SceneSource, out: &Path) -> Outcome {
+    let (scene, mut options) = (load_for(source, out)?, ControlOptions::default());
+    options.stop = Some(stop_on_ctrl_c());
+    options.progress =
+        Some(Arc::new(|iteration, miss| eprintln!("iteration {iteration:2}  miss {:.3e} mm", 1e3 * miss)));
+    let plan = yarnfit::control(&scene, &options)?;
+    conclude(&plan.to_string(), plan.stop, || plan.save(out), &out.join("scene.toml"))
+}
+
+/// Prints first, so that the result is not lost if it cannot be saved after all.
+fn conclude(text: &str, stop: Stop, save: impl FnOnce() -> yarnfit::Result<()>, main_file: &Path) -> Outcome {
+    let printed = print(text.trim_end());
+    save()?;
+    printed?;
+    eprintln!("wrote {}", main_file.display());
+    Ok(if stop == Stop::Interrupted { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
 }
 
 /// The first Ctrl-C raises the flag; a second ends the program at once.
@@ -69,10 +89,5 @@ fn run(scene: &Scene, recordings: &[Recording], mut options: FitOptions, out: &P
     spinner.finish_and_clear();
     let fit = fit?;
     warn(&fit.report.warnings);
-    // Printed first, so that the values are not lost if the folder cannot be written after all.
-    let printed = print(fit.report.to_string().trim_end());
-    fit.save(out)?;
-    printed?;
-    eprintln!("wrote {}", out.join("report.html").display());
-    Ok(if fit.report.stop == Stop::Interrupted { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
+    conclude(&fit.report.to_string(), fit.report.stop, || fit.save(out), &out.join("report.html"))
 }

@@ -7,7 +7,7 @@ mod outputs;
 
 use arguments::{Command, Machine, SceneSource};
 use clap::Parser;
-use outputs::{Refusal, check_output, print, warn};
+use outputs::{Format, Refusal, check_output, print, warn};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use yarnfit::{Conversion, Device, Error, FitOptions, Overrides, Recording, Scene, Span};
@@ -30,6 +30,7 @@ fn run(command: Command) -> Outcome {
             (options.validation, options.quick, options.starts) = (load_recordings(&validate)?, quick, starts as usize);
             fitting::fit(&scene, &recordings, options, &out)
         }
+        Command::Control { scene, out } => fitting::control(&scene, &out),
         Command::Sweep { scene, recordings, vary, out } => sweep(&scene, &recordings, &vary, &out),
         Command::CheckDevice { device } => device::check(&device.open()?),
         Command::CheckGradients { scene } => check_gradients(&load_scene(&scene)?),
@@ -71,11 +72,11 @@ fn sweep(source: &SceneSource, recordings: &[PathBuf], spans: &[Span], out: &Pat
 }
 
 fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {
-    let is_csv = outputs::is_csv(out)?;
-    check_output(out, !is_csv, along.into_iter().chain([source.path.as_path()]))?;
+    let format = Format::of(out)?;
+    check_output(out, format == Format::ObjFrames, along.into_iter().chain([source.path.as_path()]))?;
     let (scene, recording) = (load_scene(source)?, along.map(Recording::load).transpose()?);
     let trajectory = match &recording {
-        Some(recording) if is_csv => {
+        Some(recording) if format == Format::Csv => {
             let prediction = yarnfit::predict(&scene, recording)?;
             warn(prediction.warnings());
             prediction.save_csv(out)?;
@@ -85,11 +86,11 @@ fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {
         None => yarnfit::simulate(&scene)?,
     };
     warn(trajectory.warnings());
-    if is_csv { trajectory.save_csv(out) } else { trajectory.save_obj_frames(out) }?;
+    format.save(&trajectory, out)?;
     eprintln!(
-        "wrote {} frames to {}, at {} steps a frame",
-        trajectory.frames().len(),
+        "wrote {} (frames: {}, steps a frame: {})",
         out.display(),
+        trajectory.frames().len(),
         trajectory.substeps()
     );
     Ok(ExitCode::SUCCESS)

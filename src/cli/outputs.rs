@@ -4,6 +4,7 @@ use super::Outcome;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use yarnfit::Trajectory;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -38,16 +39,46 @@ pub fn warn(warnings: &[String]) {
     }
 }
 
-/// Whether a trajectory goes to a CSV file, and not to a folder of OBJ frames.
-pub fn is_csv(out: &Path) -> Result<bool, Refusal> {
-    let is_folder = out.is_dir() || out.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
-    match out.extension().map(|extension| extension.to_string_lossy().to_lowercase()) {
-        Some(extension) if !is_folder && extension == "csv" => Ok(true),
-        Some(extension) if !is_folder && extension.starts_with(char::is_alphabetic) => Err(refuse(
-            out,
-            format!("cannot write .{extension}; name a .csv file, or a folder for OBJ frames (end it with /)"),
-        )),
-        _ => Ok(false),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Csv,
+    Png,
+    Gif,
+    Glb,
+    ObjFrames,
+}
+
+impl Format {
+    pub fn of(out: &Path) -> Result<Self, Refusal> {
+        let is_folder = out.is_dir() || out.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
+        match out
+            .extension()
+            .filter(|_| !is_folder)
+            .map(|extension| extension.to_string_lossy().to_lowercase())
+            .as_deref()
+        {
+            Some("csv") => Ok(Self::Csv),
+            Some("png") => Ok(Self::Png),
+            Some("gif") => Ok(Self::Gif),
+            Some("glb") => Ok(Self::Glb),
+            Some(extension) if extension.starts_with(char::is_alphabetic) => Err(refuse(
+                out,
+                format!(
+                    "cannot write .{extension}; name a .csv, .png, .gif or .glb file, or a folder for OBJ frames (end it with /)"
+                ),
+            )),
+            _ => Ok(Self::ObjFrames),
+        }
+    }
+
+    pub fn save(self, trajectory: &Trajectory, out: &Path) -> yarnfit::Result<()> {
+        match self {
+            Self::Csv => trajectory.save_csv(out),
+            Self::Png => trajectory.save_png(out),
+            Self::Gif => trajectory.save_gif(out),
+            Self::Glb => trajectory.save_glb(out),
+            Self::ObjFrames => trajectory.save_obj_frames(out),
+        }
     }
 }
 

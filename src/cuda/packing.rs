@@ -117,15 +117,15 @@ impl Packing {
         self.header.pushes = drive.mean_forces(0.0, 0.0).count();
         self.header.pushed_nodes = self.add_wholes(drive.mean_forces(0.0, 0.0).map(|(node, _)| node));
         (self.header.schedules, self.header.tick_len) =
-            (self.reals.len(), 4 + 3 * self.header.pushes + 6 * drive.paths.len());
-        let is_shared = model.delay.is_err();
+            (self.reals.len(), 4 + 3 * self.header.pushes + drive.inputs(0.0, 0.0, 0.0).count());
+        let is_shared = model.delay.index().is_none();
         self.header.schedule_stride = if is_shared { 0 } else { self.header.ticks * self.header.tick_len };
         for delay in (0..if is_shared { 1 } else { batch.members }).map(|member| batch.member(member).delay()) {
             for tick in (0..clock.ticks()).map(|tick| clock.tick(tick)) {
                 self.reals.extend(tick.scheme());
                 self.reals.push(tick.index.map_or(-1.0, |index| (index / forces.substeps.max(1)) as f64));
                 self.reals.extend(drive.mean_forces(tick.from, tick.to).flat_map(|(_, force)| <[f64; 3]>::from(force)));
-                self.reals.extend(drive.grip_shifts(tick.from, tick.to, delay).flatten().flat_map(<[f64; 3]>::from));
+                self.reals.extend(drive.inputs(tick.from, tick.to, delay));
             }
         }
     }

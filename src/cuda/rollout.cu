@@ -6,7 +6,7 @@ struct Member {
     const double *reals, *schedule, *parameters, *initial, *forces;
 };
 
-// A step's length, its two flags, its frame of forces or -1, the scene's forces, the grips' shifts.
+// A step's length, its two flags, its frame of forces or -1, the scene's forces, shifts and gust.
 __device__ inline const double* inputs_of(const Member& member, int tick) {
     return member.schedule + (size_t)tick * member.header[TICK_LEN];
 }

@@ -60,6 +60,19 @@ fn takes_sweeps_and_directions_in_every_input_run_on_the_device() {
 }
 
 #[test]
+fn what_the_kernel_does_not_cover_is_refused_by_name() {
+    let scene = scenes().unwrap()[0].1.on(&emulator(None, H100_SHARED, ROOMY)).with(&["time.frames=1"]).unwrap();
+    let field = "air.field={origin=[0,0,0], spacing=[1,1,1], shape=[1,1,1], vectors=[[0,1,0]]}";
+    for assignment in ["cloth.self_contact=true", "obstacle=[{sphere={center=[1,1,1], radius=0.1}}]", field] {
+        let refusal = crate::simulate(&scene.with(&[assignment]).unwrap()).unwrap_err().to_string();
+        assert!(
+            refusal.contains(&format!("{}: does not run on a GPU", assignment.split('=').next().unwrap())),
+            "{refusal}"
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernel_for_ampere_and_hopper() {
     for (_, scene, _) in &scenes().unwrap()[1..] {

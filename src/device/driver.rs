@@ -2,7 +2,7 @@
 
 use super::{Buffer, Gpu, KERNEL, Limits, Shape, nvrtc};
 use crate::{Error, Result};
-use cudarc::driver::sys::{CUdevice_attribute, CUfunction_attribute, CUresult, is_culib_present};
+use cudarc::driver::sys::{CUdevice_attribute, CUfunction_attribute, CUresult};
 use cudarc::driver::{
     CudaContext, CudaFunction, CudaSlice, CudaStream, DevicePtr, DriverError, LaunchConfig, PushKernelArg,
 };
@@ -33,7 +33,8 @@ fn failed(error: DriverError) -> Error {
 impl Driver {
     pub fn open(ordinal: usize) -> Result<Self> {
         // SAFETY: this only tries to load the GPU's driver. Without one, cudarc would panic.
-        if !unsafe { is_culib_present() } {
+        #[cfg(not(feature = "cuda"))]
+        if !unsafe { cudarc::driver::sys::is_culib_present() } {
             return Err(Error::device("no NVIDIA driver (libcuda) was found; install one, or use the CPU"));
         }
         let missing = |error: DriverError| {

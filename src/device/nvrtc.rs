@@ -6,10 +6,13 @@ use cudarc::nvrtc::{result, sys};
 use std::ffi::{CStr, CString};
 
 pub(super) fn check_present() -> Result<()> {
-    // SAFETY: this only tries to load the GPU compiler's library.
-    let is_present = unsafe { sys::is_culib_present() };
-    let cure = "install the CUDA 12 or 13 toolkit, or `pip install nvidia-cuda-nvrtc`, and put its lib folder on the library path";
-    if is_present { Ok(()) } else { Err(Error::device(format!("NVRTC (libnvrtc) was not found; {cure}"))) }
+    // SAFETY: this only tries to load the GPU compiler's library. With the feature it is linked.
+    #[cfg(not(feature = "cuda"))]
+    if !unsafe { sys::is_culib_present() } {
+        let cure = "install the CUDA 12 or 13 toolkit, or `pip install nvidia-cuda-nvrtc`, and put its lib folder on the library path";
+        return Err(Error::device(format!("NVRTC (libnvrtc) was not found; {cure}")));
+    }
+    Ok(())
 }
 
 /// `architecture` is a compute capability without its point, such as 90.

@@ -4,7 +4,7 @@ use super::linearised::{drop_cancelling, eigen};
 use super::space::Space;
 use super::uncertainty::{COVERAGE, DETERMINED, covariance};
 use crate::Result;
-use crate::scene::Scene;
+use crate::scene::{Parameter, Scene};
 use crate::setup::Setup;
 use crate::solver::{Direction, Readout};
 use crate::statistics::root_mean;
@@ -143,11 +143,12 @@ fn experiments(scene: &Scene) -> Vec<(String, String)> {
 /// What an experiment would add to the information about the coordinates.
 fn information(fitted: &Scene, space: &Space, z: &DVector<f64>, keys: &str) -> Result<DMatrix<f64>> {
     let scene = Scene::from_toml(&format!("material = \"cotton\"\n{keys}"))?.on(&fitted.device).edited(|file| {
-        (file.material, file.air) = (fitted.file.material.clone(), fitted.file.air);
-        file.air.wind = [0.0; 3];
+        (file.material, file.air) = (fitted.file.material.clone(), fitted.file.air.clone());
+        (file.air.wind, file.air.gusts, file.air.field) = Default::default();
     })?;
-    let keys: Vec<&str> = space.parameters.iter().map(|parameter| parameter.key.as_str()).collect();
-    let setup = Setup::new(&scene, &scene.parameters(&keys)?, None)?;
+    let values = space.parameters.iter().zip(space.values(z));
+    let parameters: Vec<_> = values.map(|(parameter, value)| Parameter { value, ..parameter.clone() }).collect();
+    let setup = Setup::new(&scene, &parameters, None)?;
     let (readout, size) = (Readout::frames(&setup.model.layout, FRAMES, SUBSTEPS), space.len());
     let outputs = setup.outputs(
         setup.run(&setup.values, setup.clock(SUBSTEPS, FRAMES)),

@@ -11,6 +11,8 @@ use nalgebra::DVector;
 /// Puts a node between every two, and keeps grips and forces where they are.
 fn halve_cells(file: &mut SceneFile) {
     let double = |place: [usize; 2]| place.map(|index| 2 * index);
+    (file.control, file.cloth.thickness) =
+        (None, file.cloth.thickness.map(|thickness| thickness.min(file.shortest_pitch() / 4.0)));
     file.cloth.grid = file.cloth.grid.map(|grid| grid.map(|count| 2 * count - 1));
     file.force.iter_mut().for_each(|force| force.node = double(force.node));
     for grip in &mut file.grip {

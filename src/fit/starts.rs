@@ -2,11 +2,10 @@
 
 use super::linearised::robust_step;
 use super::objective::{Evaluation, Objective, Stage};
+use super::space::{Coordinate, Space};
 use crate::Result;
+use crate::statistics::latin_hypercube;
 use nalgebra::DVector;
-use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 /// How far a coordinate without bounds is scattered, each way.
 const REACH: f64 = 1.5;
@@ -23,24 +22,18 @@ struct Runner {
 }
 
 /// The scene's start, and a Latin hypercube of others.
-fn scatter(objective: &Objective<'_>, count: usize) -> Vec<DVector<f64>> {
-    let (space, mut random) = (objective.space, ChaCha8Rng::seed_from_u64(0));
-    let mut points = vec![space.start.clone(); count];
-    for (index, (coordinate, start)) in space.coordinates.iter().zip(&space.start).enumerate() {
+fn scatter(space: &Space, count: usize) -> Vec<DVector<f64>> {
+    let span = |(coordinate, start): (&Coordinate, &f64)| {
         let reach = if coordinate.is_bounded { f64::INFINITY } else { REACH };
-        let (low, high) = (coordinate.lowest.max(start - reach), coordinate.highest.min(start + reach));
-        let mut strata: Vec<usize> = (0..count - 1).collect();
-        strata.shuffle(&mut random);
-        for (point, stratum) in points[1..].iter_mut().zip(strata) {
-            point[index] = low + (high - low) * (stratum as f64 + random.random::<f64>()) / (count - 1) as f64;
-        }
-    }
-    points
+        [coordinate.lowest.max(start - reach), coordinate.highest.min(start + reach)]
+    };
+    let spans: Vec<_> = space.coordinates.iter().zip(&space.start).map(span).collect();
+    [space.start.clone()].into_iter().chain(latin_hypercube(&spans, count - 1).into_iter().map(DVector::from)).collect()
 }
 
 /// The best point after the last of `stages`, unless all have diverged.
 pub(super) fn race(objective: &Objective<'_>, count: usize, stages: &[Stage]) -> Result<Option<DVector<f64>>> {
-    let mut points = scatter(objective, count);
+    let mut points = scatter(objective.space, count);
     let review = |evaluation: Result<Evaluation>| {
         let evaluation = evaluation.ok()?;
         let loss = objective.loss_for(&evaluation);

@@ -8,6 +8,7 @@ mod bands;
 mod cells;
 mod compile;
 mod derive;
+mod dual;
 mod elements;
 mod functions;
 mod graph;
@@ -18,6 +19,7 @@ mod scalar;
 
 pub(crate) use bands::{Job, Scratch};
 pub(crate) use compile::Kernel;
+pub(crate) use dual::Dual;
 pub(crate) use elements::Elements;
 pub(crate) use graph::{Expr, Graph, Slot};
 pub(crate) use pass::Pass;

@@ -79,6 +79,11 @@ impl<S: Scalar> Vec3<S> {
         Self(components.map(S::from))
     }
 
+    /// The sum of `vectors` times `weights`.
+    pub fn combined(weights: [S; 4], vectors: [Self; 4]) -> Self {
+        (1..4).fold(vectors[0] * weights[0], |sum, index| sum + vectors[index] * weights[index])
+    }
+
     pub fn dot(self, other: Self) -> S {
         self.0[0] * other.0[0] + self.0[1] * other.0[1] + self.0[2] * other.0[2]
     }

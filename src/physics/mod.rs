@@ -5,6 +5,7 @@
 
 pub(crate) mod air;
 pub(crate) mod bend;
+pub(crate) mod contact;
 pub(crate) mod crossing;
 pub(crate) mod friction;
 pub(crate) mod inertia;

@@ -1,6 +1,6 @@
 //! What makes a scene valid.
 
-use super::{Grid, SceneFile};
+use super::{Grid, SceneFile, WindField};
 use crate::error::Fault;
 use crate::material::Range;
 use nalgebra::Vector3;
@@ -8,10 +8,10 @@ use nalgebra::Vector3;
 const MOST_CROSSINGS: usize = 10_000_000;
 const MOST_FRAMES: usize = 10_000_000;
 const MOST_SUBSTEPS: usize = 1_000_000;
-const NON_NEGATIVE: Range = Range::NonNegative { typical: 1.0 };
-const FINITE: Range = Range::Signed { typical: 1.0 };
+pub(super) const NON_NEGATIVE: Range = Range::NonNegative { typical: 1.0 };
+pub(super) const FINITE: Range = Range::Signed { typical: 1.0 };
 
-fn within(key: &str, range: Range, values: impl IntoIterator<Item = f64>) -> Result<(), Fault> {
+pub(super) fn within(key: &str, range: Range, values: impl IntoIterator<Item = f64>) -> Result<(), Fault> {
     values.into_iter().find_map(|value| range.complaint(value)).map_or(Ok(()), |problem| Err(Fault::new(key, problem)))
 }
 
@@ -23,12 +23,27 @@ fn check_grid(key: &str, [columns, rows]: [usize; 2]) -> Result<(), Fault> {
     Fault::unless(columns.saturating_mul(rows) <= MOST_CROSSINGS, key, problem)
 }
 
-fn check_node(key: &str, grid: Grid, [row, column]: [usize; 2]) -> Result<(), Fault> {
+pub(super) fn check_node(key: &str, grid: Grid, [row, column]: [usize; 2]) -> Result<(), Fault> {
     let (last_row, last_column) = (grid.rows - 1, grid.columns - 1);
     let problem = format!(
         "[{row}, {column}] is not on the cloth; nodes are [row, column], from [0, 0] to [{last_row}, {last_column}]"
     );
     Fault::unless(row < grid.rows && column < grid.columns, key, problem)
+}
+
+fn check_keys(key: &str, keys: &[[f64; 4]]) -> Result<(), Fault> {
+    within(key, FINITE, keys.iter().flatten().copied())?;
+    Fault::unless(keys.len() != 1, key, "needs at least two [t, x, y, z]")?;
+    Fault::unless(keys.is_sorted_by_key(|key| key[0]), key, "times must not decrease; sort the keys")
+}
+
+pub(super) fn check_path(key: &str, keys: &[[f64; 4]]) -> Result<(), Fault> {
+    check_keys(key, keys)?;
+    Fault::unless(
+        keys.first().is_none_or(|first| first[1..] == [0.0; 3]),
+        key,
+        "holds displacements from the start, so begin with [0, 0, 0, 0]",
+    )
 }
 
 impl SceneFile {
@@ -41,8 +56,15 @@ impl SceneFile {
         self.check_cloth()?;
         self.check_grips()?;
         self.check_forces()?;
+        check_keys("air.gusts", &self.air.gusts)?;
+        self.air.field.as_ref().map_or(Ok(()), WindField::check)?;
+        self.obstacle
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, obstacle)| obstacle.check(&format!("obstacle[{index}]")))?;
         self.check_time()?;
         self.check_recording()?;
+        self.control.as_ref().map_or(Ok(()), |control| control.check(self))?;
         for (key, [low, high]) in &self.fit.bounds {
             Fault::unless(low < high, "fit.bounds", format!("`{key}` needs [low, high] with low below high"))?;
         }
@@ -72,10 +94,16 @@ impl SceneFile {
         let across = unit("cloth.across", cloth.across.unwrap_or([1.0, 0.0, 0.0]))?;
         let down = unit("cloth.down", cloth.down.unwrap_or([0.0, 0.0, -1.0]))?;
         Fault::unless(across.dot(&down).abs() < 0.01, "cloth.down", "must be at a right angle to cloth.across")?;
-        Fault::unless(!cloth.self_contact, "cloth.self_contact", "this version has no contact; set it to false")?;
+        let most = 0.5 * self.shortest_pitch();
+        let fits = cloth.thickness.is_none_or(|thickness| thickness > 0.0 && thickness <= most);
+        Fault::unless(
+            fits,
+            "cloth.thickness",
+            format!("must be above 0 and at most half the distance between nodes, {most} m"),
+        )?;
         let settles = cloth.start == Some(super::Start::Settled);
         Fault::unless(
-            !(settles && self.grip.is_empty()),
+            !(settles && self.grip.is_empty() && self.obstacle.is_empty()),
             "cloth.start",
             "a cloth that nothing holds cannot settle; add a [[grip]]",
         )?;
@@ -97,6 +125,8 @@ impl SceneFile {
                 "holds nothing; give `nodes` or `edges`",
             )?;
             grip.nodes.iter().try_for_each(|&node| check_node(&format!("{key}.nodes"), grid, node))?;
+            check_path(&format!("{key}.path"), &grip.path)?;
+            Fault::unless(grip.path.is_empty() || grip.follow.is_none(), &key, "can have only one of path and follow")?;
             let Some(marker) = &grip.follow else { continue };
             for node in grid.held_by(grip) {
                 if let Some(other) = followed.insert(node, marker).filter(|&other| other != marker) {
@@ -114,13 +144,12 @@ impl SceneFile {
         for (index, force) in self.force.iter().enumerate() {
             check_node(&format!("force[{index}].node"), self.grid(), force.node)?;
             let key = format!("force[{index}].keys");
-            within(&key, FINITE, force.keys.iter().flatten().copied())?;
             Fault::unless(
                 force.keys.len() >= 2,
                 &key,
                 "needs at least two [t, fx, fy, fz], since the force is zero outside them",
             )?;
-            Fault::unless(force.keys.is_sorted_by_key(|key| key[0]), &key, "times must not decrease; sort the keys")?;
+            check_keys(&key, &force.keys)?;
         }
         Ok(())
     }

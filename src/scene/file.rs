@@ -1,5 +1,7 @@
 //! The keys of a scene file. `docs/scene.md` gives their meaning.
 
+use super::obstacle::Obstacle;
+use super::{Control, WindField};
 use crate::error::suggestion;
 use crate::material::{Material, Pair};
 use serde::{Deserialize, Serialize};
@@ -24,6 +26,8 @@ pub(crate) struct SceneFile {
     pub grip: Vec<Grip>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub force: Vec<Force>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub obstacle: Vec<Obstacle>,
     #[serde(default)]
     pub air: Air,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -32,6 +36,7 @@ pub(crate) struct SceneFile {
     pub recording: Capture,
     #[serde(default, skip_serializing_if = "is_default")]
     pub fit: Fit,
+    pub control: Option<Control>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +52,7 @@ pub(crate) struct Cloth {
     pub start: Option<Start>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub self_contact: bool,
+    pub thickness: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -59,6 +65,8 @@ pub(crate) struct Grip {
     #[serde(skip_serializing_if = "is_default")]
     pub clamp: bool,
     pub follow: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<[f64; 4]>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,7 +76,7 @@ pub(crate) struct Force {
     pub keys: Vec<[f64; 4]>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "an [air] table")]
 #[serde(bound(deserialize = "T: Deserialize<'de> + Default"))]
 pub(crate) struct Air<T = f64> {
@@ -76,6 +84,9 @@ pub(crate) struct Air<T = f64> {
     pub normal_drag: T,
     pub tangent_drag: T,
     pub added_mass: T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gusts: Vec<[f64; 4]>,
+    pub field: Option<WindField>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

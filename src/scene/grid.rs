@@ -126,6 +126,25 @@ impl SceneFile {
         }
     }
 
+    pub fn shortest_pitch(&self) -> f64 {
+        let [across, down] = self.pitch(&self.material.yarns());
+        across.min(down)
+    }
+
+    /// For all that can be moved from outside, the marker that it follows and its keys: each grip,
+    /// then one that stands for no grip, then each obstacle.
+    pub fn movers(&self) -> impl Iterator<Item = (Option<&String>, &[[f64; 4]])> {
+        let grips = self.grip.iter().map(|grip| (grip.follow.as_ref(), &grip.path[..]));
+        grips
+            .chain([(None, &[][..])])
+            .chain(self.obstacle.iter().map(|obstacle| (obstacle.follow.as_ref(), &obstacle.path[..])))
+    }
+
+    /// The markers that grips and obstacles follow.
+    pub fn followed(&self) -> impl Iterator<Item = &String> {
+        self.movers().filter_map(|(marker, _)| marker)
+    }
+
     /// Width and height at rest (m).
     pub fn size(&self) -> [f64; 2] {
         let (grid, pitch) = (self.grid(), self.pitch(&self.material.yarns()));
@@ -140,14 +159,14 @@ impl SceneFile {
         Pose { origin: self.cloth.origin.unwrap_or_default().into(), across, down }
     }
 
-    /// For each node, the grip that holds it. One that follows a marker wins over a fixed one.
+    /// For each node, the grip that holds it. One that moves wins over a fixed one.
     pub fn grip_of_nodes(&self) -> Vec<Option<usize>> {
         let grid = self.grid();
         let mut grips = vec![None; grid.nodes()];
         for (index, grip) in self.grip.iter().enumerate() {
             for place in grid.held_by(grip) {
                 let holder = &mut grips[grid.node(place)];
-                if holder.is_none() || grip.follow.is_some() {
+                if holder.is_none() || grip.follow.is_some() || !grip.path.is_empty() {
                     *holder = Some(index);
                 }
             }

@@ -1,15 +1,14 @@
 //! From a file and its overrides to a checked scene.
 
+use super::linked::inline_files;
 use super::{Scene, SceneFile};
 use crate::error::{Fault, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
+
 use crate::material::{Material, PRESET_NAMES, preset};
 use crate::{Device, Error, Result};
 use std::path::{Path, PathBuf};
 use toml::Value;
-
-/// Keys of the scene format that this version cannot honour, and so refuses.
-const NOT_SUPPORTED: [&str; 2] = ["obstacle", "control"];
 
 /// Changes to make to a scene file as it is read.
 #[derive(Clone, Debug, Default)]
@@ -96,6 +95,7 @@ impl<'a> Loader<'a> {
                 (_, value) => loader.assign(key, value).map_err(|fault| loader.blame(&fault))?,
             }
         }
+        inline_files(&mut loader.keys, folder)?;
         let file = loader.finish().map_err(|fault| loader.blame(&fault))?;
         let scene = Scene { file, device: Device::cpu(), document: loader.scene, material_file: loader.material_file };
         scene.suited_to(scene.free_keys())
@@ -135,9 +135,6 @@ impl<'a> Loader<'a> {
     }
 
     fn finish(&self) -> Result<SceneFile, Fault> {
-        for key in NOT_SUPPORTED {
-            Fault::unless(self.keys.get(key).is_none(), key, "is not supported by this version of yarnfit; remove it")?;
-        }
         let file: SceneFile = deserialize(self.keys.clone())?;
         file.check()?;
         Ok(file)

@@ -1,16 +1,23 @@
 //! The scene file, checked once. A [`Scene`] that exists is valid.
 
 mod check;
+mod control;
 mod file;
 mod grid;
+mod linked;
 mod load;
+mod obstacle;
 mod parameters;
+mod wind;
 
+pub(crate) use control::Control;
 pub use file::{Axis, Unit};
-pub(crate) use file::{Grip, Method, SceneFile, Start};
+pub(crate) use file::{Force, Grip, Method, SceneFile, Start};
 pub(crate) use grid::{Grid, Pose};
 pub use load::Overrides;
+pub(crate) use obstacle::{Body, Form};
 pub(crate) use parameters::{Parameter, Values};
+pub(crate) use wind::WindField;
 
 use crate::error::Fault;
 use crate::files::{Document, FORMAT_VERSION};

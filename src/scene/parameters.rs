@@ -12,6 +12,8 @@ pub(crate) struct Values<T> {
     pub material: Material<T>,
     pub air: Air<T>,
     pub delay: T,
+    /// One for each obstacle.
+    pub frictions: Vec<T>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,8 +46,18 @@ impl SceneFile {
                 normal_drag: visit("air.normal_drag", at_least_zero(0.6), self.air.normal_drag),
                 tangent_drag: visit("air.tangent_drag", at_least_zero(0.05), self.air.tangent_drag),
                 added_mass: visit("air.added_mass", at_least_zero(0.05), self.air.added_mass),
+                gusts: self.air.gusts.clone(),
+                field: self.air.field.clone(),
             },
             delay: visit("recording.delay", Range::Signed { typical: 0.05 }, self.recording.delay),
+            frictions: self
+                .obstacle
+                .iter()
+                .enumerate()
+                .map(|(index, obstacle)| {
+                    visit(&format!("obstacle.{index}.friction"), at_least_zero(0.3), obstacle.friction)
+                })
+                .collect(),
         }
     }
 
@@ -63,7 +75,8 @@ fn is_named_by(key: &str, asked: &str) -> bool {
         "x" | "warp" => 0,
         "y" | "weft" => 1,
         "z" => 2,
-        _ => return key == asked,
+        "friction" if asked == "obstacle.friction" => return whole.starts_with("obstacle."),
+        _ => return key == asked.replace('[', ".").replace(']', ""),
     };
     [key, whole, &format!("{whole}.{index}"), &format!("{whole}[{index}]")].contains(&asked)
 }
@@ -128,6 +141,10 @@ impl Scene {
             let position = |key: &str| parameters.iter().position(|parameter| parameter.key == key);
             let changed = file.map_values(&mut |key, _, value| position(key).map_or(value, |index| values[index]));
             (file.material, file.air, file.recording.delay) = (changed.material, changed.air, changed.delay);
+            file.obstacle
+                .iter_mut()
+                .zip(changed.frictions)
+                .for_each(|(obstacle, friction)| obstacle.friction = friction);
         })
     }
 }

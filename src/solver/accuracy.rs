@@ -1,9 +1,15 @@
 //! Choosing the time step: halve it until the trajectory stops changing.
 
+use super::Model;
 use crate::{Error, Result};
 
-/// The error, as a share of the RMS motion, that is accepted where a scene names none.
-pub(crate) const DEFAULT_ACCURACY: f64 = 1e-3;
+/// The error, as a share of the RMS motion, that is accepted where a scene names none: without
+/// contact, and with it.
+pub(crate) const DEFAULT_ACCURACY: [f64; 2] = [1e-3, 1e-2];
+/// What a step with contact costs, against one without.
+const CONTACT_COST: f64 = 40.0;
+/// Motion under this share of a segment's length counts as none.
+const NO_MOTION: f64 = 1e-4;
 const MOST_SUBSTEPS: usize = 4096;
 /// Steps × nodes beyond which no finer run is tried: some minutes of work, or some seconds if the
 /// error is already within ten times of what was asked, or has stopped falling.
@@ -20,25 +26,28 @@ pub(crate) struct Chosen {
     pub error: Option<f64>,
 }
 
-/// Richardson's estimate of the error of `fine`, over its motion, in the first `frames` frames.
+/// How far `coarse` is from `fine`, over its motion, in the first `frames` frames.
 fn estimate(coarse: &[f64], fine: &[f64], width: usize, frames: usize, floor: f64) -> f64 {
     let (mut error, mut motion) = (0.0, 0.0);
     for (index, (coarse, value)) in coarse.iter().zip(fine).take(frames * width).enumerate() {
         error += (value - coarse).powi(2);
         motion += (value - fine[index % width]).powi(2) + floor * floor;
     }
-    if error == 0.0 { 0.0 } else { (error / motion).sqrt() / 3.0 }
+    if error == 0.0 { 0.0 } else { (error / motion).sqrt() }
 }
 
-/// `simulate` gives frames of `width` numbers at some number of steps a frame. Motion under
-/// `floor` (m) counts as none. A motion that amplifies every difference, as a flag's does, never
+/// `simulate` gives frames of `width` numbers at some number of steps a frame.
+/// A motion that amplifies every difference, as a flag's does, never
 /// converges as a whole, and is then judged by its start.
 pub(crate) fn choose_substeps(
     accuracy: f64,
-    [nodes, width]: [usize; 2],
-    floor: f64,
+    model: &Model,
+    width: usize,
     mut simulate: impl FnMut(usize) -> Result<Vec<f64>>,
 ) -> Result<Chosen> {
+    // Richardson's estimate divides the change by 3 for a method of second order, and by 1 for the first.
+    let (divisor, cost) = if model.surfaces.is_some() { (1.0, CONTACT_COST) } else { (3.0, 1.0) };
+    let (floor, cost) = (NO_MOTION * model.pitch, cost * model.layout.nodes as f64);
     let mut coarser: Option<Chosen> = None;
     let (mut substeps, mut stalls) = (1, 0);
     loop {
@@ -49,14 +58,14 @@ pub(crate) fn choose_substeps(
                 let frames = positions.len() / width.max(1);
                 let mut chosen = Chosen { substeps, positions, error: None };
                 if let Some(coarser) = &coarser {
-                    let over = |frames| estimate(&coarser.positions, &chosen.positions, width, frames, floor);
+                    let over = |frames| estimate(&coarser.positions, &chosen.positions, width, frames, floor) / divisor;
                     let (error, at_start) = (over(frames), over(frames.div_ceil(10) + 1));
                     stalls = if coarser.error.is_some_and(|before| error > 0.6 * before) { stalls + 1 } else { 0 };
                     chosen.error = Some(error);
                     let is_chaotic = stalls >= 3 && at_start <= 10.0 * accuracy;
                     let most_work = MOST_WORK[usize::from(error <= 10.0 * accuracy || stalls > 0)];
                     let is_too_costly =
-                        substeps >= MOST_SUBSTEPS || 2.0 * (substeps * frames) as f64 * nodes as f64 > most_work;
+                        substeps >= MOST_SUBSTEPS || 2.0 * (substeps * frames) as f64 * cost > most_work;
                     // One and two steps a frame can agree by damping the same motion away.
                     let is_accurate = error <= accuracy * if substeps == 2 { 0.1 } else { 1.0 };
                     if is_accurate || is_chaotic || is_too_costly {

@@ -1,6 +1,6 @@
 //! What acts on the cloth from outside, as functions of time.
 
-use crate::scene::SceneFile;
+use crate::scene::{SceneFile, WindField};
 use nalgebra::Vector3;
 
 /// A marker's track as a curve with a continuous velocity, so that the delay has a derivative.
@@ -56,45 +56,74 @@ impl Path {
     }
 }
 
+/// Linear between `keys` of `[t, x, y, z]`, and as at their ends beyond.
+fn interpolate(keys: &[[f64; 4]], time: f64) -> Vector3<f64> {
+    let after = keys.partition_point(|key| key[0] <= time);
+    let [before, after] =
+        [after.saturating_sub(1), after].map(|index| keys.get(index).or(keys.last()).copied().unwrap_or_default());
+    let share = if after[0] > before[0] { (time - before[0]) / (after[0] - before[0]) } else { 0.0 };
+    Vector3::from_column_slice(&before[1..]).lerp(&Vector3::from_column_slice(&after[1..]), share)
+}
+
+/// The mean between two times of what is linear between `keys`, and zero outside them.
+pub(crate) fn mean_between(keys: &[[f64; 4]], from: f64, to: f64) -> Vector3<f64> {
+    let first = keys.partition_point(|key| key[0] <= from).saturating_sub(1);
+    let spans = keys[first..]
+        .windows(2)
+        .take_while(|pair| pair[0][0] < to)
+        .map(|pair| (pair, pair[0][0].max(from), pair[1][0].min(to)));
+    spans
+        .filter(|(_, start, end)| end > start)
+        .map(|(pair, start, end)| interpolate(pair, (start + end) / 2.0) * ((end - start) / (to - from)))
+        .sum()
+}
+
+#[derive(Clone, Debug)]
+enum Motion {
+    Keys(Vec<[f64; 4]>),
+    Followed(Path),
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Drive {
     /// A node and its keys.
     forces: Vec<(usize, Vec<[f64; 4]>)>,
-    /// For each grip, the path that it follows.
-    pub paths: Vec<Option<Path>>,
+    /// One for each of [`SceneFile::movers`].
+    motions: Vec<Motion>,
+    gusts: Vec<[f64; 4]>,
+    pub field: Option<WindField>,
 }
 
 impl Drive {
-    /// The scene's forces, with grips that stand still.
+    /// What follows a marker stands still until [`Drive::follow`] gives it a path.
     pub fn of(scene: &SceneFile) -> Self {
         let forces = scene.force.iter().map(|force| (scene.grid().node(force.node), force.keys.clone())).collect();
-        Self { forces, paths: vec![None; scene.grip.len()] }
+        let motions = scene.movers().map(|(_, keys)| Motion::Keys(keys.to_vec())).collect();
+        Self { forces, motions, gusts: scene.air.gusts.clone(), field: scene.air.field.clone() }
+    }
+
+    pub fn follow(&mut self, paths: impl Iterator<Item = Option<Path>>) {
+        self.motions
+            .iter_mut()
+            .zip(paths)
+            .for_each(|(motion, path)| path.into_iter().for_each(|path| *motion = Motion::Followed(path)));
     }
 
     /// The mean force on each pushed node between two times.
     pub fn mean_forces(&self, from: f64, to: f64) -> impl Iterator<Item = (usize, Vector3<f64>)> {
-        self.forces.iter().map(move |(node, keys)| {
-            let first = keys.partition_point(|key| key[0] <= from).saturating_sub(1);
-            let mut mean = Vector3::zeros();
-            for pair in keys[first..].windows(2).take_while(|pair| pair[0][0] < to) {
-                let (start, end) = (pair[0][0].max(from), pair[1][0].min(to));
-                if end > start {
-                    let [before, after] = [pair[0], pair[1]].map(|[_, x, y, z]| Vector3::new(x, y, z));
-                    let share = ((start + end) / 2.0 - pair[0][0]) / (pair[1][0] - pair[0][0]);
-                    mean += before.lerp(&after, share) * ((end - start) / (to - from));
-                }
-            }
-            (*node, mean)
-        })
+        self.forces.iter().map(move |(node, keys)| (*node, mean_between(keys, from, to)))
     }
 
-    /// For each grip, its shift between two of the cloth's times, and that shift's derivative in
-    /// the delay.
-    pub fn grip_shifts(&self, from: f64, to: f64, delay: f64) -> impl Iterator<Item = [Vector3<f64>; 2]> {
-        self.paths.iter().map(move |path| {
-            let Some(path) = path else { return [Vector3::zeros(); 2] };
-            let ((start, entering), (end, leaving)) = (path.at(from - delay), path.at(to - delay));
-            [end - start, entering - leaving]
-        })
+    /// For each mover, its shift between two of the cloth's times and that shift's derivative in
+    /// the delay; and then the gust at the later time.
+    pub fn inputs(&self, from: f64, to: f64, delay: f64) -> impl Iterator<Item = f64> {
+        let shifts = self.motions.iter().flat_map(move |motion| match motion {
+            Motion::Keys(keys) => [interpolate(keys, to) - interpolate(keys, from), Vector3::zeros()],
+            Motion::Followed(path) => {
+                let ((start, entering), (end, leaving)) = (path.at(from - delay), path.at(to - delay));
+                [end - start, entering - leaving]
+            }
+        });
+        shifts.chain([interpolate(&self.gusts, to)]).flat_map(<[f64; 3]>::from)
     }
 }

@@ -12,7 +12,7 @@ const MOST_UPDATES: usize = 8;
 /// A correction that is more than this share of the one before calls for a new Hessian.
 const SLOW: f64 = 0.4;
 /// Moves under this share of the pitch change the potential by too little to trust its rounding.
-const SMALL_MOVE: f64 = 1e-4;
+pub(super) const SMALL_MOVE: f64 = 1e-4;
 
 /// A move and the change of the gradient that it brought.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +47,11 @@ pub(super) struct Newton {
     /// Iterations of the last step that began with a new Hessian, and the excess over that since.
     fresh_iterations: usize,
     wasted_iterations: usize,
+}
+
+/// The share of a correction to try after `share` brought a `rise`: the parabola's minimum, within limits.
+pub(super) fn shrunk(share: f64, descent: f64, rise: f64) -> f64 {
+    share * (0.5 * share * descent / (rise + share * descent)).clamp(0.1, 0.5)
 }
 
 impl Newton {
@@ -172,7 +177,7 @@ impl Newton {
                 std::mem::swap(&mut self.point, &mut self.trial);
                 return Some(share);
             }
-            share *= (0.5 * share * descent / (rise + share * descent)).clamp(0.1, 0.5);
+            share = shrunk(share, descent, rise);
         }
         None
     }

@@ -29,8 +29,13 @@ impl Readout {
 
     /// The positions of all nodes, at the start and after each of `frames`: frames × nodes × 3.
     pub fn frames(layout: &Layout, frames: usize, substeps: usize) -> Self {
+        Self::each_frame(layout.position_indices(), frames, substeps)
+    }
+
+    /// Some entries of the state, at the start and after each of `frames`.
+    pub fn each_frame(indices: impl Iterator<Item = usize>, frames: usize, substeps: usize) -> Self {
         let mut readout = Self::new();
-        let rows = readout.add_rows(layout.position_indices().map(|index| [(index, 1.0)]));
+        let rows = readout.add_rows(indices.map(|index| [(index, 1.0)]));
         (0..=frames).for_each(|frame| readout.read_after(frame * substeps, rows.clone()));
         readout
     }

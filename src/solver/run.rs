@@ -130,7 +130,7 @@ impl<'a> Run<'a> {
     /// A function that factorises the first step's whole matrix, and says whether it could.
     pub fn factorisation(&self) -> Result<impl FnMut() -> bool + use<'a>> {
         let (pattern, mut stepper) = (&self.model.pattern, self.stepper(0));
-        let (mut matrix, mut direct) = (vec![0.0; pattern.len()], Direct::new(pattern, pattern.size()));
+        let (mut matrix, mut direct) = (vec![0.0; pattern.len()], pattern.analysis(pattern.size()).map(Direct::new));
         stepper.solve(&self.clock.tick(0))?;
         stepper.workspace.assemble(&self.model.stages.terms, &mut matrix);
         Ok(move || direct.as_mut().is_some_and(|direct| direct.factorise(&matrix, 0.0)))
@@ -138,6 +138,6 @@ impl<'a> Run<'a> {
 
     /// How late the cloth's times are against the grips' (s).
     pub fn delay(&self) -> f64 {
-        self.model.delay.map_or_else(|fixed| fixed, |index| self.parameters[index])
+        self.model.delay.value(self.parameters)
     }
 }

@@ -4,6 +4,7 @@
 //! Hessian, a change `dg` at fixed unknowns moves them by `-H⁻¹ dg`.
 
 use super::clock::Tick;
+use super::contact::Contact;
 use super::linear::LinearSolver;
 use super::newton::Newton;
 use super::vectors::{self, clear};
@@ -17,6 +18,7 @@ pub(super) struct Stepper<'a> {
     pub workspace: Workspace<'a>,
     linear: LinearSolver<'a>,
     newton: Newton,
+    contact: Option<Contact<'a>>,
     /// One column of unknowns for each derivative.
     columns: Vec<f64>,
 }
@@ -29,6 +31,7 @@ impl<'a> Stepper<'a> {
             workspace: Workspace::new(model, run.parameters, derivatives),
             linear: LinearSolver::new(&model.pattern),
             newton: Newton::new(model.unknowns.len()),
+            contact: model.surfaces.as_ref().map(|surfaces| Contact::new(model, surfaces)),
             columns: vec![0.0; derivatives * model.unknowns.len()],
         }
     }
@@ -37,6 +40,7 @@ impl<'a> Stepper<'a> {
     pub fn forget(&mut self) {
         self.newton.forget();
         self.linear.forget();
+        self.contact.iter_mut().for_each(Contact::forget);
     }
 
     /// Sets the step's inputs and runs what comes before the solve.
@@ -50,21 +54,33 @@ impl<'a> Stepper<'a> {
             (0..3).for_each(|axis| memory[layout.applied.index(axis, node)] += force[axis]);
         }
 
-        for (slots, shift) in
-            memory[layout.grip_shifts..].chunks_mut(6).zip(drive.grip_shifts(tick.from, tick.to, self.run.delay()))
-        {
-            slots.iter_mut().zip(shift.iter().flatten()).for_each(|(slot, &value)| *slot = value);
-        }
+        memory[layout.grip_shifts..]
+            .iter_mut()
+            .zip(drive.inputs(tick.from, tick.to, self.run.delay()))
+            .for_each(|(slot, value)| *slot = value);
         memory[layout.scheme..][..3].copy_from_slice(&tick.scheme());
         self.linear.set_inertia(model.node_mass / (tick.length * tick.length));
         self.workspace.run(&model.stages.before);
+        for (field, node) in drive.field.iter().flat_map(|field| (0..layout.nodes).map(move |node| (field, node))) {
+            let memory = &mut self.workspace.memory;
+            let (wind, gradient) = field.at([0, 1, 2].map(|axis| memory[layout.lagged.index(axis, node)]).into());
+            wind.iter()
+                .chain(&gradient)
+                .enumerate()
+                .for_each(|(part, &value)| memory[layout.local_wind.index(part, node)] = value);
+        }
         Ok(())
     }
 
     /// Computes the next state, and leaves the present one in place.
     pub fn solve(&mut self, tick: &Tick) -> Result<()> {
         self.prepare(tick)?;
-        if !self.newton.minimise(&mut self.workspace, &mut self.linear) {
+        let mut unhindered = |workspace: &mut Workspace<'_>| self.newton.minimise(workspace, &mut self.linear);
+        let solved = match &mut self.contact {
+            Some(contact) => contact.minimise(&mut self.workspace, tick, unhindered),
+            None => unhindered(&mut self.workspace),
+        };
+        if !solved {
             return Err(Error::Diverged { time: tick.to });
         }
         self.workspace.run(&self.run.model.stages.after);
@@ -80,13 +96,18 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    /// Overwrites `columns` with `H⁻¹ columns`.
-    fn solve_columns(&mut self, tick: &Tick) -> Result<()> {
+    /// Overwrites `columns` with `H⁻¹ columns`. Only contact makes `H` differ from its transpose.
+    fn solve_columns(&mut self, tick: &Tick, transposed: bool) -> Result<()> {
         if self.columns.iter().all(|&value| value == 0.0) {
             return Ok(());
         }
-        self.workspace.assemble(&self.run.model.stages.terms, self.linear.matrix_mut());
-        let solved = self.linear.solve(&mut self.columns, self.run.model.tolerance);
+        let solved = match self.contact.as_mut().filter(|contact| contact.is_touching()) {
+            Some(contact) => contact.solve(&mut self.workspace, &mut self.columns, transposed),
+            None => {
+                self.workspace.assemble(&self.run.model.stages.terms, self.linear.matrix_mut());
+                self.linear.solve(&mut self.columns, self.run.model.tolerance.min(1e-6))
+            }
+        };
         if solved { Ok(()) } else { Err(Error::Diverged { time: tick.to }) }
     }
 
@@ -96,10 +117,12 @@ impl<'a> Stepper<'a> {
         let column = |copy: usize| (copy - 1) * unknowns.len()..copy * unknowns.len();
         (1..=tangents).for_each(|copy| self.workspace.copy(copy)[layout.derived()].fill(0.0));
         self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()));
+        self.contact.iter_mut().for_each(|contact| contact.linearise(&self.workspace.memory, tick));
         for copy in 1..=tangents {
+            self.contact.iter().for_each(|contact| contact.push(self.workspace.copy(copy)));
             self.workspace.gather(copy * layout.len + layout.gradient.range().start, &mut self.columns[column(copy)]);
         }
-        self.solve_columns(tick)?;
+        self.solve_columns(tick, false)?;
         for copy in 1..=tangents {
             let coordinates = copy * layout.len + layout.next.coordinates.range().start;
             self.workspace.scatter(coordinates, &self.columns[column(copy)], |entry, value| *entry -= value);
@@ -124,9 +147,11 @@ impl<'a> Stepper<'a> {
         adjoint[2 * state_len..layout.parameters].fill(0.0);
         self.workspace.run_derived(kernels, stages.after.clone().rev());
         self.workspace.gather(layout.len + layout.next.coordinates.range().start, &mut self.columns);
-        self.solve_columns(tick)?;
+        self.contact.iter_mut().for_each(|contact| contact.linearise(&self.workspace.memory, tick));
+        self.solve_columns(tick, true)?;
         self.workspace
             .scatter(layout.len + layout.gradient.range().start, &self.columns, |entry, value| *entry = -value);
+        self.contact.iter().for_each(|contact| contact.pull(self.workspace.copy(1)));
         self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()).rev());
         Ok(())
     }

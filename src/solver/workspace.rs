@@ -76,8 +76,13 @@ impl<'a> Workspace<'a> {
 
     /// The step's potential at `unknowns`, and its gradient.
     pub fn evaluate(&mut self, unknowns: &[f64], gradient: &mut [f64]) -> f64 {
-        let Model { layout, stages, .. } = self.model;
         self.set_unknowns(unknowns);
+        self.evaluate_here(gradient)
+    }
+
+    /// The same at the coordinates that are in the memory.
+    pub fn evaluate_here(&mut self, gradient: &mut [f64]) -> f64 {
+        let Model { layout, stages, .. } = self.model;
         clear(&mut self.memory[layout.gradient.range().start..=layout.energy]);
         self.run(&stages.terms);
         self.gather(layout.gradient.range().start, gradient);
@@ -87,7 +92,7 @@ impl<'a> Workspace<'a> {
     /// The Hessian of some terms at the unknowns that were set last.
     pub fn assemble(&mut self, terms: &Range<usize>, matrix: &mut [f64]) {
         let Model { layout, passes, stages, assembly, .. } = self.model;
-        self.diagonals.resize(assembly.diagonals.len() * layout.nodes, 0.0);
+        self.diagonals.resize(assembly.diagonals.len() * layout.points, 0.0);
         clear(&mut self.diagonals);
         let job = |term: usize| {
             let hessian = &assembly.hessians[term - stages.terms.start];

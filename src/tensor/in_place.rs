@@ -17,10 +17,11 @@ fn borrow(storage: &CudaStorage, layout: &Layout) -> Result<Buffer> {
 }
 
 fn borrow_tensor(tensor: &Tensor) -> Result<Buffer> {
-    match tensor.storage_and_layout() {
-        (storage, layout) if let Storage::Cuda(storage) = &*storage => borrow(storage, layout),
-        _ => Err(Error::msg("the rollout's tensors are on different devices")),
-    }
+    let (storage, layout) = tensor.storage_and_layout();
+    let Storage::Cuda(storage) = &*storage else {
+        return Err(Error::msg("the rollout's tensors are on different devices"));
+    };
+    borrow(storage, layout)
 }
 
 impl RolloutOp {

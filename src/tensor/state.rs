@@ -2,6 +2,7 @@
 
 use super::{Simulator, check_shape};
 use crate::Result;
+use crate::solver::Layout;
 use candle_core::{DType, Tensor};
 
 /// A batch of cloths at one time, with all that the next step needs: positions, velocities, how
@@ -95,16 +96,24 @@ impl State {
     }
 
     fn vectors(&self, start: usize) -> Result<Tensor> {
-        let nodes = self.simulator.nodes();
-        Ok(self.values.narrow(1, start, 3 * nodes)?.reshape(((), 3, nodes))?.transpose(1, 2)?.contiguous()?)
+        let Layout { nodes, points, .. } = self.simulator.0.setup.model.layout;
+        Ok(self
+            .values
+            .narrow(1, start, 3 * points)?
+            .reshape(((), 3, points))?
+            .narrow(2, 0, nodes)?
+            .transpose(1, 2)?
+            .contiguous()?)
     }
 
     /// How far `wanted` is from the vectors at `start`, in the state's own order.
     fn change(&self, name: &str, wanted: &Tensor, start: usize) -> Result<Tensor> {
-        check_shape(name, wanted, &[self.simulator.nodes(), 3])?;
+        let Layout { nodes, points, .. } = self.simulator.0.setup.model.layout;
+        check_shape(name, wanted, &[nodes, 3])?;
         Ok(wanted
             .to_dtype(DType::F64)?
             .broadcast_sub(&self.vectors(start)?)?
+            .pad_with_zeros(1, 0, points - nodes)?
             .transpose(1, 2)?
             .contiguous()?
             .flatten_from(1)?)

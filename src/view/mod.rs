@@ -3,6 +3,8 @@
 mod animation;
 mod chart;
 mod page;
+mod picture;
+mod plan;
 mod plots;
 mod surface;
 mod text;

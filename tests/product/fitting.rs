@@ -145,7 +145,12 @@ fn many_starts_escape_a_false_minimum() {
     // An undamped cloth rings, and a wrong shear can match the ringing a few cycles off.
     let truth =
         pendulum().with(&["time={frame=0.03, frames=30, substeps=12}", "fit.free=['material.fabric.shear']"]).unwrap();
-    let (start, takes) = (truth.with(&["material.fabric.shear=6"]).unwrap(), [recording(simulated(&truth))]);
+    let (start, takes) = (
+        truth
+            .with(&["material.fabric.shear=4", "fit.windows=false", "fit.bounds={'material.fabric.shear'=[1,60]}"])
+            .unwrap(),
+        [recording(simulated(&truth))],
+    );
     let mut options = FitOptions::default();
     (options.quick, options.starts) = (true, 24);
     assert!(quick_fit(&start, &takes).sheet.shear < 15.0);

@@ -2,11 +2,14 @@
 
 mod captures;
 mod command_line;
+mod contact;
+mod control;
 mod external_data;
 mod fitting;
 mod formats;
 mod gradients;
 mod physics;
+mod pictures;
 mod repairs;
 mod scenes;
 mod support;

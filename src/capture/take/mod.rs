@@ -75,7 +75,7 @@ fn cleaned(scene: &SceneFile, recording: &Recording) -> Result<Recording> {
             .push(format!("read with {up} up, as is usual for {}; set recording.up if it is not", recording.format));
     }
     if settings.repair.unwrap_or(true) {
-        let is_followed = |name: &str| scene.grip.iter().any(|grip| grip.follow.as_deref() == Some(name));
+        let is_followed = |name: &str| scene.followed().any(|followed| followed == name);
         let [width, height] = scene.size();
         cleaned.repair(width.max(height), |name| {
             cell_of(name).is_some() || settings.markers.contains_key(name) || is_followed(name)
@@ -87,11 +87,11 @@ fn cleaned(scene: &SceneFile, recording: &Recording) -> Result<Recording> {
     Ok(cleaned)
 }
 
-/// For each grip, the track that it follows: by name, or by its place in the markers' grid.
+/// For each of [`SceneFile::movers`], the track that it follows: by name, or by its place in the markers' grid.
 fn followed_tracks(scene: &SceneFile, recording: &Recording, sites: &[Option<Site>]) -> Result<Vec<Option<usize>>> {
     let names: Vec<&str> = recording.tracks.iter().map(|track| track.name.as_str()).collect();
     let find = |wanted: &String| {
-        let fail = |problem: String| Error::input(&recording.name, format!("a grip follows `{wanted}`, {problem}"));
+        let fail = |problem: String| Error::input(&recording.name, format!("the scene follows `{wanted}`, {problem}"));
         let track = (names.iter().position(|name| name == wanted))
             .or_else(|| {
                 names
@@ -109,7 +109,7 @@ fn followed_tracks(scene: &SceneFile, recording: &Recording, sites: &[Option<Sit
             .map(|_| track)
             .ok_or_else(|| fail("which is hidden in every frame; follow another".to_owned()))
     };
-    scene.grip.iter().map(|grip| grip.follow.as_ref().map(find).transpose()).collect()
+    scene.movers().map(|(marker, _)| marker.map(find).transpose()).collect()
 }
 
 impl Take {
@@ -180,10 +180,15 @@ impl Take {
             format!("left out, since they are not on the cloth and no grip follows them: {}", unused.join(", "))
         }));
         let mut drive = Drive::of(scene);
-        drive.paths = paths.iter().map(|path| path.as_deref().map(Path::through)).collect();
+        drive.follow(paths.iter().map(|path| path.as_deref().map(Path::through)));
         Ok(Self {
             warnings: warnings.into_iter().map(|warning| format!("{name}: {warning}")).collect(),
-            placement: Placement { pose: start.pose, displacements: start.displacements, masses: masses.collect() },
+            placement: Placement {
+                pose: start.pose,
+                displacements: start.displacements,
+                masses: masses.collect(),
+                is_steered: false,
+            },
             name,
             markers,
             observations,

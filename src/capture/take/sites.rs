@@ -104,12 +104,7 @@ fn named_grid(scene: &SceneFile, tracks: &[Track]) -> Option<Cells> {
 
 fn unnamed_grid(scene: &SceneFile, recording: &Recording) -> Result<Cells> {
     let (tracks, opening) = (&recording.tracks, opening_positions(recording));
-    let is_followed = |track: usize| {
-        scene
-            .grip
-            .iter()
-            .any(|grip| grip.follow.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(&tracks[track].name)))
-    };
+    let is_followed = |track: usize| scene.followed().any(|name| name.eq_ignore_ascii_case(&tracks[track].name));
     let spread = |chosen: &[usize], shape, found: Vec<Option<[usize; 2]>>| {
         let mut cells = vec![None; tracks.len()];
         chosen.iter().zip(found).for_each(|(&track, cell)| cells[track] = cell);

@@ -16,7 +16,7 @@ pub(super) struct Source<'a> {
     pub recording: &'a Recording,
     /// Tracks with their sites.
     pub on_cloth: &'a [(usize, Site)],
-    /// For each grip, its track and that track's smoothed samples.
+    /// For each mover, its track and that track's smoothed samples.
     pub followed: &'a [Option<usize>],
     pub paths: &'a [Option<Vec<(f64, Point)>>],
 }

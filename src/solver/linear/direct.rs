@@ -1,54 +1,77 @@
 //! Sparse Cholesky of a leading block of the matrix, by faer.
 
-use super::Pattern;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::sparse::SparseColMatRef;
-use faer::sparse::linalg::cholesky::{LdltRef, LltRef, SymbolicCholesky};
+use faer::sparse::linalg::cholesky::{
+    LdltRef, LltRef, SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky,
+};
+use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
 use faer::{Conj, MatMut, Par, Side};
+use std::sync::Arc;
 
 /// Right-hand sides that are solved in one go.
 const MOST_COLUMNS: usize = 16;
 
-pub(crate) struct Direct<'a> {
-    pattern: &'a Pattern,
-    analysis: &'a SymbolicCholesky<u32>,
+/// An upper triangle by columns, with the shape of its factor.
+#[derive(Debug)]
+pub(crate) struct Analysis {
+    pattern: SymbolicSparseColMat<u32>,
+    factor: SymbolicCholesky<u32>,
+}
+
+impl Analysis {
+    /// Column `c` has the rising `rows[starts[c]..starts[c + 1]]`. `None` if the factor is too large.
+    pub fn new(starts: Vec<u32>, rows: Vec<u32>) -> Option<Self> {
+        let pattern = SymbolicSparseColMat::new_checked(starts.len() - 1, starts.len() - 1, starts, None, rows);
+        let factor =
+            factorize_symbolic_cholesky(pattern.as_ref(), Side::Upper, SymmetricOrdering::Amd, Default::default())
+                .ok()?;
+        Some(Self { pattern, factor })
+    }
+
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.pattern.row_idx().len()
+    }
+
+    /// The index of an entry that the pattern has.
+    pub fn index(&self, row: u32, column: u32) -> usize {
+        let entries = self.pattern.col_range(column as usize);
+        entries.start + self.pattern.row_idx()[entries].partition_point(|&other| other < row)
+    }
+}
+
+pub(crate) struct Direct {
+    pub analysis: Arc<Analysis>,
     shifted: Vec<f64>,
     factor: Vec<f64>,
     scratch: MemBuffer,
     is_signed: bool,
 }
 
-impl<'a> Direct<'a> {
-    /// For the first `size` unknowns, unless their factor would be too large.
-    pub fn new(pattern: &'a Pattern, size: usize) -> Option<Self> {
-        let analysis = pattern.analysis(size)?;
-        let scratch = analysis
+impl Direct {
+    pub fn new(analysis: Arc<Analysis>) -> Self {
+        let shape = &analysis.factor;
+        let scratch = shape
             .factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default())
-            .or(analysis.factorize_numeric_ldlt_scratch::<f64>(Par::Seq, Default::default()))
-            .or(analysis.solve_in_place_scratch::<f64>(MOST_COLUMNS, Par::Seq));
-        let factor = vec![0.0; analysis.len_val()];
-        Some(Self {
-            pattern,
-            analysis,
-            shifted: Vec::new(),
-            factor,
-            scratch: MemBuffer::new(scratch),
-            is_signed: false,
-        })
+            .or(shape.factorize_numeric_ldlt_scratch::<f64>(Par::Seq, Default::default()))
+            .or(shape.solve_in_place_scratch::<f64>(MOST_COLUMNS, Par::Seq));
+        let factor = vec![0.0; shape.len_val()];
+        Self { analysis, shifted: Vec::new(), factor, scratch: MemBuffer::new(scratch), is_signed: false }
     }
 
     /// Factorises `matrix` plus `shift` on its diagonal, and says whether that is positive definite.
     pub fn factorise(&mut self, matrix: &[f64], shift: f64) -> bool {
-        let leading = self.pattern.leading(self.analysis.nrows());
+        let leading = self.analysis.pattern.as_ref();
         let mut values = &matrix[..leading.row_idx().len()];
         if shift > 0.0 {
             values.clone_into(&mut self.shifted);
-            (0..leading.ncols()).for_each(|column| self.shifted[self.pattern.diagonal(column)] += shift);
+            (0..leading.ncols()).for_each(|column| self.shifted[leading.col_range(column).end - 1] += shift);
             values = &self.shifted;
         }
         self.is_signed = false;
         let (matrix, stack) = (SparseColMatRef::new(leading, values), MemStack::new(&mut self.scratch));
         self.analysis
+            .factor
             .factorize_numeric_llt(
                 &mut self.factor,
                 matrix,
@@ -63,11 +86,12 @@ impl<'a> Direct<'a> {
 
     /// Factorises a matrix that may be indefinite, as at a saddle that symmetry keeps the cloth on.
     pub fn factorise_signed(&mut self, matrix: &[f64]) -> bool {
-        let leading = self.pattern.leading(self.analysis.nrows());
+        let leading = self.analysis.pattern.as_ref();
         let (matrix, stack) =
             (SparseColMatRef::new(leading, &matrix[..leading.row_idx().len()]), MemStack::new(&mut self.scratch));
         self.is_signed = true;
         self.analysis
+            .factor
             .factorize_numeric_ldlt(
                 &mut self.factor,
                 matrix,
@@ -84,12 +108,23 @@ impl<'a> Direct<'a> {
     pub fn solve(&mut self, columns: &mut [f64], stride: usize) {
         for group in columns.chunks_mut(MOST_COLUMNS * stride) {
             let count = group.len() / stride;
-            let group = MatMut::from_column_major_slice_mut(group, stride, count).subrows_mut(0, self.analysis.nrows());
+            let group =
+                MatMut::from_column_major_slice_mut(group, stride, count).subrows_mut(0, self.analysis.factor.nrows());
             let stack = MemStack::new(&mut self.scratch);
             if self.is_signed {
-                LdltRef::new(self.analysis, &self.factor).solve_in_place_with_conj(Conj::No, group, Par::Seq, stack);
+                LdltRef::new(&self.analysis.factor, &self.factor).solve_in_place_with_conj(
+                    Conj::No,
+                    group,
+                    Par::Seq,
+                    stack,
+                );
             } else {
-                LltRef::new(self.analysis, &self.factor).solve_in_place_with_conj(Conj::No, group, Par::Seq, stack);
+                LltRef::new(&self.analysis.factor, &self.factor).solve_in_place_with_conj(
+                    Conj::No,
+                    group,
+                    Par::Seq,
+                    stack,
+                );
             }
         }
     }

@@ -5,12 +5,14 @@
 //! the positions alone. Every choice rests on counts, never on timing, so results repeat.
 
 mod blocks;
+mod coupled;
 mod direct;
 mod incomplete;
 mod iterative;
 mod pattern;
 
 pub(crate) use blocks::Sweep;
+pub(crate) use coupled::{Coupled, Coupling};
 pub(crate) use direct::Direct;
 pub(crate) use pattern::Pattern;
 
@@ -28,7 +30,7 @@ const STUCK: f64 = 0.02;
 const ROUGH: f64 = 0.02;
 
 enum Method<'a> {
-    Direct(Direct<'a>),
+    Direct(Direct),
     Iterative(Box<dyn Iterative + 'a>),
 }
 
@@ -89,7 +91,8 @@ impl<'a> LinearSolver<'a> {
         if size != self.size || self.method.as_ref().is_none_or(|method| matches!(method, Method::Direct(_)) != direct)
         {
             self.method = None;
-            let factor = (direct && size <= LARGEST_DIRECT).then(|| Direct::new(self.pattern, size)).flatten();
+            let factor =
+                (direct && size <= LARGEST_DIRECT).then(|| self.pattern.analysis(size)).flatten().map(Direct::new);
             self.method =
                 Some(factor.map_or_else(
                     || Method::Iterative(iterative::for_pattern(self.pattern.blocks(size))),

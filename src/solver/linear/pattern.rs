@@ -1,10 +1,9 @@
 //! The fixed sparsity pattern of a step's matrix.
 
 use super::blocks::{BlockPattern, Sweep};
-use faer::sparse::SymbolicSparseColMatRef;
-use faer::sparse::linalg::cholesky::{SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky};
+use super::direct::Analysis;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The upper triangle by columns, each of which ends in its diagonal entry.
 #[derive(Debug)]
@@ -12,11 +11,11 @@ pub(crate) struct Pattern {
     starts: Vec<u32>,
     pub(super) rows: Vec<u32>,
     /// How many unknowns are positions. They come before the arc lengths.
-    pub(super) positions: usize,
+    pub positions: usize,
     pub(super) sweep: Sweep,
     /// Each for the positions' block and for the whole, made when first needed.
     blocks: [OnceLock<BlockPattern>; 2],
-    analyses: [OnceLock<Option<SymbolicCholesky<u32>>>; 2],
+    analyses: [OnceLock<Option<Arc<Analysis>>>; 2],
 }
 
 impl Pattern {
@@ -43,29 +42,17 @@ impl Pattern {
         self.starts[column + 1] as usize - 1
     }
 
-    /// The block of the first `size` unknowns.
-    pub(super) fn leading(&self, size: usize) -> SymbolicSparseColMatRef<'_, u32> {
-        SymbolicSparseColMatRef::new_checked(
-            size,
-            size,
-            &self.starts[..=size],
-            None,
-            &self.rows[..self.starts[size] as usize],
-        )
+    /// The row and column of each entry.
+    pub(super) fn places(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..self.size()).flat_map(|column| self.rows[self.column(column)].iter().map(move |&row| (row, column as u32)))
     }
 
     /// The symbolic Cholesky of the positions' block or of the whole; `None` if it is too large.
-    pub(super) fn analysis(&self, size: usize) -> Option<&SymbolicCholesky<u32>> {
+    pub fn analysis(&self, size: usize) -> Option<Arc<Analysis>> {
         let analyse = || {
-            factorize_symbolic_cholesky(
-                self.leading(size),
-                faer::Side::Upper,
-                SymmetricOrdering::Amd,
-                Default::default(),
-            )
-            .ok()
+            Analysis::new(self.starts[..=size].to_vec(), self.rows[..self.starts[size] as usize].to_vec()).map(Arc::new)
         };
-        self.analyses[usize::from(size == self.size())].get_or_init(analyse).as_ref()
+        self.analyses[usize::from(size == self.size())].get_or_init(analyse).clone()
     }
 
     /// The positions' block or the whole, node by node.

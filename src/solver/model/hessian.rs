@@ -56,7 +56,7 @@ pub(super) fn place(
     unknown_at: &[Option<u32>],
     positions: usize,
 ) -> (Pattern, Assembly) {
-    let (nodes, coordinates) = (plan.layout.nodes, plan.layout.next.coordinates.range());
+    let (nodes, coordinates) = (plan.layout.points, plan.layout.next.coordinates.range());
     let (mut diagonals, mut is_used) = (Vec::new(), Vec::new());
     let hessian = |(term, HessianDraft { kernel, pairs }): (&Pass, HessianDraft)| {
         // The element before nearly always had the same diagonals.

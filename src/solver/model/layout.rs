@@ -45,7 +45,9 @@ pub(crate) struct StateFields {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layout {
+    /// The cloth's nodes; and all points that a field has, which are those and then the obstacles'.
     pub nodes: usize,
+    pub points: usize,
     /// Coordinates a node: 5 if the yarns slide, else 3.
     pub dimension: usize,
     /// The state before the step. It starts the memory, and `next` follows it.
@@ -69,9 +71,11 @@ pub(crate) struct Layout {
 
     /// The mean applied force over the step. Inputs start here; all before is derived from them.
     pub applied: Field,
-    /// For each grip and then for "no grip": its shift in this step, and that shift's derivative
-    /// in the delay.
+    /// The wind field near each node, and its gradient by columns.
+    pub local_wind: Field,
+    /// For each mover, its shift in this step and that shift's derivative in the delay.
     pub grip_shifts: usize,
+    pub gust: usize,
     pub parameters: usize,
     /// The step's length, 1 if it may use the earlier state, and 1 if it keeps its velocity.
     pub scheme: usize,
@@ -82,9 +86,11 @@ pub(crate) struct Layout {
 /// How many of each thing a layout has to hold.
 pub(super) struct Counts {
     pub nodes: usize,
+    pub points: usize,
+    pub has_wind_field: bool,
     pub sliding: bool,
     pub yarn_kinds: usize,
-    pub grips: usize,
+    pub movers: usize,
     pub parameters: usize,
     pub constants: usize,
 }
@@ -107,9 +113,9 @@ impl Cursor {
 
 impl Layout {
     pub(super) fn new(counts: &Counts) -> Self {
-        let (nodes, sliding) = (counts.nodes, usize::from(counts.sliding));
+        let (points, sliding) = (counts.points, usize::from(counts.sliding));
         let dimension = 3 + 2 * sliding;
-        let mut cursor = Cursor { next: 0, nodes };
+        let mut cursor = Cursor { next: 0, nodes: points };
         let [state, next] = [(); 2].map(|()| StateFields {
             coordinates: cursor.field(dimension),
             velocity: cursor.field(dimension),
@@ -120,7 +126,8 @@ impl Layout {
             anchor: cursor.field(2 * sliding),
         });
         Self {
-            nodes,
+            nodes: counts.nodes,
+            points,
             dimension,
             state,
             next,
@@ -136,7 +143,9 @@ impl Layout {
             gradient: cursor.field(dimension),
             energy: cursor.values(1),
             applied: cursor.field(3),
-            grip_shifts: cursor.values(6 * (counts.grips + 1)),
+            local_wind: cursor.field(12 * usize::from(counts.has_wind_field)),
+            grip_shifts: cursor.values(6 * counts.movers),
+            gust: cursor.values(3),
             parameters: cursor.values(counts.parameters),
             scheme: cursor.values(3),
             constants: cursor.values(counts.constants),
@@ -150,8 +159,13 @@ impl Layout {
 
     /// Where x, y and z of one node after another lie in a state.
     pub fn position_indices(&self) -> impl Iterator<Item = usize> + use<> {
+        self.point_indices().take(3 * self.nodes)
+    }
+
+    /// The same for all points.
+    pub fn point_indices(&self) -> impl Iterator<Item = usize> + use<> {
         let field = self.state.coordinates;
-        (0..self.nodes).flat_map(move |node| (0..3).map(move |axis| field.index(axis, node)))
+        (0..self.points).flat_map(move |node| (0..3).map(move |axis| field.index(axis, node)))
     }
 
     /// All that a step computes, and so clears first.

@@ -1,5 +1,6 @@
 //! A scene compiled into the passes of one time step. A model never changes; state is separate.
 
+mod bodies;
 mod hessian;
 mod layout;
 mod reader;
@@ -9,12 +10,14 @@ mod terms;
 mod tests;
 mod updates;
 
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Field, Layout};
 
+use super::contact::Surfaces;
 use super::linear::Pattern;
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
 use crate::material::{WARP, WEFT};
 use crate::scene::{Parameter, Pose, SceneFile};
+use bodies::Bodies;
 use hessian::{Assembly, HessianDraft};
 use layout::Counts;
 use nalgebra::Vector3;
@@ -25,8 +28,33 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use stencils::Stencils;
 use updates::Writes;
 
-/// Newton's method stops when its correction is this share of the step's first.
-const DEFAULT_TOLERANCE: f64 = 1e-6;
+/// Newton's method stops when its correction is this share of the step's first, without contact
+/// and with it.
+const DEFAULT_TOLERANCE: [f64; 2] = [1e-6, 1e-4];
+
+/// A value that is read outside the kernels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Setting {
+    Parameter(usize),
+    Fixed(f64),
+}
+
+impl Setting {
+    pub fn new(parameters: &[Parameter], key: &str, value: f64) -> Self {
+        parameters.iter().position(|parameter| parameter.key == key).map_or(Self::Fixed(value), Self::Parameter)
+    }
+
+    pub fn index(self) -> Option<usize> {
+        if let Self::Parameter(index) = self { Some(index) } else { None }
+    }
+
+    pub fn value(self, parameters: &[f64]) -> f64 {
+        match self {
+            Self::Parameter(index) => parameters[index],
+            Self::Fixed(value) => value,
+        }
+    }
+}
 
 /// What a recording may change about the cloth.
 #[derive(Clone, Debug)]
@@ -36,11 +64,25 @@ pub(crate) struct Placement {
     pub displacements: Vec<Vector3<f64>>,
     /// Extra mass (kg) at some nodes.
     pub masses: Vec<(usize, f64)>,
+    /// Whether what is applied to a held node is its velocity (m/s), and not a force that does nothing.
+    pub is_steered: bool,
 }
 
 impl Placement {
     pub fn of(scene: &SceneFile) -> Self {
-        Self { pose: scene.pose(), displacements: Vec::new(), masses: Vec::new() }
+        Self { pose: scene.pose(), displacements: Vec::new(), masses: Vec::new(), is_steered: false }
+    }
+
+    /// Where the cloth's nodes and then the obstacles' points start.
+    pub fn points(&self, scene: &SceneFile) -> Vec<Vector3<f64>> {
+        let pitch = scene.pitch(&scene.material.yarns());
+        let flat = scene
+            .grid()
+            .places()
+            .map(|[row, column]| self.pose.place([column as f64 * pitch[0], row as f64 * pitch[1]].into()));
+        let nodes =
+            flat.enumerate().map(|(node, flat)| flat + self.displacements.get(node).copied().unwrap_or_default());
+        nodes.chain(scene.bodies().iter().flat_map(|(_, body)| body.core.points())).collect()
     }
 }
 
@@ -67,8 +109,8 @@ pub(crate) struct Model {
     /// The other way round; `None` for what is held.
     pub unknown_at: Vec<Option<u32>>,
     pub pattern: Pattern,
-    /// Which parameter is the delay, or else its value (s).
-    pub delay: Result<usize, f64>,
+    pub surfaces: Option<Surfaces>,
+    pub delay: Setting,
     /// The shortest segment at rest (m) and a node's mass (kg): scales for the solver's tests.
     pub pitch: f64,
     pub node_mass: f64,
@@ -80,27 +122,39 @@ pub(crate) struct Model {
 impl Model {
     /// Values other than `parameters` are built in, and have no derivatives.
     pub fn new(scene: &SceneFile, placement: &Placement, parameters: &[Parameter]) -> Self {
-        let (grid, stencils) = (scene.grid(), Stencils::new(scene));
+        let grid = scene.grid();
         let whole_numbers = grid.columns.max(grid.rows);
         let mut constants: Vec<f64> = (0..whole_numbers).map(|number| number as f64).collect();
         constants.extend(placement.masses.iter().map(|&(_, mass)| mass));
         let displacements = (!placement.displacements.is_empty()).then_some(constants.len());
         constants.extend((0..3).flat_map(|axis| placement.displacements.iter().map(move |offset| offset[axis])));
+        let bodies = Bodies::new(scene, &mut constants);
+        let stencils = Stencils::new(scene, &bodies);
         let layout = Layout::new(&Counts {
             nodes: grid.nodes(),
+            points: stencils.is_free.len(),
+            has_wind_field: scene.air.field.is_some(),
             sliding: scene.is_true_yarn(),
             yarn_kinds: stencils.kinds().count(),
-            grips: scene.grip.len(),
+            movers: scene.movers().count(),
             parameters: parameters.len(),
             constants: constants.len(),
         });
         let masses = placement.masses.iter().zip(whole_numbers..).map(|(&(node, _), constant)| [node, constant]);
-        let plan = Plan { scene, pose: placement.pose, displacements, parameters, stencils, layout };
+        let plan = Plan {
+            scene,
+            pose: placement.pose,
+            is_steered: placement.is_steered,
+            displacements,
+            parameters,
+            stencils,
+            layout,
+        };
         let mut builder = Builder { plan: &plan, passes: Vec::new(), hessians: Vec::new() };
-        let stages = builder.stages(Elements::from_rows(masses));
+        let stages = builder.stages(Elements::from_rows(masses.chain(bodies.masses.iter().copied())), &bodies);
 
         let (unknowns, positions) = plan.stencils.unknowns();
-        let mut unknown_at = vec![None; layout.dimension * layout.nodes];
+        let mut unknown_at = vec![None; layout.dimension * layout.points];
         unknowns.iter().zip(0u32..).for_each(|(&index, unknown)| unknown_at[index] = Some(unknown));
         let (pattern, assembly) = hessian::place(
             builder.hessians,
@@ -111,7 +165,8 @@ impl Model {
             positions,
         );
         let yarns = scene.material.yarns();
-        let [across, down] = scene.pitch(&yarns);
+        let node_mass = yarns.sheet().weight * scene.pitch(&yarns).iter().product::<f64>();
+        let is_held = plan.stencils.is_free.iter().map(|is_free| !is_free);
         Self {
             layout,
             constants,
@@ -121,13 +176,13 @@ impl Model {
             unknowns,
             unknown_at,
             pattern,
-            delay: parameters
-                .iter()
-                .position(|parameter| parameter.key == "recording.delay")
-                .ok_or(scene.recording.delay),
-            pitch: across.min(down),
-            node_mass: yarns.sheet().weight * across * down,
-            tolerance: scene.time.tolerance.unwrap_or(DEFAULT_TOLERANCE),
+            surfaces: scene
+                .has_contact()
+                .then(|| Surfaces::new(scene, parameters, &placement.points(scene), is_held.collect(), node_mass)),
+            delay: Setting::new(parameters, "recording.delay", scene.recording.delay),
+            pitch: scene.shortest_pitch(),
+            node_mass,
+            tolerance: scene.time.tolerance.unwrap_or(DEFAULT_TOLERANCE[usize::from(scene.has_contact())]),
             tangents: Mutex::default(),
             adjoints: OnceLock::new(),
         }
@@ -154,12 +209,16 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn stages(&mut self, masses: Elements) -> Stages {
+    fn stages(&mut self, masses: Elements, bodies: &Bodies) -> Stages {
         let (stencils, sliding) = (&self.plan.stencils, self.plan.layout.is_sliding());
-        let rest = self.stage(|builder| builder.update(stencils.nodes(), updates::rest_state));
+        let rest = self.stage(|builder| {
+            builder.update(stencils.nodes(), updates::rest_state);
+            builder.update(bodies.nodes.clone(), bodies::rest_state);
+        });
         let before = self.stage(|builder| {
             builder.update(Elements::from_rows([[]]), updates::yarn_table);
             builder.update(stencils.nodes(), updates::predict);
+            builder.update(bodies.nodes.clone(), updates::predict);
             if sliding {
                 builder.update(stencils.segments(), updates::convection);
                 builder.update(stencils.crossings(), updates::normal);
@@ -180,12 +239,14 @@ impl Builder<'_> {
             builder.term(stencils.triangles(), terms::air);
             builder.term(stencils.nodes(), terms::applied);
             builder.term(masses, terms::point_mass);
+            builder.term(bodies.struts.clone(), bodies::strut);
             if sliding {
                 builder.term(stencils.crossings(), terms::sliding);
             }
         });
         let after = self.stage(|builder| {
             builder.update(stencils.nodes(), updates::velocity);
+            builder.update(bodies.nodes.clone(), updates::velocity);
             if sliding {
                 builder.update(stencils.crossings(), updates::drag_anchors);
             }
@@ -200,6 +261,9 @@ impl Builder<'_> {
     }
 
     fn update(&mut self, elements: Elements, formula: impl for<'g> Fn(&Reader<'g>) -> Writes<'g>) {
+        if elements.is_empty() {
+            return;
+        }
         let graph = Graph::default();
         let writes = formula(&Reader::new(&graph, self.plan));
         self.passes.push(Pass::new(&graph, elements, &writes, &[]));

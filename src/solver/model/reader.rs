@@ -11,6 +11,7 @@ use crate::scene::{Parameter, Pose, SceneFile, Values};
 pub(super) struct Plan<'a> {
     pub scene: &'a SceneFile,
     pub pose: Pose,
+    pub is_steered: bool,
     /// Where among the constants the nodes' first offsets are, one axis after another.
     pub displacements: Option<usize>,
     pub parameters: &'a [Parameter],
@@ -26,29 +27,34 @@ pub(super) struct YarnKind<'g> {
     pub gap: Expr<'g>,
 }
 
-/// BDF2's weights. A first step has no history, and takes the trapezoid for the position and a
-/// backward difference for all else, which is exact for a constant acceleration.
+/// The weights of BDF2, or of backward Euler where there is contact: BDF2 extrapolates an impact,
+/// and rebounds from it at up to the full speed.
+///
+/// A first step has no history, and takes the trapezoid for the position and a backward difference
+/// for all else. Either scheme is then exact for a constant acceleration.
 #[derive(Clone, Copy)]
 pub(super) struct Scheme<'g> {
     pub step: Expr<'g>,
     pub has_history: Expr<'g>,
+    /// 1 in a step of BDF2, else 0.
+    pub looks_back: Expr<'g>,
     pub keeps_velocity: Expr<'g>,
 }
 
 impl<'g> Scheme<'g> {
     /// The new velocity's derivative in the new position.
     pub fn velocity_gain(self) -> Expr<'g> {
-        (self.has_history * -0.5 + 2.0) / self.step
+        (self.looks_back * 0.5 - self.has_history + 2.0) / self.step
     }
 
     /// The derivative of any other quantity's rate in that quantity's new value.
     pub fn rate_gain(self) -> Expr<'g> {
-        (self.has_history * 0.5 + 1.0) / self.step
+        (self.looks_back * 0.5 + 1.0) / self.step
     }
 
     /// The new value at which a quantity's rate would be zero.
     pub fn stationary(self, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
-        now + (now - earlier) * (self.has_history / 3.0)
+        now + (now - earlier) * (self.looks_back / 3.0)
     }
 
     pub fn rate(self, new: Expr<'g>, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
@@ -56,7 +62,7 @@ impl<'g> Scheme<'g> {
     }
 
     pub fn extrapolated(self, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
-        now + (now - earlier) * self.has_history
+        now + (now - earlier) * self.looks_back
     }
 }
 
@@ -80,7 +86,8 @@ impl<'g> Reader<'g> {
         let [step, has_history, keeps_velocity] =
             [0, 1, 2].map(|index| graph.untracked(Slot::shared(layout.scheme + index)));
         let yarns = values.material.yarns();
-        Self { graph, plan, layout, values, yarns, scheme: Scheme { step, has_history, keeps_velocity } }
+        let looks_back = has_history * f64::from(!plan.scene.has_contact());
+        Self { graph, plan, layout, values, yarns, scheme: Scheme { step, has_history, looks_back, keeps_velocity } }
     }
 
     pub fn scalar(&self, field: Field, component: usize, node: usize) -> Expr<'g> {
@@ -93,6 +100,29 @@ impl<'g> Reader<'g> {
 
     pub fn constant(&self, handle: usize) -> Expr<'g> {
         self.graph.untracked(Slot::at(self.layout.constants, handle))
+    }
+
+    /// Three constants in a row.
+    pub fn constants(&self, handle: usize) -> Vec3<Expr<'g>> {
+        Vec3::from_fn(|offset| self.graph.untracked(Slot::at(self.layout.constants + offset, handle)))
+    }
+
+    /// The mean wind at three nodes. A field is looked up outside the kernels, so the term in its
+    /// gradient is zero but for its derivative.
+    pub fn wind(&self, nodes: [usize; 3]) -> Vec3<Expr<'g>> {
+        let (layout, air) = (self.layout, &self.values.air);
+        let gust = |axis| {
+            if air.gusts.is_empty() { Expr::from(0.0) } else { self.graph.untracked(Slot::shared(layout.gust + axis)) }
+        };
+        let local = |node: usize| {
+            let column = |column: usize| {
+                Vec3::from_fn(|axis| self.graph.untracked(layout.local_wind.slot(3 * column + axis, node)))
+            };
+            let place = self.vector(layout.lagged, node).0;
+            (0..3).fold(column(0), |wind, axis| wind + column(1 + axis) * (place[axis] - place[axis].detached()))
+        };
+        let nodes = nodes.into_iter().filter(|_| air.field.is_some());
+        nodes.fold(Vec3(air.wind) + Vec3::from_fn(gust), |wind, node| wind + local(node) * Expr::from(1.0 / 3.0))
     }
 
     /// The new velocity of a node.

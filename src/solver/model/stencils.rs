@@ -1,5 +1,6 @@
 //! The elements of a woven grid, as tables of handles.
 
+use super::bodies::Bodies;
 use super::layout::YARN_COLUMNS;
 use crate::kernel::Elements;
 use crate::material::{WARP, WEFT};
@@ -46,17 +47,22 @@ pub(super) mod crossing {
 pub(super) struct Stencils<'a> {
     scene: &'a SceneFile,
     grid: Grid,
-    pub grip_of_node: Vec<Option<usize>>,
+    grip_of_node: Vec<Option<usize>>,
+    /// For each point, whether the solver finds its position.
+    pub is_free: Vec<bool>,
     /// Variants of yarn in one direction: places in the repeat, or a bundle's inner and rim yarns.
     pub variants: usize,
 }
 
 impl<'a> Stencils<'a> {
-    pub fn new(scene: &'a SceneFile) -> Self {
+    pub fn new(scene: &'a SceneFile, bodies: &Bodies) -> Self {
         let grid = scene.grid();
         let longest_repeat = scene.material.warp.len().max(scene.material.weft.len());
         let variants = if scene.is_true_yarn() { longest_repeat.clamp(1, grid.columns.max(grid.rows)) } else { 2 };
-        Self { scene, grid, grip_of_node: scene.grip_of_nodes(), variants }
+        let grip_of_node = scene.grip_of_nodes();
+        let is_free =
+            grip_of_node.iter().map(Option::is_none).chain(bodies.points.iter().map(|point| point.1)).collect();
+        Self { scene, grid, grip_of_node, is_free, variants }
     }
 
     /// Direction, variant and whether the ends interlace, for each kind of yarn in table order.
@@ -78,7 +84,7 @@ impl<'a> Stencils<'a> {
 
     /// The handle of a yarn's arc length at a node, counted from the start of a coordinate field.
     fn arc(&self, place: [usize; 2], way: usize) -> usize {
-        (3 + way) * self.grid.nodes() + self.grid.node(place)
+        (3 + way) * self.is_free.len() + self.grid.node(place)
     }
 
     fn segment(&self, first: [usize; 2], second: [usize; 2], way: usize) -> [usize; 6] {
@@ -190,8 +196,8 @@ impl<'a> Stencils<'a> {
     /// The coordinates that the solver finds, as indices into a coordinate field. Positions come
     /// first, node by node, so that they form a leading block of the matrix.
     pub fn unknowns(&self) -> (Vec<usize>, usize) {
-        let (grid, nodes) = (self.grid, self.grid.nodes());
-        let free = (0..nodes).filter(|&node| self.grip_of_node[node].is_none());
+        let (grid, nodes) = (self.grid, self.is_free.len());
+        let free = (0..nodes).filter(|&node| self.is_free[node]);
         let mut unknowns: Vec<usize> = free.flat_map(|node| [0, 1, 2].map(|axis| axis * nodes + node)).collect();
         let positions = unknowns.len();
         if self.scene.is_true_yarn() {
@@ -206,9 +212,13 @@ impl<'a> Stencils<'a> {
     pub fn sweep(&self, unknown_at: &[Option<u32>]) -> Sweep {
         let (grid, middle) = (self.grid, self.grid.rows / 2);
         let rows = (0..middle - 1).chain((middle + 1..grid.rows).rev()).chain([middle - 1, middle]);
-        let unknowns = |node| std::array::from_fn(|component| *unknown_at.get(component * grid.nodes() + node)?);
-        let nodes =
-            rows.flat_map(|row| (0..grid.columns).map(move |column| grid.node([row, column]))).map(unknowns).collect();
+        let unknowns =
+            |node| std::array::from_fn(|component| *unknown_at.get(component * self.is_free.len() + node)?);
+        let nodes = rows
+            .flat_map(|row| (0..grid.columns).map(move |column| grid.node([row, column])))
+            .chain((grid.nodes()..self.is_free.len()).filter(|&point| self.is_free[point]))
+            .map(unknowns)
+            .collect();
         Sweep { nodes, ends: [middle - 1, grid.rows - 2].map(|rows| rows * grid.columns) }
     }
 }

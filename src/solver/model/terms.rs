@@ -10,7 +10,7 @@ use crate::physics::{Segment, air, bend, friction, inertia, shear, spacing, stre
 const ZERO: Expr<'static> = Expr::Constant(0.0);
 
 /// Turns a kinetic energy at the velocity `new - coasting` into the potential of inertia.
-fn inertia_gain<'g>(reader: &Reader<'g>) -> Expr<'g> {
+pub(super) fn inertia_gain<'g>(reader: &Reader<'g>) -> Expr<'g> {
     reader.scheme.velocity_gain() * reader.scheme.rate_gain()
 }
 
@@ -101,14 +101,17 @@ pub(super) fn corner<'g>(reader: &Reader<'g>, share: f64) -> Expr<'g> {
 
 /// Drag and added mass on a triangle.
 pub(super) fn air<'g>(reader: &Reader<'g>) -> Expr<'g> {
-    let (layout, air, gain) = (reader.layout, reader.values.air, reader.scheme.velocity_gain());
+    let (layout, air, gain) = (reader.layout, &reader.values.air, reader.scheme.velocity_gain());
     let corners = |field| [0, 1, 2].map(|node| reader.vector(field, node));
     let [new, stopped, coasting] = [layout.next.coordinates, layout.stopped, layout.coasting].map(corners);
     let mean_from =
         |from: [Vec3<Expr<'g>>; 3]| (new[0] + new[1] + new[2] - (from[0] + from[1] + from[2])) * Expr::from(1.0 / 3.0);
     let facet = air::Facet::new(corners(layout.lagged));
-    facet.dissipation(air.normal_drag / gain, air.tangent_drag / gain, Vec3(air.wind) - mean_from(stopped) * gain)
-        + facet.kinetic_energy(air.added_mass * inertia_gain(reader), mean_from(coasting))
+    facet.dissipation(
+        air.normal_drag / gain,
+        air.tangent_drag / gain,
+        reader.wind([0, 1, 2]) - mean_from(stopped) * gain,
+    ) + facet.kinetic_energy(air.added_mass * inertia_gain(reader), mean_from(coasting))
 }
 
 /// The work of the forces that are constant through the step, on some components of a node.

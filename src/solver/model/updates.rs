@@ -47,7 +47,10 @@ pub(super) fn yarn_table<'g>(reader: &Reader<'g>) -> Writes<'g> {
 fn grip_shift<'g>(reader: &Reader<'g>, axis: usize) -> Expr<'g> {
     let read = |index: usize| reader.graph.untracked(Slot::at(reader.layout.grip_shifts + index, node::GRIP));
     // The caller looks the shift up at the delay, so the second term is zero but for its derivative.
-    read(axis) + read(3 + axis) * (reader.values.delay - reader.values.delay.detached())
+    let shift = read(axis) + read(3 + axis) * (reader.values.delay - reader.values.delay.detached());
+    shift
+        + reader.scalar(reader.layout.applied, axis, node::NODE)
+            * (reader.scheme.step * f64::from(reader.plan.is_steered))
 }
 
 /// Extrapolates a node, and gives Newton's method its start. A held coordinate gets its exact value.
@@ -64,7 +67,7 @@ pub(super) fn predict<'g>(reader: &Reader<'g>) -> Writes<'g> {
             0..3 => (reader.constant(node::IS_FREE), now + grip_shift(reader, component)),
             _ => (reader.constant(node::SLIDES), now),
         };
-        let mean_velocity = velocity + (velocity - earlier_velocity) * (scheme.has_history * 0.5);
+        let mean_velocity = velocity + (velocity - earlier_velocity) * (scheme.looks_back * 0.5);
         let stopped = scheme.stationary(now, earlier) + velocity * (first_step * 0.5);
         write(layout.next.coordinates, is_free.select(now + mean_velocity * scheme.step, held));
         write(layout.next.earlier_coordinates, now);
@@ -78,7 +81,8 @@ pub(super) fn predict<'g>(reader: &Reader<'g>) -> Writes<'g> {
             let applied = read(layout.applied);
             write(
                 layout.explicit_force,
-                applied + (applied - read(layout.state.earlier_applied)) * (scheme.has_history * 0.5),
+                applied
+                    + (applied - read(layout.state.earlier_applied)) * (scheme.looks_back - scheme.has_history * 0.5),
             );
             write(layout.next.earlier_applied, applied);
         }
@@ -159,12 +163,13 @@ pub(super) fn contact_force<'g>(reader: &Reader<'g>) -> Writes<'g> {
 pub(super) fn velocity<'g>(reader: &Reader<'g>) -> Writes<'g> {
     let Reader { layout, scheme, .. } = *reader;
     let component = |component| {
-        let [new, stopped] =
-            [layout.next.coordinates, layout.stopped].map(|field| reader.scalar(field, component, node::NODE));
-        (
-            layout.next.velocity.slot(component, node::NODE),
-            (new - stopped) * (scheme.velocity_gain() * scheme.keeps_velocity),
-        )
+        let read = |field| reader.scalar(field, component, node::NODE);
+        // Backward Euler's velocities belong to the middles of its steps, the first one's too.
+        let velocity = match reader.plan.scene.has_contact() {
+            true => (read(layout.next.coordinates) - read(layout.state.coordinates)) / scheme.step,
+            false => (read(layout.next.coordinates) - read(layout.stopped)) * scheme.velocity_gain(),
+        };
+        (layout.next.velocity.slot(component, node::NODE), velocity * scheme.keeps_velocity)
     };
     (0..layout.dimension).map(component).collect()
 }

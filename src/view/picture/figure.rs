@@ -1,0 +1,139 @@
+//! What there is to see in each frame of a trajectory.
+
+use super::shapes::{Part, across};
+use crate::Trajectory;
+use crate::geometry::{Bounds, Mesh, Point};
+use crate::material::{WARP, WEFT};
+use crate::scene::{Body, Form};
+
+/// Beyond this many crossings a yarn is under a few pixels wide, and the cloth is drawn as a sheet.
+const MOST_CROSSINGS: usize = 2500;
+const YARNS: [[f64; 3]; 5] =
+    [[0.75, 0.16, 0.03], [0.03, 0.22, 0.55], [0.8, 0.55, 0.05], [0.02, 0.4, 0.22], [0.5, 0.15, 0.4]];
+const GROUND: [f64; 3] = [0.72, 0.72, 0.7];
+const OBSTACLE: [f64; 3] = [0.28, 0.38, 0.48];
+
+pub(super) struct Figure<'a> {
+    trajectory: &'a Trajectory,
+    bodies: Vec<(usize, Body)>,
+    /// What the camera has to see: the cloth in all frames, and the obstacles that are not far larger.
+    pub extent: Vec<Point>,
+    /// The sum of the cloth's area vectors in the last frame.
+    pub facing: Point,
+}
+
+impl<'a> Figure<'a> {
+    pub fn new(trajectory: &'a Trajectory, frames: &[usize]) -> Self {
+        let (grid, bodies) = (trajectory.scene.file.grid(), trajectory.scene.file.bodies());
+        let mut extent: Vec<Point> =
+            frames.iter().flat_map(|&frame| trajectory.points(frame).into_iter().take(grid.nodes())).collect();
+        let cloth = Bounds::around(extent.iter().copied());
+        let reach = cloth.grown(1.5 * (cloth.high - cloth.low).norm());
+        for points in frames.iter().map(|&frame| trajectory.points(frame)) {
+            for (first, body) in bodies.iter().filter(|(_, body)| !matches!(body.form, Form::Plane(_))) {
+                let bounds =
+                    Bounds::around(points[*first..][..body.core.vertices.len()].iter().copied()).grown(body.radius);
+                extent.extend(bounds.mesh().points().into_iter().filter(|_| reach.holds(&bounds)));
+            }
+        }
+        let facing = area_vectors(trajectory, &trajectory.points(frames[frames.len() - 1])).iter().sum();
+        Self { trajectory, bodies, extent, facing }
+    }
+
+    /// Every frame has the same parts, with the same triangles.
+    pub fn parts(&self, frame: usize) -> Vec<Part> {
+        let (points, file) = (self.trajectory.points(frame), &self.trajectory.scene.file);
+        let normals: Vec<Point> = area_vectors(self.trajectory, &points)
+            .iter()
+            .map(|sum| sum.try_normalize(0.0).unwrap_or(Point::z()))
+            .collect();
+        let mut parts = if file.is_true_yarn() && normals.len() <= MOST_CROSSINGS {
+            self.yarns(&points, &normals)
+        } else {
+            let (vertices, triangles) =
+                (points[..normals.len()].to_vec(), file.grid().triangles().map(|[a, b, c]| [a, c, b]).collect());
+            vec![Part { name: "cloth".to_owned(), colour: YARNS[0], vertices, normals, triangles, ..Part::default() }]
+        };
+        parts.extend(
+            self.bodies.iter().enumerate().map(|(index, (first, body))| {
+                self.obstacle(index, body, &points[*first..][..body.core.vertices.len()])
+            }),
+        );
+        parts
+    }
+
+    /// One part for each type of yarn; or for the warp and the weft, if there is only one.
+    fn yarns(&self, points: &[Point], normals: &[Point]) -> Vec<Part> {
+        let file = &self.trajectory.scene.file;
+        let (grid, material, mut parts) = (file.grid(), &file.material, Vec::<Part>::new());
+        // Real yarns flatten each other, where round ones this thick would cut through their neighbours.
+        let radius = material.yarns().radius.min(0.3 * file.shortest_pitch());
+        for (way, yarns, length, repeat) in
+            [(WARP, grid.columns, grid.rows, &material.warp), (WEFT, grid.rows, grid.columns, &material.weft)]
+        {
+            for yarn in 0..yarns {
+                let crossing = |along: usize| {
+                    let place @ [row, column] = if way == WARP { [along, yarn] } else { [yarn, along] };
+                    let side = if material.weave.warp_on_top(row, column) == (way == WARP) { 1.0 } else { -1.0 };
+                    (points[grid.node(place)], normals[grid.node(place)], side)
+                };
+                let name = if material.yarn.len() > 1 { &repeat[yarn % repeat.len()] } else { ["warp", "weft"][way] };
+                let index = parts.iter().position(|part| part.name == name).unwrap_or(parts.len());
+                if index == parts.len() {
+                    parts.push(Part { name: name.to_owned(), colour: YARNS[index % YARNS.len()], ..Part::default() });
+                }
+                parts[index].add_yarn(&(0..length).map(crossing).collect::<Vec<_>>(), radius);
+            }
+        }
+        parts
+    }
+
+    fn obstacle(&self, index: usize, body: &Body, points: &[Point]) -> Part {
+        let mut part = Part { name: format!("obstacle {index}"), colour: OBSTACLE, ..Part::default() };
+        // The cloth presses a little into a surface, and would flicker through it.
+        let radius = body.radius - 0.6 * self.trajectory.scene.file.thickness().min(body.radius);
+        match body.form {
+            Form::Plane(normal) => {
+                let bounds = Bounds::around(self.extent.iter().copied());
+                let (middle, size) = ((bounds.low + bounds.high) / 2.0, (bounds.high - bounds.low).norm());
+                let (centre, [first, second]) =
+                    (middle + normal * (normal.dot(&(points[0] - middle)) + radius), across(normal));
+                let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+                    .map(|[a, b]| centre + (first * a + second * b) * (0.7 * size));
+                part.add_faces(&corners, &[[0, 1, 2], [0, 2, 3]]);
+                (part.colour, part.is_translucent) = (GROUND, normal.z < 0.5);
+            }
+            Form::Round => part.add_capsule([points[0], points[points.len() - 1]], radius),
+            Form::Solid => {
+                let outwards = |corner: usize| {
+                    (0..3).map(|axis| (points[corner] - points[corner ^ (1 << axis)]).normalize()).sum::<Point>()
+                };
+                part.add_faces(
+                    &(0..8).map(|corner| points[corner] + outwards(corner) * radius).collect::<Vec<_>>(),
+                    &body.core.triangles,
+                );
+            }
+            Form::Shell => {
+                part.add_faces(points, &body.core.triangles);
+                part.is_translucent = true;
+            }
+        }
+        part
+    }
+}
+
+/// At each node, the sum over its triangles. It points to the side on which a warp that is on top lies.
+fn area_vectors(trajectory: &Trajectory, points: &[Point]) -> Vec<Point> {
+    let grid = trajectory.scene.file.grid();
+    let mut sums = vec![Point::zeros(); grid.nodes()];
+    for triangle @ [a, b, c] in grid.triangles() {
+        triangle.iter().for_each(|&node| sums[node] += (points[c] - points[a]).cross(&(points[b] - points[a])));
+    }
+    sums
+}
+
+impl Bounds {
+    fn mesh(&self) -> Mesh {
+        Mesh::cuboid(((self.low + self.high) / 2.0).into(), (self.high - self.low).into())
+    }
+}
