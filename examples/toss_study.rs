@@ -11,6 +11,8 @@ use std::time::Instant;
 use yarnfit::{ControlOptions, Plan, Result, Scene};
 
 const BINS: u64 = 20;
+/// The miss (m) at which both searches stop.
+const TOLERANCE: f64 = 0.06;
 /// Each varies by 20% either way.
 const MATERIAL: [&str; 5] = [
     "material.fabric.weight",
@@ -67,7 +69,7 @@ impl Task {
         let (mut random, mut force, mut reach) = (ChaCha8Rng::seed_from_u64(seed), [0.0; 3], 0.1);
         let mut best = pushed(force)?;
         let mut misses = vec![best.0];
-        while misses.len() < rollouts {
+        while misses.len() < rollouts && best.0 > TOLERANCE {
             let trial =
                 force.map(|value| (value + reach * random.sample::<f64, _>(StandardNormal)).clamp(-0.577, 0.577));
             let outcome = pushed(trial)?;
@@ -177,7 +179,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         |(seed, (task, run)): (usize, (&Task, &(Plan, bool, f64)))| task.search(10 * run.0.rollouts, seed as u64);
     let searched = tasks.par_iter().zip(&learnt).with_max_len(1).enumerate().map(search).collect::<Result<Vec<_>>>()?;
     println!(
-        "Without gradients, and with ten times the rollouts, {} land.",
+        "Without gradients, and with up to ten times the rollouts, {} land.",
         searched.iter().filter(|run| run.1).count()
     );
     plot(&learnt, &searched)

@@ -5,11 +5,13 @@ use super::trial::Trial;
 use crate::{Error, Result, Stop};
 use nalgebra::{DMatrix, DVector};
 
-const MOST_TRIES: usize = 5;
+const FIRST_TRIES: usize = 3;
+const MOST_TRIES: usize = 8;
 const LONGEST_STEP: f64 = 1.0;
 /// Shares of the loss: a step that gains less than the first is not worth taking, and one that gains
-/// the second halves the miss.
+/// the last halves the miss.
 const SMALL_GAIN: f64 = 0.02;
+const FAIR_GAIN: f64 = 0.3;
 const GOOD_GAIN: f64 = 0.75;
 
 pub(super) struct Descent<'a> {
@@ -66,32 +68,38 @@ impl Descent<'_> {
                 Err(Error::Diverged { .. }) => {}
                 Err(error) => return Err(error),
             }
-            radius = 0.4 * step.norm();
+            radius = 0.6 * step.norm();
         }
         Ok(0.0)
     }
 
-    /// One iteration; returns its gain. A cloth that crumples or lands has slopes that are steep
-    /// and hold for tiny changes only, so slopes that have served well are tried first and last.
-    fn iterate(&mut self, trial: &Trial<'_>, misses: &mut DVector<f64>) -> Result<f64> {
+    /// Takes one step, if it finds any. A cloth that crumples or lands has slopes that are steep and
+    /// hold for tiny changes only. So slopes that have served well come before new ones, and wide
+    /// secants stand in where the exact ones gain little.
+    fn iterate(&mut self, trial: &Trial<'_>, misses: &mut DVector<f64>) -> Result<bool> {
         let proven = self.proven.clone().filter(|slopes| slopes.nrows() == misses.len());
-        let on_proven = |descent: &mut Self, misses: &mut DVector<f64>, tries, least| {
-            proven.as_ref().map_or(Ok(0.0), |slopes| descent.attempt(trial, slopes, misses, tries, least))
-        };
-        if on_proven(self, misses, 1, GOOD_GAIN)? > 0.0 {
-            return Ok(GOOD_GAIN);
+        let mut models: Vec<DMatrix<f64>> = proven.into_iter().collect();
+        if models.first().map_or(Ok(0.0), |slopes| self.attempt(trial, slopes, misses, 1, GOOD_GAIN))? > 0.0 {
+            return Ok(true);
         }
-        let fresh = match trial.slopes(&self.numbers) {
-            Err(Error::Diverged { .. }) => None,
-            other => Some(other?).filter(|slopes| slopes.iter().all(|slope| slope.is_finite())),
-        };
-        match fresh.as_ref().map_or(Ok(0.0), |slopes| self.attempt(trial, slopes, misses, MOST_TRIES, SMALL_GAIN))? {
-            0.0 => on_proven(self, misses, MOST_TRIES, SMALL_GAIN),
-            gain => {
-                self.proven = if gain > GOOD_GAIN || proven.is_none() { fresh } else { proven };
-                Ok(gain)
+        for find in [Trial::slopes, Trial::secants] {
+            let slopes = match find(trial, &self.numbers) {
+                Ok(slopes) if slopes.iter().all(|slope| slope.is_finite()) => slopes,
+                Ok(_) | Err(Error::Diverged { .. }) => continue,
+                Err(error) => return Err(error),
+            };
+            if self.attempt(trial, &slopes, misses, FIRST_TRIES, FAIR_GAIN)? > 0.0 {
+                self.proven = Some(slopes);
+                return Ok(true);
+            }
+            models.push(slopes);
+        }
+        for slopes in models.iter().rev() {
+            if self.attempt(trial, slopes, misses, MOST_TRIES, SMALL_GAIN)? > 0.0 {
+                return Ok(true);
             }
         }
+        Ok(false)
     }
 
     /// Goes on until the miss is within `tolerance` (m) or stops falling. Returns why, and the miss.
@@ -101,7 +109,7 @@ impl Descent<'_> {
             if self.history.len() > self.most_iterations {
                 return Ok((Stop::IterationLimit, misses.norm()));
             }
-            if self.iterate(trial, &mut misses)? == 0.0 {
+            if !self.iterate(trial, &mut misses)? {
                 return Ok((Stop::Stalled, misses.norm()));
             }
         }

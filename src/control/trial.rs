@@ -60,6 +60,22 @@ impl Trial<'_> {
         Ok(DVector::from_fn(ends.len(), |index, _| (ends[index] - self.goal[index % self.goal.len()]) * self.weight()))
     }
 
+    /// The misses' slopes in the three numbers that all values share, across a third of their size.
+    pub fn secants(&self, numbers: &DVector<f64>) -> Result<DMatrix<f64>> {
+        let (width, mut slopes) = (
+            (numbers.rows(0, 3).norm() / 6.0).max(0.01),
+            DMatrix::zeros(self.members * self.goal.len(), numbers.len()),
+        );
+        for axis in 0..3 {
+            let step = DVector::from_fn(numbers.len(), |number, _| width * f64::from(number == axis));
+            slopes.set_column(
+                axis,
+                &((self.misses(&(numbers + &step))? - self.misses(&(numbers - step))?) / (2.0 * width)),
+            );
+        }
+        Ok(slopes)
+    }
+
     /// The misses' Jacobian: by three adjoints for a centre, and by sensitivities for a shape.
     pub fn slopes(&self, numbers: &DVector<f64>) -> Result<DMatrix<f64>> {
         let (engine, width) = (&self.setup.engine, self.goal.len());

@@ -103,13 +103,14 @@ fn a_bounce_returns_its_share_of_the_speed() {
     assert_within((mean(&frames[10], 2) - mean(&frames[9], 2)) / 0.01, 1.2, 0.02);
 }
 
-/// A grip carries the top edge of a small cloth over the rest of it, and sets it down.
-fn fold(seconds: f64) -> Scene {
+/// A grip carries the top edge of a small cloth over the rest of it, and sets it down `askew` (m).
+fn fold(askew: f64) -> Scene {
     let arc = (0..=12).map(|key| {
         let (sine, cosine) = (f64::from(key) * std::f64::consts::PI / 12.0).sin_cos();
         format!(
-            "[{}, 0, {}, {}]",
-            f64::from(key) * seconds / 12.0,
+            "[{}, {}, {}, {}]",
+            0.05 * f64::from(key),
+            askew * f64::from(key) / 12.0,
             0.14 * (1.0 - cosine),
             0.1 * sine + 0.0005 * f64::from(key)
         )
@@ -128,12 +129,12 @@ fn fold(seconds: f64) -> Scene {
 
 #[test]
 fn a_cloth_that_is_folded_in_half_lies_on_itself() {
-    let frames = frames(&fold(0.6));
+    let frames = frames(&fold(0.0));
     assert!(frames.iter().all(|nodes| crossings(nodes) == 0));
     // The second row rests on the lower half, which rests on the floor.
     assert!((0.001..0.01).contains(&frames[60][10][2]) && frames[60][38][2].abs() < 5e-4, "{:?}", frames[60]);
     let through = crate::support::frames(
-        &fold(0.6).with(&["cloth.self_contact=false", "grip.0.path.12=[0.6,0.01,0.28,-0.0005]"]).unwrap(),
+        &fold(0.0).with(&["cloth.self_contact=false", "grip.0.path.12=[0.6,0.01,0.28,-0.0005]"]).unwrap(),
     );
     assert!(through.iter().any(|nodes| crossings(nodes) > 0), "the check sees no crossing even without self-contact");
 }
@@ -158,7 +159,8 @@ fn gradients_pass_through_sliding_and_through_a_fold() -> Result<()> {
         1e-3,
     )?;
     let keys = ["obstacle.0.friction", "material.friction", "material.fabric.bend"];
-    assert_matches_differences(&fold(0.6), &keys, [1e-3, 1e-4, 0.01], 50, 1e-3)?;
+    // Rim exactly on rim would sit on a kink.
+    assert_matches_differences(&fold(0.013), &keys, [1e-3, 1e-4, 0.01], 50, 1e-3)?;
     let checks = yarnfit::check_gradients(&sliding.with(&[
         "obstacle.0.bounce=0.3",
         "cloth.velocity.z=-0.5",

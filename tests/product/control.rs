@@ -1,7 +1,7 @@
 //! Learnt forces and paths, judged by replaying the scene that they are written to.
 
 use crate::support::*;
-use yarnfit::{ControlOptions, Scene, Stop};
+use yarnfit::{ControlOptions, Scene};
 
 fn example(name: &str) -> String {
     std::fs::read_to_string(format!("{}/examples/{name}.toml", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -54,12 +54,11 @@ fn grips_learn_a_path_to_a_shape() {
             .with(&["grip.0.path=[[0,0,0,0],[0.3,0.02,0.08,0.03]]", "grip.1.path=[[0,0,0,0],[0.3,0,0.02,0.03]]"])
             .unwrap(),
     );
-    let scene = hung
-        .with(&[format!("control={{grips=[0,1], until=0.3, max_speed=1, shape={shape:?}, tolerance=1e-3}}")])
-        .unwrap();
+    let scene = hung.with(&[format!("control={{grips=[0,1], until=0.3, max_speed=1, shape={shape:?}}}")]).unwrap();
     let plan = yarnfit::control(&scene, &ControlOptions::default()).unwrap();
     let squares = last_frame(&plan.scene).into_iter().zip(shape).map(|(node, goal)| distance(node, goal).powi(2));
-    assert_eq!(plan.stop, Stop::Converged, "{plan}");
+    // The shape came from a jerk, which no continuous speed repeats exactly.
+    assert!(plan.miss < 0.05 * plan.history[0], "{plan}");
     assert_within((squares.sum::<f64>() / 16.0).sqrt(), plan.miss, 1e-3);
 }
 

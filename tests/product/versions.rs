@@ -7,7 +7,9 @@ use yarnfit::{Report, Scene};
 fn version_1_opens_whole() {
     let stored = |name: &str| std::fs::read_to_string(fixture(&format!("versions/1/{name}"))).unwrap();
     let keys = |text: &str| text.parse::<toml::Table>().unwrap();
-    assert_eq!(keys(&Scene::from_toml(&stored("scene.toml")).unwrap().to_toml()), keys(&stored("scene.toml")));
+    for scene in ["scene.toml", "contact.toml"].map(stored) {
+        assert_eq!(keys(&Scene::from_toml(&scene).unwrap().to_toml()), keys(&scene));
+    }
     let material = sheet(&[&format!("material={:?}", fixture("versions/1/material.toml"))]);
     assert_eq!(keys(&material.material_to_toml()), keys(&stored("material.toml")));
     let report = Report::load(fixture("versions/1/report.json")).unwrap();

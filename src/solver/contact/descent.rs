@@ -87,8 +87,8 @@ impl Contact<'_> {
             let mut correction = self.whole_gradient(&at, &at.contact.gradient);
             self.linearise_in(&workspace.memory, step);
             self.solve(workspace, &mut correction, false).then_some(())?;
-            let size = Some(dot(&correction, &correction).sqrt()).filter(|&size| size < step.surfaces.thickness)?;
-            if size <= target {
+            let is_sane = dot(&correction, &correction).sqrt() < step.surfaces.thickness;
+            if is_sane.then(|| largest(&correction))? <= target {
                 return Some(());
             }
             let moves = self.with_unknowns(vec![0.0; coordinates.len()], &correction);
@@ -185,8 +185,8 @@ impl Contact<'_> {
             // A correction within a stuck contact's creep may yet grow into a slide.
             let usual = model.tolerance * size.clamp(1e-3 * step.surfaces.thickness, model.pitch);
             let target = *target.get_or_insert(usual.min(0.1 * CREEP * step.length).max(rounding));
-            let is_slow =
-                is_fresh && (0.5 * size_at_refresh..0.01 * step.surfaces.thickness).contains(&size) && size > target;
+            let lags = size > 0.5 * size_at_refresh || refreshes + 4 > REFRESHES[1];
+            let is_slow = is_fresh && lags && (target..0.01 * step.surfaces.thickness).contains(&size);
             if is_slow
                 && refreshes > REFRESHES[0]
                 && refreshes % 4 == 0
