@@ -35,6 +35,7 @@ fn the_kernel_has_no_race_even_in_global_memory_and_with_checkpoints() {
 fn takes_sweeps_and_directions_in_every_input_run_on_the_device() {
     let scene = scenes().unwrap()[2].1.with(&[
         "cloth={size=[0.3,0.2], grid=[3,3]}",
+        "force=[]",
         "grip=[{edges=['top'], follow='hand'}]",
         "time={frames=6, frame=0.02, substeps=1}",
         "fit.free=['recording.delay', 'air.normal_drag']",
