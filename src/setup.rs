@@ -2,9 +2,10 @@
 
 use crate::capture::{Point, Take};
 use crate::engine::Engine;
-use crate::scene::{Parameter, Scene, Start};
+use crate::scene::{Parameter, Scene, Solver, Start};
 use crate::solver::{
-    Batch, Chosen, Clock, DEFAULT_ACCURACY, Direction, Drive, Model, Placement, Readout, Run, choose_substeps,
+    Batch, Chosen, Clock, DEFAULT_ACCURACY, Direction, Drive, Model, Placement, Readout, Run, check_start,
+    choose_substeps,
 };
 use crate::{Error, Result};
 use std::sync::atomic::AtomicBool;
@@ -43,18 +44,15 @@ impl Setup {
             (!file.obstacle.is_empty(), "obstacle"),
             (file.cloth.self_contact, "cloth.self_contact"),
             (file.air.field.is_some(), "air.field"),
+            (file.solver() != Solver::Yarn, "solver"),
         ] {
             if is_used && scene.device.0.is_some() {
                 return Err(scene.blame(name, "does not run on a GPU; use the CPU for this scene"));
             }
         }
+        check_start(scene, &placement.points(file))?;
+        Self::check_gradients_exist(scene, parameters)?;
         let model = Model::new(file, placement, parameters);
-        if let Some(obstacle) =
-            model.surfaces.as_ref().and_then(|surfaces| surfaces.overlapped(&placement.points(file)))
-        {
-            let problem = "starts inside the cloth or another obstacle, or right on a mesh; move them apart";
-            return Err(scene.blame(&format!("obstacle[{obstacle}]"), problem));
-        }
         Ok(Self {
             frame: take.map_or_else(|| scene.frame(), |take| Ok(take.frame))?,
             model,
@@ -66,6 +64,22 @@ impl Setup {
             fixed_substeps: file.time.substeps,
             accuracy: file.time.accuracy.unwrap_or(DEFAULT_ACCURACY[usize::from(file.has_contact())]),
         })
+    }
+
+    fn check_gradients_exist(scene: &Scene, parameters: &[Parameter]) -> Result<()> {
+        let (file, solver) = (&scene.file, scene.file.solver());
+        let sets_size =
+            |parameter: &Parameter| parameter.key.contains(".spacing") || parameter.key.contains(".threads_per_cm");
+        if !solver.is_implicit() {
+            Err(scene
+                .blame("solver", format!("`{solver}` has no gradients; use `yarn` or `sheet`, and hand it the result")))
+        } else if file.time.iterations.is_some() && !parameters.is_empty() {
+            Err(scene.blame("time.iterations", "steps that have not converged have no gradients; remove this key"))
+        } else if solver == Solver::Sheet && file.cloth.yarns.is_some() && parameters.iter().any(sets_size) {
+            Err(scene.blame("cloth.yarns", "a sheet's size cannot follow from a spacing that is free; give cloth.size"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn clock(&self, substeps: usize, frames: usize) -> Clock {

@@ -1,11 +1,11 @@
 //! Running a scene without gradients.
 
-use crate::Result;
 use crate::capture::{Recording, Take, write_tidy};
 use crate::files::{write_file, write_folder};
-use crate::geometry::Point;
+use crate::geometry::{Point, weld};
 use crate::scene::{Grid, Scene};
 use crate::setup::Setup;
+use crate::{Result, realtime};
 use std::path::Path;
 
 /// The positions of every node, at the start and after each frame.
@@ -45,10 +45,15 @@ pub fn simulate_along(scene: &Scene, recording: &Recording) -> Result<Trajectory
 /// As [`simulate_along`].
 pub fn predict(scene: &Scene, recording: &Recording) -> Result<Recording> {
     let take = Take::new(scene, recording)?;
-    let setup = Setup::new(scene, &[], Some(&take))?;
-    let (chosen, positions) = setup.forecast(&take, take.end(), setup.accuracy, None)?;
+    let (positions, warnings) = if scene.file.solver().is_implicit() {
+        let setup = Setup::new(scene, &[], Some(&take))?;
+        let (chosen, positions) = setup.forecast(&take, take.end(), setup.accuracy, None)?;
+        (positions, setup.shortfall(&chosen).into_iter().collect())
+    } else {
+        realtime::forecast(scene, &take)?
+    };
     let mut prediction = take.recording(&positions);
-    prediction.warnings.extend(setup.shortfall(&chosen));
+    prediction.warnings.extend(warnings);
     Ok(prediction)
 }
 
@@ -59,11 +64,18 @@ impl Trajectory {
             grid.nodes() + scene.file.bodies().iter().map(|(_, body)| body.core.vertices.len()).sum::<usize>(),
             frames,
         )?;
-        let setup = Setup::new(scene, &[], take)?;
-        let chosen = setup.trajectory(frames)?;
-        warnings.extend(setup.shortfall(&chosen));
-        let times =
-            (0..=frames).map(|frame| take.map_or(0.0, |take| take.start) + frame as f64 * setup.frame).collect();
+        let (start, frame) =
+            take.map_or_else(|| scene.frame().map(|frame| (0.0, frame)), |take| Ok((take.start, take.frame)))?;
+        let (chosen, doubts) = if scene.file.solver().is_implicit() {
+            let setup = Setup::new(scene, &[], take)?;
+            let chosen = setup.trajectory(frames)?;
+            let doubts = setup.shortfall(&chosen).into_iter().collect();
+            (chosen, doubts)
+        } else {
+            realtime::trajectory(scene, take, frame, frames)?
+        };
+        warnings.extend(doubts);
+        let times = (0..=frames).map(|index| start + index as f64 * frame).collect();
         Ok(Self { scene: scene.clone(), grid, times, positions: chosen.positions, substeps: chosen.substeps, warnings })
     }
 
@@ -148,18 +160,15 @@ impl Trajectory {
     fn write_obj(&self, time: f64, nodes: &[[f64; 3]], out: &mut dyn std::io::Write) -> std::io::Result<()> {
         writeln!(out, "# t = {time:.6} s; metres, Z up")?;
         nodes.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x:?} {y:?} {z:?}"))?;
-        let Grid { columns, rows } = self.grid;
-        for [row, column] in self.grid.places() {
-            writeln!(
-                out,
-                "vt {:.6} {:.6}",
-                column as f64 / (columns - 1) as f64,
-                1.0 - row as f64 / (rows - 1) as f64
-            )?;
-        }
-        self.grid
-            .triangles()
-            .map(|corners| corners.map(|node| node + 1))
-            .try_for_each(|[a, b, c]| writeln!(out, "f {a}/{a} {b}/{b} {c}/{c}"))
+        let (uvs, triangles) = (self.scene.file.uvs(), self.scene.triangles());
+        let (uvs, numbers) = weld(&uvs.iter().flatten().map(|&[u, v]| [u, v, 0.0]).collect::<Vec<_>>(), 0.0);
+        uvs.iter().try_for_each(|[u, v, _]| writeln!(out, "vt {u:.6} {v:.6}"))?;
+        let corner = |corner: usize| {
+            let node = triangles[corner / 3][corner % 3] + 1;
+            numbers.get(corner).map_or(node.to_string(), |uv| format!("{node}/{}", uv + 1))
+        };
+        (0..3 * triangles.len())
+            .step_by(3)
+            .try_for_each(|first| writeln!(out, "f {} {} {}", corner(first), corner(first + 1), corner(first + 2)))
     }
 }

@@ -1,8 +1,8 @@
 //! The commands and their flags.
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser};
 use std::path::PathBuf;
-use yarnfit::{Axis, Conversion, Device, Span, Unit};
+use yarnfit::{Axis, Conversion, Device, Solver, Span, Target, Unit};
 
 /// Finds out what a woven fabric is made of by watching it move. Units are SI and Z is up.
 #[derive(Debug, Parser)]
@@ -69,6 +69,21 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Write a material for another engine, and say what that cannot hold
+    Export {
+        /// A preset, a material file, or a scene, whose cloth, grips and air are then used
+        #[arg(value_name = "MATERIAL")]
+        material: String,
+        /// sheet (JSON), mujoco (XML), newton or blender (Python)
+        #[arg(long, value_name = "ENGINE")]
+        to: Target,
+        /// The file to write [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// Change a dotted key of the scene to a TOML value, such as cloth.grid=[33,33]; may be repeated
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+    },
     /// Compare a GPU's results with the CPU's, and measure its speed
     CheckDevice {
         /// What to check
@@ -118,7 +133,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct SceneSource {
-    /// The scene file (TOML)
+    /// The scene file (TOML), or a built-in scene: cape, curtain or skirt
     #[arg(value_name = "SCENE")]
     pub path: PathBuf,
     /// Use this material file or preset (silk, cotton, denim, leather, flannel)
@@ -133,20 +148,15 @@ pub struct SceneSource {
 
 #[derive(Debug, Args)]
 pub struct Machine {
-    /// The cloth model
-    #[arg(long, value_enum, default_value = "yarn")]
-    solver: Solver,
+    /// The cloth model: yarn, sheet, realtime, hybrid, springs, implicit-springs or centroids [default: the scene's, else yarn]
+    #[arg(long, value_name = "NAME")]
+    pub solver: Option<Solver>,
     /// Where to compute
     #[arg(long, value_name = "cpu|cuda[:N]", default_value = "cpu", value_parser = parse_device)]
     pub device: Processor,
     /// How many threads to use; results do not depend on it [default: one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Solver {
-    Yarn,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,17 +9,22 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
-use yarnfit::{ControlOptions, Device, FitOptions, Progress, Recording, Scene, Stop};
+use yarnfit::{ControlOptions, Device, FitOptions, Progress, Recording, Scene, Solver, Stop};
 
 /// What shells report for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
-pub fn demo(out: &Path, device: &Device) -> Outcome {
+pub fn demo(out: &Path, device: &Device, solver: Option<Solver>) -> Outcome {
     check_output(out, true, [])?;
     eprintln!("Fitting a 5 × 5 swatch in the wind. The recording is simulated, by a separate integrator.");
     let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?;
     let recording = Recording::from_bytes("wind-5.csv (simulated)", include_bytes!("../../fixtures/cases/wind-5.csv"))?;
-    run(&scene.on(device), &[recording], FitOptions::default(), out)
+    run(
+        &scene.with(solver.map(|solver| format!("solver='{solver}'")).as_slice())?.on(device),
+        &[recording],
+        FitOptions::default(),
+        out,
+    )
 }
 
 /// Loads the scene, unless the files that go into `out` would replace it or its material.

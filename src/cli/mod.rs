@@ -10,7 +10,7 @@ use clap::Parser;
 use outputs::{Format, Refusal, check_output, print, warn};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use yarnfit::{Conversion, Device, Error, FitOptions, Overrides, Recording, Scene, Span};
+use yarnfit::{Conversion, Device, Error, FitOptions, Overrides, Recording, Scene, Span, Target};
 
 type Outcome = Result<ExitCode, Refusal>;
 
@@ -23,7 +23,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Outcome {
     match command {
-        Command::Demo { out, machine } => fitting::demo(&out, &start(&machine)?),
+        Command::Demo { out, machine } => fitting::demo(&out, &start(&machine)?, machine.solver),
         Command::Simulate { scene, along, out } => simulate(&scene, along.as_deref(), &out),
         Command::Fit { scene, recordings, out, validate, quick, starts } => {
             let mut options = FitOptions::default();
@@ -32,6 +32,7 @@ fn run(command: Command) -> Outcome {
         }
         Command::Control { scene, out } => fitting::control(&scene, &out),
         Command::Sweep { scene, recordings, vary, out } => sweep(&scene, &recordings, &vary, &out),
+        Command::Export { material, to, out, set } => export(&material, to, out.as_deref(), set),
         Command::CheckDevice { device } => device::check(&device.open()?),
         Command::CheckGradients { scene } => check_gradients(&load_scene(&scene)?),
         Command::Inspect { recording, json } => inspect(&Recording::load(recording)?, json),
@@ -54,7 +55,10 @@ fn start(machine: &Machine) -> Result<Device, Refusal> {
 fn load_scene(source: &SceneSource) -> Result<Scene, Refusal> {
     let (device, mut overrides) = (start(&source.machine)?, Overrides::default());
     (overrides.material, overrides.set) = (source.material.clone(), source.set.clone());
-    Ok(Scene::load_with(&source.path, &overrides)?.on(&device))
+    overrides.solver = source.machine.solver;
+    let scene = Scene::load_with(&source.path, &overrides)?.on(&device);
+    warn(&scene.warnings());
+    Ok(scene)
 }
 
 fn load_recordings(paths: &[PathBuf]) -> yarnfit::Result<Vec<Recording>> {
@@ -93,6 +97,19 @@ fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {
         trajectory.frames().len(),
         trajectory.substeps()
     );
+    Ok(ExitCode::SUCCESS)
+}
+
+fn export(material: &str, target: Target, out: Option<&Path>, set: Vec<String>) -> Outcome {
+    let mut overrides = Overrides::default();
+    overrides.set = set;
+    let scene = Scene::of_material(material, &overrides)?;
+    let export = yarnfit::export(&scene, target)?;
+    warn(&export.dropped.iter().map(|part| format!("{target} drops {part}")).collect::<Vec<_>>());
+    let Some(out) = out else { return print(export.text.trim_end()) };
+    check_output(out, false, scene.material_file().into_iter().chain([Path::new(material)]))?;
+    export.save(out)?;
+    eprintln!("wrote {}", out.display());
     Ok(ExitCode::SUCCESS)
 }
 

@@ -79,8 +79,7 @@ fn materials(scene: &Scene, task: &Control) -> Result<(Vec<Parameter>, Vec<f64>,
 /// the height of the highest rim around, on the way down from a lob. Contact alone would give no
 /// hint of that, since a cloth that hits a bin from outside is as near as small changes can bring it.
 fn aim(file: &SceneFile, task: &Control, duration: f64) -> Option<(Point, f64)> {
-    let (target, gravity, size) =
-        (Point::from(task.target?), Point::from(file.gravity), file.size().into_iter().fold(0.0, f64::max));
+    let (target, gravity, size) = (Point::from(task.target?), Point::from(file.gravity), file.extent());
     let (up, near) = (-gravity.try_normalize(0.0)?, Bounds::around([target]).grown(size));
     let height = |(_, body): (usize, crate::scene::Body)| {
         let points = body.core.points();
@@ -93,7 +92,7 @@ fn aim(file: &SceneFile, task: &Control, duration: f64) -> Option<(Point, f64)> 
         }
     };
     let point = target + up * file.bodies().into_iter().filter_map(height).reduce(f64::max)?;
-    let way = point - file.pose().place(nalgebra::Vector2::from(file.size()) / 2.0);
+    let way = point - file.rest_points(&file.pose()).iter().sum::<Point>() / file.grid().nodes() as f64;
     let lob = 1.3 * (2.0 * way.norm() / gravity.norm()).sqrt();
     (task.until < duration).then(|| (point, task.until + lob.min(0.7 * (duration - task.until))))
 }
@@ -141,10 +140,7 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
     };
 
     let numbers = DVector::zeros(profile.len());
-    let (first_miss, size) = (
-        trial(setup.clock(substeps, frames)).misses(&numbers)?.norm(),
-        bare.file.size().into_iter().fold(0.0, f64::max),
-    );
+    let (first_miss, size) = (trial(setup.clock(substeps, frames)).misses(&numbers)?.norm(), bare.file.extent());
     let tolerance = task.tolerance.unwrap_or(
         (USUAL_TOLERANCE * first_miss).max(if bare.file.has_contact() { LANDING_TOLERANCE } else { 1e-6 } * size),
     );

@@ -15,7 +15,9 @@ fn halve_cells(file: &mut SceneFile) {
         (None, file.cloth.thickness.map(|thickness| thickness.min(file.shortest_pitch() / 4.0)));
     file.cloth.grid = file.cloth.grid.map(|grid| grid.map(|count| 2 * count - 1));
     file.force.iter_mut().for_each(|force| force.node = double(force.node));
+    let columns = file.grid().columns.div_ceil(2);
     for grip in &mut file.grip {
+        grip.nodes.extend(grip.vertices.drain(..).map(|vertex| [vertex / columns, vertex % columns]));
         let held: std::collections::BTreeSet<[usize; 2]> = grip.nodes.iter().copied().collect();
         let with_new = |&[row, column]: &[usize; 2]| {
             let held = &held;

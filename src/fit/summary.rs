@@ -166,7 +166,7 @@ pub(super) fn summarise(
     warnings.append(&mut outcome.warnings);
     let is_thorough = !options.quick && outcome.stop != Stop::Interrupted;
 
-    let grid_shift = (is_thorough && !scene.file.is_true_yarn()).then(|| {
+    let grid_shift = (is_thorough && scene.file.cloth.grid.is_some()).then(|| {
         announce(options, "checking on a finer grid", &outcome.history);
         optional(
             checks::grid_shift(objective, last, outcome.history[0].substeps, recordings),

@@ -1,7 +1,7 @@
 //! Triangle meshes.
 
-use super::Point;
-use crate::{Error, Result};
+use super::{Obj, Point};
+use crate::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -14,8 +14,41 @@ pub(crate) struct Mesh {
 }
 
 /// Each with its lower end first.
-fn sides(&[a, b, c]: &[usize; 3]) -> [[usize; 2]; 3] {
+pub(crate) fn sides(&[a, b, c]: &[usize; 3]) -> [[usize; 2]; 3] {
     [[a, b], [b, c], [c, a]].map(|[from, to]| [from.min(to), from.max(to)])
+}
+
+/// The distinct vertices, and the number of each given one among them. Those that round to the
+/// same multiple of `tolerance` are one.
+pub(crate) fn weld(vertices: &[[f64; 3]], tolerance: f64) -> (Vec<[f64; 3]>, Vec<usize>) {
+    let (mut distinct, mut known) = (Vec::new(), HashMap::new());
+    let key = |value: f64| (if tolerance > 0.0 { (value / tolerance).round() } else { value } + 0.0).to_bits();
+    let number = |vertex: &[f64; 3]| {
+        *known.entry(vertex.map(key)).or_insert_with(|| {
+            distinct.push(*vertex);
+            distinct.len() - 1
+        })
+    };
+    let numbers = vertices.iter().map(number).collect();
+    (distinct, numbers)
+}
+
+/// For each side, with its lower end first, the triangles that have it.
+pub(crate) fn triangles_of_sides(triangles: &[[usize; 3]]) -> BTreeMap<[usize; 2], Vec<usize>> {
+    let mut found = BTreeMap::<_, Vec<usize>>::new();
+    for (index, triangle) in triangles.iter().enumerate() {
+        sides(triangle).into_iter().for_each(|side| found.entry(side).or_default().push(index));
+    }
+    found
+}
+
+/// At each point, the sum of its triangles' normals times twice their areas.
+pub(crate) fn area_vectors(points: &[Point], triangles: &[[usize; 3]]) -> Vec<Point> {
+    let mut sums = vec![Point::zeros(); points.len()];
+    for triangle @ &[a, b, c] in triangles {
+        triangle.iter().for_each(|&point| sums[point] += (points[b] - points[a]).cross(&(points[c] - points[a])));
+    }
+    sums
 }
 
 impl Mesh {
@@ -32,47 +65,10 @@ impl Mesh {
 
     /// The vertices and faces of an OBJ file. Doubled vertices are merged, and a polygon becomes a fan.
     pub fn from_obj(name: &str, text: &str) -> Result<Self> {
-        let (mut mesh, mut numbers, mut known) = (Self::default(), Vec::new(), HashMap::new());
-        for (line, number) in text.lines().zip(1..) {
-            let broken = |problem: &str| Error::input(format!("{name}, line {number}"), problem);
-            let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
-            match words.next() {
-                Some("v") => {
-                    let [Some(x), Some(y), Some(z)] =
-                        [(); 3].map(|()| words.next()?.parse::<f64>().ok().filter(|value| value.is_finite()))
-                    else {
-                        return Err(broken("a vertex needs three finite numbers, with decimal points"));
-                    };
-                    numbers.push(*known.entry([x, y, z].map(|value| (value + 0.0).to_bits())).or_insert_with(|| {
-                        mesh.vertices.push([x, y, z]);
-                        mesh.vertices.len() - 1
-                    }));
-                }
-                Some("f") => {
-                    let corner = |word: &str| {
-                        let index: isize = word.split('/').next()?.parse().ok()?;
-                        numbers
-                            .get(if index < 0 {
-                                numbers.len().checked_add_signed(index)?
-                            } else {
-                                (index as usize).checked_sub(1)?
-                            })
-                            .copied()
-                    };
-                    let corners: Option<Vec<usize>> = words.map(corner).collect();
-                    let corners = corners
-                        .filter(|corners| corners.len() >= 3)
-                        .ok_or_else(|| broken("a face needs three or more of the vertices above it, counted from 1"))?;
-                    mesh.triangles.extend(corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]));
-                }
-                _ => {}
-            }
-        }
-        if mesh.triangles.is_empty() {
-            Err(Error::input(name, "there are no faces; give an OBJ mesh"))
-        } else {
-            Ok(mesh)
-        }
+        let obj = Obj::parse(name, text)?;
+        let (vertices, numbers) = weld(&obj.vertices, 0.0);
+        let triangles = obj.triangles().map(|corners| corners.map(|corner| numbers[corner.vertex])).collect();
+        Ok(Self { vertices, triangles })
     }
 
     pub fn points(&self) -> Vec<Point> {

@@ -1,6 +1,7 @@
 //! A hierarchy of boxes whose shape is fixed, and whose bounds follow what moves.
 
 use super::Point;
+use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bounds {
@@ -76,12 +77,20 @@ impl<const N: usize> Tree<N> {
         if !self.items.is_empty() {
             fit(&self.items, of_points, &mut nodes);
         }
-        Fitted { items: &self.items, nodes }
+        Fitted { items: Cow::Borrowed(&self.items), nodes }
+    }
+
+    /// The tree round points that never move.
+    pub fn fixed(items: Vec<[usize; N]>, points: &[Point]) -> Fitted<'static, N> {
+        let (tree, bounds) = (Self::new(items, points), points.iter().map(|&point| Bounds::around([point])));
+        let nodes = tree.fitted(&bounds.collect::<Vec<_>>()).nodes;
+        Fitted { items: Cow::Owned(tree.items), nodes }
     }
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct Fitted<'a, const N: usize> {
-    items: &'a [[usize; N]],
+    items: Cow<'a, [[usize; N]]>,
     /// Each node, then its first half's, then its second half's.
     nodes: Vec<Bounds>,
 }
@@ -106,6 +115,6 @@ impl<const N: usize> Fitted<'_, N> {
                 }
             }
         }
-        descend(self.items, &self.nodes, bounds, visit);
+        descend(&self.items, &self.nodes, bounds, visit);
     }
 }

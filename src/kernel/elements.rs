@@ -110,7 +110,7 @@ impl Elements {
     }
 
     /// The lanes that hold an element.
-    pub(super) fn iter(&self) -> impl Iterator<Item = usize> {
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.within(0..self.masks.len())
     }
 

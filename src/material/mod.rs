@@ -2,12 +2,14 @@
 
 mod form;
 mod presets;
+mod springs;
 mod value;
 mod weave;
 mod yarns;
 
 pub(crate) use form::Material;
 pub(crate) use presets::{PRESET_NAMES, preset};
+pub(crate) use springs::SPRING_SPANS;
 pub(crate) use value::{Pair, Range, Visit};
 pub(crate) use weave::Weave;
 pub use yarns::Sheet;

@@ -56,6 +56,18 @@ impl<S: Scalar> Yarns<S> {
         corner.jamming(self.radius / self.mean_spacing()) * share + (1.0 - share)
     }
 
+    /// The yarns of one direction in a metre's width: kg/m², N/m and N·m.
+    pub fn per_width(&self, way: usize) -> Yarn<S> {
+        self.blend(way).times(self.spacing[way].recip())
+    }
+
+    /// The sheet's shear stiffness (N/m) where its yarns meet as in `corner`. A sheet has as many
+    /// corners that open as that close.
+    pub fn sheet_shear(&self, corner: &Corner<S>) -> S {
+        let both = self.jamming(corner, self.jamming_share) + self.jamming(&corner.neighbour(), self.jamming_share);
+        self.shear * both * 2.0 / self.mean_spacing()
+    }
+
     /// In 1/m.
     pub(super) fn sheet_shear_per_yarn_shear(&self) -> S {
         let square = Corner::between(Vec3::constant([1.0, 0.0, 0.0]), Vec3::constant([0.0, 1.0, 0.0]));
@@ -81,7 +93,7 @@ pub struct Sheet {
 
 impl Yarns<f64> {
     pub fn sheet(&self) -> Sheet {
-        let [warp, weft] = [WARP, WEFT].map(|way| self.blend(way).times(1.0 / self.spacing[way]));
+        let [warp, weft] = [WARP, WEFT].map(|way| self.per_width(way));
         Sheet {
             weight: warp.density + weft.density,
             threads_per_cm: self.spacing.map(|spacing| 0.01 / spacing),

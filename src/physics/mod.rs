@@ -8,6 +8,7 @@ pub(crate) mod bend;
 pub(crate) mod contact;
 pub(crate) mod crossing;
 pub(crate) mod friction;
+pub(crate) mod hinge;
 pub(crate) mod inertia;
 pub(crate) mod shear;
 pub(crate) mod spacing;

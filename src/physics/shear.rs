@@ -16,8 +16,16 @@ pub(crate) struct Corner<S> {
 
 impl<S: Scalar> Corner<S> {
     pub fn between(warp: Vec3<S>, weft: Vec3<S>) -> Self {
-        let cosine = warp.cosine(weft);
+        Self::of_cosine(warp.cosine(weft))
+    }
+
+    pub fn of_cosine(cosine: S) -> Self {
         Self { strain: -arcsine(cosine), cosine }
+    }
+
+    /// The corner beside this one, across one of its yarns.
+    pub fn neighbour(&self) -> Self {
+        Self { strain: -self.strain, cosine: -self.cosine }
     }
 
     /// The factor on the stiffness of a corner whose yarns interlace; `thickness` is radius / spacing.

@@ -1,6 +1,6 @@
 //! What makes a scene valid.
 
-use super::{Grid, SceneFile, WindField};
+use super::{Grid, SceneFile, Solver, WindField};
 use crate::error::Fault;
 use crate::material::Range;
 use nalgebra::Vector3;
@@ -37,8 +37,10 @@ fn check_keys(key: &str, keys: &[[f64; 4]]) -> Result<(), Fault> {
     Fault::unless(keys.is_sorted_by_key(|key| key[0]), key, "times must not decrease; sort the keys")
 }
 
-pub(super) fn check_path(key: &str, keys: &[[f64; 4]]) -> Result<(), Fault> {
+pub(super) fn check_path(key: &str, keys: &[[f64; 4]], repeat: Option<f64>) -> Result<(), Fault> {
     check_keys(key, keys)?;
+    let has_round = repeat.zip(keys.last()).is_none_or(|(from, last)| (0.0..last[0]).contains(&from));
+    Fault::unless(has_round, key, "must go on after the time in `repeat`, which is 0 or more")?;
     Fault::unless(
         keys.first().is_none_or(|first| first[1..] == [0.0; 3]),
         key,
@@ -73,13 +75,17 @@ impl SceneFile {
 
     fn check_cloth(&self) -> Result<(), Fault> {
         let cloth = &self.cloth;
-        match (cloth.yarns, cloth.size, cloth.grid) {
-            (Some(yarns), None, None) => check_grid("cloth.yarns", yarns)?,
-            (None, Some(size), Some(grid)) => {
+        match (cloth.yarns, cloth.size, cloth.grid, &cloth.mesh) {
+            (None, None, None, Some(_)) => {
+                let problem = format!("`{}` needs a grid; a mesh runs with `sheet` or `realtime`", self.solver());
+                Fault::unless(matches!(self.solver(), Solver::Sheet | Solver::Realtime), "solver", problem)?;
+            }
+            (Some(yarns), None, None, None) => check_grid("cloth.yarns", yarns)?,
+            (None, Some(size), Some(grid), None) => {
                 within("cloth.size", Range::Positive, size)?;
                 check_grid("cloth.grid", grid)?;
             }
-            _ => return Err(Fault::new("cloth", "give either `yarns`, or both `size` and `grid`")),
+            _ => return Err(Fault::new("cloth", "give either `yarns`, or both `size` and `grid`, or `mesh`")),
         }
         for (key, vector) in
             [("origin", cloth.origin), ("across", cloth.across), ("down", cloth.down), ("velocity", cloth.velocity)]
@@ -119,16 +125,17 @@ impl SceneFile {
         let mut followed = std::collections::HashMap::new();
         for (index, grip) in self.grip.iter().enumerate() {
             let key = format!("grip[{index}]");
-            Fault::unless(
-                !(grip.nodes.is_empty() && grip.edges.is_empty()),
-                &key,
-                "holds nothing; give `nodes` or `edges`",
-            )?;
+            let count = self.cloth.mesh.as_ref().map_or(grid.nodes(), |mesh| mesh.nodes.len());
+            let problem = format!("must be from 0 to {}; an OBJ file's first vertex is 0 here", count - 1);
+            Fault::unless(grip.vertices.iter().all(|&vertex| vertex < count), &format!("{key}.vertices"), problem)?;
+            let held = self.held_by(grip);
+            let problem = "holds nothing; give `nodes`, `edges`, `vertices`, or a box `within` which there are nodes";
+            Fault::unless(!held.is_empty(), &key, problem)?;
             grip.nodes.iter().try_for_each(|&node| check_node(&format!("{key}.nodes"), grid, node))?;
-            check_path(&format!("{key}.path"), &grip.path)?;
+            check_path(&format!("{key}.path"), &grip.path, grip.repeat)?;
             Fault::unless(grip.path.is_empty() || grip.follow.is_none(), &key, "can have only one of path and follow")?;
             let Some(marker) = &grip.follow else { continue };
-            for node in grid.held_by(grip) {
+            for node in held {
                 if let Some(other) = followed.insert(node, marker).filter(|&other| other != marker) {
                     return Err(Fault::new(
                         key,
@@ -165,6 +172,7 @@ impl SceneFile {
             "time.frames",
             "is past the limit of 10 million",
         )?;
+        Fault::unless(time.iterations != Some(0), "time.iterations", "must be 1 or more; leave it out to converge")?;
         let substeps = time.substeps.is_none_or(|substeps| (1..=MOST_SUBSTEPS).contains(&substeps));
         Fault::unless(substeps, "time.substeps", "must be from 1 to a million; leave it out to have the step chosen")
     }

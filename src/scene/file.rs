@@ -1,8 +1,9 @@
 //! The keys of a scene file. `docs/scene.md` gives their meaning.
 
-use super::obstacle::Obstacle;
+use super::garment::Garment;
+use super::obstacle::{Cuboid, Obstacle};
 use super::{Control, WindField};
-use crate::error::suggestion;
+
 use crate::material::{Material, Pair};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ fn earth() -> [f64; 3] {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SceneFile {
+    pub solver: Option<Solver>,
     #[serde(default = "earth")]
     pub gravity: [f64; 3],
     pub material: Material,
@@ -45,6 +47,7 @@ pub(crate) struct Cloth {
     pub yarns: Option<[usize; 2]>,
     pub size: Option<[f64; 2]>,
     pub grid: Option<[usize; 2]>,
+    pub mesh: Option<Garment>,
     pub origin: Option<[f64; 3]>,
     pub across: Option<[f64; 3]>,
     pub down: Option<[f64; 3]>,
@@ -62,11 +65,15 @@ pub(crate) struct Grip {
     pub nodes: Vec<[usize; 2]>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edges: Vec<Edge>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub vertices: Vec<usize>,
+    pub within: Option<Cuboid>,
     #[serde(skip_serializing_if = "is_default")]
     pub clamp: bool,
     pub follow: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<[f64; 4]>,
+    pub repeat: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -97,6 +104,7 @@ pub(crate) struct Time {
     pub substeps: Option<usize>,
     pub accuracy: Option<f64>,
     pub tolerance: Option<f64>,
+    pub iterations: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -134,7 +142,7 @@ pub(crate) struct Fit {
 macro_rules! choice {
     ($(#[$doc:meta])* $visibility:vis $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal $(| $alias:literal)*),* $(,)? }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String", into = "String")]
         #[non_exhaustive]
         $visibility enum $name {
@@ -146,7 +154,7 @@ macro_rules! choice {
             fn from_str(word: &str) -> Result<Self, String> {
                 match word.trim().to_lowercase().as_str() {
                     $($word $(| $alias)* => Ok(Self::$variant),)*
-                    _ => Err(format!("`{word}` is not a choice; {}", suggestion(word, &[$($word),*]))),
+                    _ => Err(format!("`{word}` is not a choice; {}", $crate::error::suggestion(word, &[$($word),*]))),
                 }
             }
         }
@@ -171,6 +179,8 @@ macro_rules! choice {
         }
     };
 }
+
+pub(crate) use choice;
 
 choice!(pub(crate) Edge { Top = "top", Bottom = "bottom", Left = "left", Right = "right" });
 choice!(pub(crate) Start { Flat = "flat", Settled = "settled" });
@@ -205,3 +215,29 @@ choice!(
         MinusZ = "-z",
     }
 );
+choice!(
+    /// A cloth model with its way of stepping. `docs/solvers.md` compares them.
+    pub Solver {
+        /// `yarn`: yarn by yarn, implicit and differentiable.
+        Yarn = "yarn",
+        /// `sheet`: triangles, implicit and differentiable.
+        Sheet = "sheet",
+        /// `realtime`: small steps in single precision.
+        Realtime = "realtime",
+        /// `hybrid`: `realtime`, corrected by a network.
+        Hybrid = "hybrid",
+        /// `springs`: the classic mass-spring network, explicit.
+        Springs = "springs",
+        /// `implicit-springs`: the same network, implicit and differentiable.
+        ImplicitSprings = "implicit-springs",
+        /// `centroids`: particles at the cells' centres, from which the nodes are interpolated.
+        Centroids = "centroids",
+    }
+);
+
+impl Solver {
+    /// Whether it solves each step's equations, and so has gradients.
+    pub(crate) fn is_implicit(self) -> bool {
+        matches!(self, Self::Yarn | Self::Sheet | Self::ImplicitSprings)
+    }
+}

@@ -1,7 +1,7 @@
 //! The nodes of a cloth and where they lie at rest.
 
-use super::SceneFile;
-use super::file::{Edge, Grip};
+use super::{SceneFile, Solver};
+use crate::geometry::Bounds;
 use crate::kernel::Scalar;
 use crate::material::{WARP, Yarns};
 use nalgebra::{Vector2, Vector3};
@@ -35,6 +35,11 @@ impl Grid {
         // A warp runs through the rows and a weft through the columns, which is the order of a place.
         place[way] = place[way].checked_add_signed(steps)?;
         (place[0] < self.rows && place[1] < self.columns).then_some(place)
+    }
+
+    /// The node some rows down and columns across from `place`, if there is one.
+    pub fn beside(self, place: [usize; 2], [down, across]: [isize; 2]) -> Option<usize> {
+        Some(self.node(self.along(self.along(place, 0, down)?, 1, across)?))
     }
 
     /// The two triangles of the cell whose top left is `place`. The diagonals alternate.
@@ -71,19 +76,6 @@ impl Grid {
             (first + self.columns + 1, right * below),
         ]
     }
-
-    /// The nodes that `grip` holds, some perhaps twice.
-    pub fn held_by(self, grip: &Grip) -> Vec<[usize; 2]> {
-        let edge = |edge: &Edge| -> Vec<[usize; 2]> {
-            match edge {
-                Edge::Top => (0..self.columns).map(|column| [0, column]).collect(),
-                Edge::Bottom => (0..self.columns).map(|column| [self.rows - 1, column]).collect(),
-                Edge::Left => (0..self.rows).map(|row| [row, 0]).collect(),
-                Edge::Right => (0..self.rows).map(|row| [row, self.columns - 1]).collect(),
-            }
-        };
-        grip.nodes.iter().copied().chain(grip.edges.iter().flat_map(edge)).collect()
-    }
 }
 
 /// Where node (0, 0) lies, and the unit vectors along the rows and down the columns.
@@ -106,15 +98,28 @@ impl Pose {
     }
 }
 
+/// A displacement as `[t, x, y, z]`, and the time from which it repeats.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Keys<'a> {
+    pub keys: &'a [[f64; 4]],
+    pub repeat: Option<f64>,
+}
+
 impl SceneFile {
+    /// A garment's nodes are one row.
     pub fn grid(&self) -> Grid {
-        let [columns, rows] = self.cloth.yarns.or(self.cloth.grid).unwrap_or_default();
+        let of_mesh = self.cloth.mesh.as_ref().map(|mesh| [mesh.points.len(), 1]);
+        let [columns, rows] = of_mesh.or(self.cloth.yarns).or(self.cloth.grid).unwrap_or_default();
         Grid { columns, rows }
     }
 
     /// Whether each simulated yarn is a real one, which slides through its crossings.
     pub fn is_true_yarn(&self) -> bool {
-        self.cloth.yarns.is_some()
+        self.cloth.yarns.is_some() && self.solver() == Solver::Yarn
+    }
+
+    pub fn solver(&self) -> Solver {
+        self.solver.unwrap_or(if self.cloth.mesh.is_some() { Solver::Sheet } else { Solver::Yarn })
     }
 
     /// The distance between neighbouring simulated warps, and between wefts (m).
@@ -122,7 +127,7 @@ impl SceneFile {
         let Grid { columns, rows } = self.grid();
         match self.cloth.size {
             Some([width, height]) => [width / (columns - 1) as f64, height / (rows - 1) as f64].map(S::from),
-            None => yarns.spacing,
+            None => self.cloth.mesh.as_ref().map_or(yarns.spacing, |mesh| [S::from(mesh.pitch); 2]),
         }
     }
 
@@ -132,21 +137,38 @@ impl SceneFile {
     }
 
     /// For all that can be moved from outside, the marker that it follows and its keys: each grip,
-    /// then one that stands for no grip, then each obstacle.
-    pub fn movers(&self) -> impl Iterator<Item = (Option<&String>, &[[f64; 4]])> {
-        let grips = self.grip.iter().map(|grip| (grip.follow.as_ref(), &grip.path[..]));
-        grips
-            .chain([(None, &[][..])])
-            .chain(self.obstacle.iter().map(|obstacle| (obstacle.follow.as_ref(), &obstacle.path[..])))
+    /// then one that stands for no grip, then each obstacle, then each capsule's second end.
+    pub fn movers(&self) -> impl Iterator<Item = (Option<&String>, Keys<'_>)> {
+        let keys = |keys, repeat| Keys { keys, repeat };
+        let grips = self.grip.iter().map(move |grip| (grip.follow.as_ref(), keys(&grip.path[..], grip.repeat)));
+        let obstacles =
+            self.obstacle.iter().map(move |obstacle| (obstacle.follow.as_ref(), keys(&obstacle.path, obstacle.repeat)));
+        let ends = self.obstacle.iter().filter(|obstacle| obstacle.is_capsule()).map(move |obstacle| {
+            (obstacle.follow.as_ref(), keys(obstacle.end_path.as_ref().unwrap_or(&obstacle.path), obstacle.repeat))
+        });
+        grips.chain([(None, keys(&[], None))]).chain(obstacles).chain(ends)
+    }
+
+    /// The number among [`Self::movers`] of what moves one of an obstacle's points.
+    pub fn mover_of(&self, obstacle: usize, point: usize) -> usize {
+        let capsules_before = self.obstacle[..obstacle].iter().filter(|other| other.is_capsule()).count();
+        let is_second_end = point == 1 && self.obstacle[obstacle].is_capsule();
+        self.grip.len() + 1 + if is_second_end { self.obstacle.len() + capsules_before } else { obstacle }
     }
 
     /// The markers that grips and obstacles follow.
     pub fn followed(&self) -> impl Iterator<Item = &String> {
-        self.movers().filter_map(|(marker, _)| marker)
+        self.movers().take(self.grip.len() + 1 + self.obstacle.len()).filter_map(|(marker, _)| marker)
     }
 
-    /// Width and height at rest (m).
+    /// Width and height at rest (m); for a garment, the two longest sides of its box.
     pub fn size(&self) -> [f64; 2] {
+        if let Some(Bounds { low, high }) =
+            self.cloth.mesh.as_ref().map(|mesh| Bounds::around(mesh.points.iter().copied()))
+        {
+            let sides = (high - low).remove_row((high - low).imin());
+            return sides.into();
+        }
         let (grid, pitch) = (self.grid(), self.pitch(&self.material.yarns()));
         [pitch[0] * (grid.columns - 1) as f64, pitch[1] * (grid.rows - 1) as f64]
     }
@@ -164,7 +186,7 @@ impl SceneFile {
         let grid = self.grid();
         let mut grips = vec![None; grid.nodes()];
         for (index, grip) in self.grip.iter().enumerate() {
-            for place in grid.held_by(grip) {
+            for place in self.held_by(grip) {
                 let holder = &mut grips[grid.node(place)];
                 if holder.is_none() || grip.follow.is_some() || !grip.path.is_empty() {
                     *holder = Some(index);

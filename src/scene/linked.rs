@@ -1,5 +1,6 @@
 //! Keys that name a file. Each is replaced by what the file holds, so that a saved scene needs no other.
 
+use super::garment::Written;
 use crate::files::read_text;
 use crate::geometry::Mesh;
 use crate::{Error, Result};
@@ -41,6 +42,7 @@ fn intervals(name: &str, text: &str) -> Result<BTreeMap<String, [f64; 2]>> {
 }
 
 pub(super) fn inline_files(keys: &mut Value, folder: &Path) -> Result<()> {
+    inline(keys.get_mut("cloth").and_then(|cloth| cloth.get_mut("mesh")), folder, Written::from_obj)?;
     for obstacle in keys.get_mut("obstacle").and_then(Value::as_array_mut).into_iter().flatten() {
         inline(obstacle.get_mut("mesh"), folder, Mesh::from_obj)?;
     }

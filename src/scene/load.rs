@@ -1,7 +1,7 @@
 //! From a file and its overrides to a checked scene.
 
 use super::linked::inline_files;
-use super::{Scene, SceneFile};
+use super::{Scene, SceneFile, Solver, shipped};
 use crate::error::{Fault, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
 
@@ -18,10 +18,12 @@ pub struct Overrides {
     pub material: Option<String>,
     /// `KEY=VALUE` assignments, each a dotted key and a TOML value, applied in order.
     pub set: Vec<String>,
+    /// In place of the scene's `solver`.
+    pub solver: Option<Solver>,
 }
 
 impl Scene {
-    /// Reads a scene file.
+    /// Reads a scene file. Where there is no such file, `cape`, `curtain` and `skirt` are built in.
     ///
     /// # Errors
     /// If the file or its material cannot be read, or a key is unknown or out of range.
@@ -35,8 +37,32 @@ impl Scene {
     /// As [`Scene::load`].
     pub fn load_with(path: impl AsRef<Path>, overrides: &Overrides) -> Result<Self> {
         let path = path.as_ref();
-        let document = Document { name: path.display().to_string(), text: read_text(path)? };
+        let built_in = path.to_str().filter(|_| !path.is_file()).and_then(shipped::scene);
+        let document =
+            Document { name: path.display().to_string(), text: built_in.map_or_else(|| read_text(path), Ok)? };
         Loader::read(document, path.parent().unwrap_or(Path::new("")), overrides)
+    }
+
+    /// A square metre of a preset or a material file, hung by its top edge. A scene is read as it is.
+    ///
+    /// # Errors
+    /// As [`Scene::load`].
+    pub fn of_material(name: &str, overrides: &Overrides) -> Result<Self> {
+        let is_scene = match Path::new(name) {
+            path if path.is_file() => {
+                Document { name: name.to_owned(), text: read_text(path)? }.parse()?.contains_key("cloth")
+            }
+            _ => shipped::scene(name).is_some(),
+        };
+        if is_scene {
+            return Self::load_with(name, overrides);
+        }
+        let overrides = Overrides { material: Some(name.to_owned()), ..overrides.clone() };
+        Loader::read(
+            Document { name: "the swatch".to_owned(), text: shipped::SWATCH.to_owned() },
+            Path::new(""),
+            &overrides,
+        )
     }
 
     /// Reads a scene from text. Paths in it are relative to the working directory.
@@ -54,7 +80,7 @@ impl Scene {
     pub fn with(&self, assignments: &[impl AsRef<str>]) -> Result<Self> {
         let set = assignments.iter().map(|assignment| assignment.as_ref().to_owned()).collect();
         let document = Document { name: self.document.name.clone(), text: self.to_toml() };
-        let scene = Loader::read(document, Path::new(""), &Overrides { material: None, set })?;
+        let scene = Loader::read(document, Path::new(""), &Overrides { set, ..Overrides::default() })?;
         Ok(Self { document: self.document.clone(), ..scene.on(&self.device) })
     }
 }
@@ -94,6 +120,9 @@ impl<'a> Loader<'a> {
                 }
                 (_, value) => loader.assign(key, value).map_err(|fault| loader.blame(&fault))?,
             }
+        }
+        if let Some(solver) = overrides.solver {
+            set_key(&mut loader.keys, "solver", solver.to_string().into()).map_err(|fault| loader.blame(&fault))?;
         }
         inline_files(&mut loader.keys, folder)?;
         let file = loader.finish().map_err(|fault| loader.blame(&fault))?;

@@ -3,16 +3,19 @@
 mod check;
 mod control;
 mod file;
+mod garment;
 mod grid;
 mod linked;
 mod load;
 mod obstacle;
 mod parameters;
+mod shape;
+mod shipped;
 mod wind;
 
 pub(crate) use control::Control;
-pub use file::{Axis, Unit};
-pub(crate) use file::{Force, Grip, Method, SceneFile, Start};
+pub(crate) use file::{Air, Force, Grip, Method, SceneFile, Start, choice};
+pub use file::{Axis, Solver, Unit};
 pub(crate) use grid::{Grid, Pose};
 pub use load::Overrides;
 pub(crate) use obstacle::{Body, Form};
@@ -39,10 +42,20 @@ pub struct Scene {
 
 impl Scene {
     /// Nodes of the cloth as `[columns, rows]`. Node `row × columns + column` is counted from the
-    /// top left.
+    /// top left. A garment's nodes are one row.
     pub fn grid(&self) -> [usize; 2] {
         let grid = self.file.grid();
         [grid.columns, grid.rows]
+    }
+
+    /// The cloth's triangles, as numbers of nodes.
+    pub fn triangles(&self) -> Vec<[usize; 3]> {
+        self.file.triangles()
+    }
+
+    /// What was repaired or assumed as the scene was read.
+    pub fn warnings(&self) -> Vec<String> {
+        self.file.cloth.mesh.iter().flat_map(|mesh| mesh.warnings.clone()).collect()
     }
 
     /// The same scene on another device. All that is done with it then runs there, or is refused.

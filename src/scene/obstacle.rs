@@ -30,6 +30,8 @@ pub(crate) struct Obstacle {
     pub bounce: f64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<[f64; 4]>,
+    pub end_path: Option<Vec<[f64; 4]>>,
+    pub repeat: Option<f64>,
     pub follow: Option<String>,
     pub mass: Option<f64>,
 }
@@ -58,10 +60,16 @@ struct Capsule {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with center and size")]
-struct Cuboid {
+pub(crate) struct Cuboid {
     #[serde(alias = "centre")]
     center: [f64; 3],
     size: [f64; 3],
+}
+
+impl Cuboid {
+    pub fn holds(self, point: Point) -> bool {
+        (0..3).all(|axis| (point[axis] - self.center[axis]).abs() <= self.size[axis] / 2.0)
+    }
 }
 
 /// An obstacle as all that lies within `radius` of a core.
@@ -84,6 +92,10 @@ pub(crate) enum Form {
 }
 
 impl Obstacle {
+    pub fn is_capsule(&self) -> bool {
+        self.capsule.is_some()
+    }
+
     /// Where a shape has an inside, its core lies `thickness` deep in it, so that the cloth may
     /// start right on the surface.
     fn body(&self, thickness: f64) -> Body {
@@ -139,14 +151,18 @@ impl Obstacle {
         )?;
         within(key, FINITE, self.body(1.0).core.vertices.into_iter().flatten())?;
         Fault::unless((0.0..=1.0).contains(&self.bounce), &part("bounce"), "must be from 0 to 1")?;
-        check_path(&part("path"), &self.path)?;
+        check_path(&part("path"), &self.path, self.repeat)?;
+        if let Some(keys) = &self.end_path {
+            Fault::unless(self.is_capsule(), &part("end_path"), "only a capsule has a second end; use path")?;
+            check_path(&part("end_path"), keys, self.repeat)?;
+        }
         within(&part("mass"), Range::Positive, self.mass)?;
         Fault::unless(
             self.mass.is_none() || self.sphere.is_some() || self.cuboid.is_some(),
             &part("mass"),
             "only a sphere or a box can be free",
         )?;
-        let motions = [!self.path.is_empty(), self.follow.is_some(), self.mass.is_some()];
+        let motions = [!self.path.is_empty() || self.end_path.is_some(), self.follow.is_some(), self.mass.is_some()];
         Fault::unless(
             motions.iter().filter(|&&given| given).count() <= 1,
             key,

@@ -80,8 +80,28 @@ pub(crate) fn mean_between(keys: &[[f64; 4]], from: f64, to: f64) -> Vector3<f64
 
 #[derive(Clone, Debug)]
 enum Motion {
-    Keys(Vec<[f64; 4]>),
+    /// With the time from which they repeat.
+    Keys(Vec<[f64; 4]>, Option<f64>),
     Followed(Path),
+}
+
+impl Motion {
+    /// The position, and its derivative in the `delay`.
+    fn at(&self, time: f64, delay: f64) -> [Vector3<f64>; 2] {
+        match self {
+            Self::Keys(keys, repeat) => {
+                let round = repeat.zip(keys.last()).map_or([0.0; 2], |(from, last)| [from, last[0]]);
+                let period = round[1] - round[0];
+                let rounds = if period > 0.0 { ((time - round[0]) / period).floor().max(0.0) } else { 0.0 };
+                let gain = interpolate(keys, round[1]) - interpolate(keys, round[0]);
+                [interpolate(keys, time - rounds * period) + gain * rounds, Vector3::zeros()]
+            }
+            Self::Followed(path) => {
+                let (position, velocity) = path.at(time - delay);
+                [position, -velocity]
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,7 +118,7 @@ impl Drive {
     /// What follows a marker stands still until [`Drive::follow`] gives it a path.
     pub fn of(scene: &SceneFile) -> Self {
         let forces = scene.force.iter().map(|force| (scene.grid().node(force.node), force.keys.clone())).collect();
-        let motions = scene.movers().map(|(_, keys)| Motion::Keys(keys.to_vec())).collect();
+        let motions = scene.movers().map(|(_, path)| Motion::Keys(path.keys.to_vec(), path.repeat)).collect();
         Self { forces, motions, gusts: scene.air.gusts.clone(), field: scene.air.field.clone() }
     }
 
@@ -117,13 +137,17 @@ impl Drive {
     /// For each mover, its shift between two of the cloth's times and that shift's derivative in
     /// the delay; and then the gust at the later time.
     pub fn inputs(&self, from: f64, to: f64, delay: f64) -> impl Iterator<Item = f64> {
-        let shifts = self.motions.iter().flat_map(move |motion| match motion {
-            Motion::Keys(keys) => [interpolate(keys, to) - interpolate(keys, from), Vector3::zeros()],
-            Motion::Followed(path) => {
-                let ((start, entering), (end, leaving)) = (path.at(from - delay), path.at(to - delay));
-                [end - start, entering - leaving]
-            }
-        });
-        shifts.chain([interpolate(&self.gusts, to)]).flat_map(<[f64; 3]>::from)
+        let shifts = (0..self.motions.len()).flat_map(move |mover| self.shift(mover, [from, to], delay));
+        shifts.chain([self.gust(to)]).flat_map(<[f64; 3]>::from)
+    }
+
+    /// One mover's part of [`Self::inputs`].
+    pub fn shift(&self, mover: usize, times: [f64; 2], delay: f64) -> [Vector3<f64>; 2] {
+        let [start, end] = times.map(|time| self.motions[mover].at(time, delay));
+        [end[0] - start[0], end[1] - start[1]]
+    }
+
+    pub fn gust(&self, time: f64) -> Vector3<f64> {
+        interpolate(&self.gusts, time)
     }
 }

@@ -125,6 +125,11 @@ impl Newton {
                 }
                 None => self.wants_hessian = true,
             }
+            if model.iterations == Some(iteration + 1) {
+                workspace.set_unknowns(&self.point.unknowns);
+                self.wants_hessian = true;
+                return true;
+            }
             last_size = if is_fresh { f64::INFINITY } else { size };
         }
         false

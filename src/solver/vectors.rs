@@ -42,7 +42,7 @@ pub(super) fn copy(target: &mut [f64], values: &[f64]) {
 
 /// Runs `work` on one of rayon's threads. From any other, each parallel loop would first have to
 /// wake one and then sleep.
-pub(super) fn in_pool<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+pub(crate) fn in_pool<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     rayon::scope(|_| work())
 }
 

@@ -91,8 +91,8 @@ impl<'a> Workspace<'a> {
 
     /// The Hessian of some terms at the unknowns that were set last.
     pub fn assemble(&mut self, terms: &Range<usize>, matrix: &mut [f64]) {
-        let Model { layout, passes, stages, assembly, .. } = self.model;
-        self.diagonals.resize(assembly.diagonals.len() * layout.points, 0.0);
+        let Model { passes, stages, assembly, .. } = self.model;
+        self.diagonals.resize(assembly.len, 0.0);
         clear(&mut self.diagonals);
         let job = |term: usize| {
             let hessian = &assembly.hessians[term - stages.terms.start];

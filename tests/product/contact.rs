@@ -14,6 +14,15 @@ fn level(height: f64, assignments: &[&str]) -> Scene {
     sheet(&pose).with(assignments).unwrap()
 }
 
+/// One step a frame, which is hardest for an implicit solver; the real-time one chooses its own.
+fn in_long_steps(solver: &str, scene: &Scene) -> Scene {
+    let file: toml::Table = scene.to_toml().parse().unwrap();
+    let (time, substeps) = (&file["time"], if solver == "realtime" { "" } else { ", substeps=1" });
+    solved_by(solver, scene)
+        .with(&[format!("time={{frame={}, frames={}{substeps}}}", time["frame"], time["frames"])])
+        .unwrap()
+}
+
 fn mean(nodes: &[[f64; 3]], axis: usize) -> f64 {
     nodes.iter().map(|node| node[axis]).sum::<f64>() / nodes.len() as f64
 }
@@ -46,18 +55,20 @@ pub fn crossings(nodes: &[[f64; 3]]) -> usize {
     edges.map(|edge| triangles.iter().filter(|&&triangle| crosses(edge, triangle)).count()).sum()
 }
 
-fn on_a_slope(degrees: f64, time: &str) -> Vec<Vec<[f64; 3]>> {
+fn on_a_slope(solver: &str, degrees: f64, time: &str) -> Vec<Vec<[f64; 3]>> {
     let (sine, cosine) = degrees.to_radians().sin_cos();
     let slope = format!("obstacle=[{{plane={{point=[0,0,0], normal=[0,{sine},{cosine}]}}, friction=0.5}}]");
-    frames(&sheet(&[&format!("cloth.down=[0,{cosine},{}]", -sine), &slope, time]))
+    frames(&solved_by(solver, &sheet(&[&format!("cloth.down=[0,{cosine},{}]", -sine), &slope, time])))
 }
 
 #[test]
 fn a_cloth_sticks_on_a_gentle_slope_and_slides_down_a_steep_one() {
-    let gentle = on_a_slope(20.0, "time={frame=0.02, frames=500}");
-    assert!(distance(gentle[500][40], gentle[0][40]) < 1e-3);
-    let steep = on_a_slope(35.0, "time={frame=0.02, frames=50}");
-    assert_within(2.0 * distance(steep[50][40], steep[0][40]), 1.61, 0.03);
+    for solver in SOLVERS {
+        let gentle = on_a_slope(solver, 20.0, "time={frame=0.02, frames=500}");
+        assert!(distance(gentle[500][40], gentle[0][40]) < 1e-3);
+        let steep = on_a_slope(solver, 35.0, "time={frame=0.02, frames=50}");
+        assert_within(2.0 * distance(steep[50][40], steep[0][40]), 1.61, 0.03);
+    }
 }
 
 #[test]
@@ -77,19 +88,22 @@ fn a_slide_stops_where_coulomb_says_and_has_that_gradient() -> Result<()> {
 #[test]
 fn a_cloth_thrown_at_a_thin_plate_stays_before_it_and_does_not_bounce() {
     let plate = "obstacle=[{box={center=[0.5,0.5,-0.5], size=[3,0.01,3]}}]";
-    for down in ["cloth.down=[0,0,-1]", "cloth.down=[0,-0.3,-1]"] {
+    for (solver, down) in SOLVERS
+        .into_iter()
+        .flat_map(|solver| ["cloth.down=[0,0,-1]", "cloth.down=[0,-0.3,-1]"].map(|down| (solver, down)))
+    {
         let scene = sheet(&[
             plate,
             down,
             "cloth.velocity=[0,10,0]",
             "cloth.self_contact=true",
-            "time={frame=0.016667, frames=20, substeps=1}",
+            "time={frame=0.016667, frames=20}",
         ]);
-        let frames = frames(&scene);
+        let frames = frames(&in_long_steps(solver, &scene));
         assert!(
             frames.iter().flatten().all(|node| node[1] < 0.497) && frames.iter().all(|nodes| crossings(nodes) == 0)
         );
-        assert!(mean(&frames[20], 1) > 0.45, "{down}: {}", mean(&frames[20], 1));
+        assert!(mean(&frames[20], 1) > 0.45, "{solver}, {down}: {}", mean(&frames[20], 1));
     }
 }
 
@@ -129,10 +143,16 @@ fn fold(askew: f64) -> Scene {
 
 #[test]
 fn a_cloth_that_is_folded_in_half_lies_on_itself() {
-    let frames = frames(&fold(0.0));
-    assert!(frames.iter().all(|nodes| crossings(nodes) == 0));
-    // The second row rests on the lower half, which rests on the floor.
-    assert!((0.001..0.01).contains(&frames[60][10][2]) && frames[60][38][2].abs() < 5e-4, "{:?}", frames[60]);
+    for solver in SOLVERS {
+        let frames = frames(&in_long_steps(solver, &fold(0.0)));
+        assert!(frames.iter().all(|nodes| crossings(nodes) == 0));
+        // The second row rests on the lower half, which rests on the floor.
+        assert!(
+            (0.001..0.01).contains(&frames[60][10][2]) && frames[60][38][2].abs() < 5e-4,
+            "{solver}: {:?}",
+            frames[60]
+        );
+    }
     let through = crate::support::frames(
         &fold(0.0).with(&["cloth.self_contact=false", "grip.0.path.12=[0.6,0.01,0.28,-0.0005]"]).unwrap(),
     );
@@ -141,10 +161,13 @@ fn a_cloth_that_is_folded_in_half_lies_on_itself() {
 
 #[test]
 fn a_fine_cloth_that_drops_on_a_sphere_and_the_floor_never_crosses_itself() {
-    let frames = frames(&Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/drape.toml")).unwrap());
-    assert!(frames.iter().all(|nodes| crossings(nodes) == 0));
-    assert!(frames.iter().flatten().all(|&node| node[2] > -0.002 && distance(node, [0.01, 0.02, 0.2]) > 0.198));
-    assert!(frames[frames.len() - 1][0][2] < 0.02);
+    let scene = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/drape.toml")).unwrap();
+    for solver in ["realtime", "yarn"] {
+        let frames = frames(&in_long_steps(solver, &scene));
+        assert!(frames.iter().all(|nodes| crossings(nodes) == 0));
+        assert!(frames.iter().flatten().all(|&node| node[2] > -0.002 && distance(node, [0.01, 0.02, 0.2]) > 0.198));
+        assert!(frames[frames.len() - 1][0][2] < 0.02);
+    }
 }
 
 #[test]
@@ -174,8 +197,21 @@ fn gradients_pass_through_sliding_and_through_a_fold() -> Result<()> {
 fn a_moving_capsule_lifts_a_cloth_between_its_nodes() {
     let rod =
         "obstacle=[{capsule={ends=[[-1,0.56,-0.05],[2,0.56,-0.05]], radius=0.01}, path=[[0,0,0,0],[0.3,0,0,0.6]]}]";
-    let lifted = last_frame(&level(0.0, &[rod, "gravity=[0,0,0]", "air.normal_drag=0.6", "time.substeps=1"]));
-    assert!(lifted[40][2] > 0.45 && lifted[49][2] > 0.45, "{:?}", lifted[40]);
+    for solver in SOLVERS {
+        let lifted = last_frame(&in_long_steps(solver, &level(0.0, &[rod, "gravity=[0,0,0]", "air.normal_drag=0.6"])));
+        assert!(lifted[40][2] > 0.45 && lifted[49][2] > 0.45, "{solver}: {:?}", lifted[40]);
+    }
+}
+
+#[test]
+fn the_ends_of_a_capsule_move_apart_and_its_path_repeats() {
+    let rod = "obstacle=[{capsule={ends=[[-1,0.5,-0.02],[2,0.5,-0.02]], radius=0.02}, end_path=[[0,0,0,0],[0.1,0,0,0.1]], repeat=0}]";
+    for solver in SOLVERS {
+        let lifted = last_frame(&in_long_steps(solver, &level(0.0, &[rod, "gravity=[0,0,0]", "air.normal_drag=6"])));
+        // The rod has risen by 0.3 m at its far end, and so by 0.1 m and 0.2 m at the cloth's sides.
+        assert_within(lifted[36][2], 0.1, 0.05);
+        assert_within(lifted[44][2], 0.2, 0.05);
+    }
 }
 
 #[test]
@@ -201,10 +237,9 @@ fn a_cloth_shares_its_momentum_with_a_free_sphere_and_a_free_box() {
             &obstacle,
             "time.substeps=1",
         ]);
-        let (samples, share) =
-            (simulated(&scene), |index: usize| if index.is_multiple_of(8) { 0.5 / 8.0 } else { 1.0 / 8.0 });
+        let samples = simulated(&scene);
         let speed = |marker: usize| (samples[30 * 82 + marker].2[1] - samples[29 * 82 + marker].2[1]) / 0.01;
-        let cloth: f64 = (0..81).map(|node| share(node / 9) * share(node % 9) * speed(node)).sum();
+        let cloth: f64 = (0..81).map(|node| bundle_share(node) * speed(node)).sum();
         assert!(samples[81].1 == "obstacle0" && speed(81) > 0.75);
         assert_within(0.2 * cloth + 0.05 * speed(81), 0.2, 1e-5);
     }
@@ -216,7 +251,13 @@ fn a_mesh_holds_a_cloth_and_travels_with_its_scene() {
     folder.write("shelf.obj", "v -1 -1 0\nv 2 -1 0\nv 2 2 0\nv -1 2 0\nv 2 2 0\nf 1/1 2/1 3/1 4/1\nf 1 3 -1\n");
     let text = format!("{}\n[[obstacle]]\nmesh = 'shelf.obj'", level(0.05, &["time.substeps=1"]).to_toml());
     let scene = Scene::from_toml(&Scene::load(folder.write("scene.toml", &text)).unwrap().to_toml()).unwrap();
-    assert!(last_frame(&scene).iter().all(|node| (0.0..0.002).contains(&node[2])));
+    for solver in ["yarn", "realtime"] {
+        assert!(
+            last_frame(&in_long_steps(solver, &scene))
+                .iter()
+                .all(|node| (0.0..0.002).contains(&(node[2] - if solver == "yarn" { 0.0 } else { 1e-5 })))
+        );
+    }
     folder.write("shelf.obj", "v 0 0 0\nf 1 2 3\n");
     assert_mentions(Scene::load(folder.path("scene.toml")).unwrap_err(), &["shelf.obj, line 2"]);
 }

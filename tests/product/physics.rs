@@ -37,28 +37,36 @@ fn halving_the_step_cuts_the_error_fourfold() {
 #[test]
 fn a_hanging_sheet_lengthens_by_its_weight_over_its_stiffness() {
     let scene = sheet(&["material.fabric.stretch=100", "grip=[{edges=['top']}]", "cloth.start='settled'"]);
-    assert_within(-last_frame(&scene)[76][2] - 1.0, 9.81e-3, 0.02);
+    for solver in SOLVERS {
+        assert_within(-last_frame(&solved_by(solver, &scene))[76][2] - 1.0, 9.81e-3, 0.02);
+    }
 }
 
 /// How far the tip of a level, clamped 20 mm overhang sags.
-fn sag(nodes: usize, edge: &str, bend: &str) -> f64 {
+fn sag(solver: &str, nodes: usize, edge: &str, bend: &str) -> f64 {
     let scene = sheet(&[
         &format!("cloth={{size=[0.02,0.02], grid=[{nodes},{nodes}], down=[0,1,0], start='settled'}}"),
         &format!("grip=[{{edges=['{edge}'], clamp=true}}]"),
         &format!("material.fabric.bend={bend}"),
-        "time={frame=0.01, frames=1, substeps=1}",
+        "time={frame=0.01, frames=1}",
     ]);
-    -last_frame(&scene)[nodes * nodes - 1][2]
+    -last_frame(&solved_by(solver, &scene))[nodes * nodes - 1][2]
 }
 
 #[test]
 fn a_cantilever_sags_alike_on_any_grid() {
-    [9, 17, 33].into_iter().for_each(|nodes| assert_within(sag(nodes, "top", "1e-4"), 0.392e-3, 0.05));
+    for (solver, nodes) in
+        [("yarn", 17), ("yarn", 33), ("sheet", 17), ("sheet", 33)].into_iter().chain(SOLVERS.map(|solver| (solver, 9)))
+    {
+        assert_within(sag(solver, nodes, "top", "1e-4"), 0.392e-3, 0.05);
+    }
 }
 
 #[test]
 fn warp_and_weft_bend_separately() {
-    assert_within(sag(9, "left", "[4e-4, 1e-4]") / sag(9, "top", "[4e-4, 1e-4]"), 4.0, 0.01);
+    for solver in SOLVERS {
+        assert_within(sag(solver, 9, "left", "[4e-4, 1e-4]") / sag(solver, 9, "top", "[4e-4, 1e-4]"), 4.0, 0.01);
+    }
 }
 
 #[test]
@@ -66,38 +74,50 @@ fn a_hinged_sheet_rests_where_drag_balances_weight_at_any_frame_rate() {
     // Across the sheet, weight × g × sin θ = drag × (wind × cos θ)².
     let ratio = 0.2 * GRAVITY / (0.6 * 4.0);
     let expected = ((ratio * ratio + 4.0).sqrt() / 2.0 - ratio / 2.0).asin().to_degrees();
-    for rate in [30, 60, 240] {
-        let time = format!("time={{frame={}, frames={}, substeps=1}}", 1.0 / f64::from(rate), 8 * rate);
+    for (solver, rate) in SOLVERS.into_iter().flat_map(|solver| [30, 60, 240].map(|rate| (solver, rate))) {
+        let substeps = if solver == "realtime" { "" } else { ", substeps=1" };
+        let time = format!("time={{frame={}, frames={}{substeps}}}", 1.0 / f64::from(rate), 8 * rate);
         let scene =
             sheet(&["cloth.grid=[3,5]", "grip=[{edges=['top']}]", "air={wind=[0,2,0], normal_drag=0.6}", &time]);
-        let hem = &last_frame(&scene)[12..];
+        let hem = &last_frame(&solved_by(solver, &scene))[12..];
         let [y, z] = [1, 2].map(|axis| hem[0][axis] + 2.0 * hem[1][axis] + hem[2][axis]);
-        assert!((y.atan2(-z).to_degrees() - expected).abs() < 0.3, "{rate} Hz: {}", y.atan2(-z).to_degrees());
+        assert!((y.atan2(-z).to_degrees() - expected).abs() < 0.3, "{solver}, {rate} Hz: {}", y.atan2(-z).to_degrees());
     }
 }
 
 #[test]
 fn a_crumpled_and_damped_sheet_falls_freely() {
-    let simulator = Simulator::new(&sheet(&["material.damping=0.1", "time.substeps=1"]), &[]).unwrap();
-    let (parameters, mut random) = (simulator.parameters().unwrap(), seeded(1));
-    let flat = simulator.initial_state(&parameters).unwrap();
-    let creases: Vec<f64> = (0..243).map(|_| random.random_range(-0.04..0.04)).collect();
-    let crumpled = (flat.positions().unwrap() + Tensor::from_vec(creases, (1, 81, 3), &Device::Cpu).unwrap()).unwrap();
-    let rollout = simulator.rollout(&flat.with_positions(&crumpled).unwrap(), &parameters, None, 100).unwrap();
-    let frames = rollout.positions.squeeze(0).unwrap().to_vec3::<f64>().unwrap();
-    let share = |index: usize| if index.is_multiple_of(8) { 0.5 / 8.0 } else { 1.0 / 8.0 };
-    let moved = |axis: usize| -> f64 {
-        (0..81).map(|node| share(node / 9) * share(node % 9) * (frames[100][node][axis] - frames[0][node][axis])).sum()
-    };
-    assert_within(moved(2), -GRAVITY / 2.0, 1e-9);
-    assert!(moved(0).hypot(moved(1)) < 1e-9, "it drifts by {} m", moved(0).hypot(moved(1)));
+    for solver in ["yarn", "sheet"] {
+        let scene = solved_by(solver, &sheet(&["material.damping=0.1", "time.substeps=1"]));
+        let simulator = Simulator::new(&scene, &[]).unwrap();
+        let (parameters, mut random) = (simulator.parameters().unwrap(), seeded(1));
+        let flat = simulator.initial_state(&parameters).unwrap();
+        let creases: Vec<f64> = (0..243).map(|_| random.random_range(-0.04..0.04)).collect();
+        let crumpled =
+            (flat.positions().unwrap() + Tensor::from_vec(creases, (1, 81, 3), &Device::Cpu).unwrap()).unwrap();
+        let rollout = simulator.rollout(&flat.with_positions(&crumpled).unwrap(), &parameters, None, 100).unwrap();
+        let frames = rollout.positions.squeeze(0).unwrap().to_vec3::<f64>().unwrap();
+        let share = |node: usize| match solver {
+            "yarn" => bundle_share(node),
+            _ => scene.triangles().iter().flatten().filter(|&&corner| corner == node).count() as f64 / 384.0,
+        };
+        let moved = |axis: usize| -> f64 {
+            (0..81).map(|node| share(node) * (frames[100][node][axis] - frames[0][node][axis])).sum()
+        };
+        assert_within(moved(2), -GRAVITY / 2.0, 1e-9);
+        assert!(moved(0).hypot(moved(1)) < 1e-9, "{solver} drifts by {} m", moved(0).hypot(moved(1)));
+    }
 }
 
 #[test]
 fn added_mass_slows_a_level_fall_and_not_an_upright_one() {
-    let fall = |down: &str| last_frame(&sheet(&["air.added_mass=0.1", "cloth.grid=[4,4]", down]))[0][2];
-    assert_within(fall("cloth.down=[0,1,0]"), -GRAVITY / 2.0 * 0.09 * 0.2 / 0.3, 0.01);
-    assert_within(fall("cloth.down=[0,0,-1]"), -GRAVITY / 2.0 * 0.09, 1e-9);
+    for (solver, rounding) in [("yarn", 1e-9), ("realtime", 1e-5)] {
+        let fall = |down: &str| {
+            last_frame(&solved_by(solver, &sheet(&["air.added_mass=0.1", "cloth.grid=[4,4]", down])))[0][2]
+        };
+        assert_within(fall("cloth.down=[0,1,0]"), -GRAVITY / 2.0 * 0.09 * 0.2 / 0.3, 0.01);
+        assert_within(fall("cloth.down=[0,0,-1]"), -GRAVITY / 2.0 * 0.09, rounding);
+    }
 }
 
 #[test]
@@ -107,8 +127,10 @@ fn damping_shrinks_a_bounce_at_the_rate_of_a_viscous_rod() {
     let time = format!("time={{frame={period}, frames=4, substeps=200}}");
     let scene = sheet(&["cloth.grid=[2,33]", "grip=[{edges=['top']}]", "material.damping=1e-3", &time]);
     let rest = -1.0 - 0.2 * GRAVITY / 2000.0;
-    let heights: Vec<f64> = frames(&scene).iter().map(|nodes| nodes[64][2] - rest).collect();
-    assert_within((heights[2] / heights[3]).ln(), damping * frequency.powi(2) / 2.0 * period, 0.02);
+    for solver in SOLVERS {
+        let heights: Vec<f64> = frames(&solved_by(solver, &scene)).iter().map(|nodes| nodes[64][2] - rest).collect();
+        assert_within((heights[2] / heights[3]).ln(), damping * frequency.powi(2) / 2.0 * period, 0.02);
+    }
 }
 
 #[test]

@@ -35,6 +35,18 @@ pub fn sheet(assignments: &[&str]) -> Scene {
     Scene::from_toml(SHEET).unwrap().with(assignments).unwrap()
 }
 
+/// The models that every law of cloth has to hold for.
+pub const SOLVERS: [&str; 3] = ["yarn", "sheet", "realtime"];
+
+pub fn solved_by(solver: &str, scene: &Scene) -> Scene {
+    scene.with(&[format!("solver='{solver}'")]).unwrap()
+}
+
+/// A node's share of the mass of [`SHEET`], as bundles of yarns have it.
+pub fn bundle_share(node: usize) -> f64 {
+    [node / 9, node % 9].iter().map(|index| if index.is_multiple_of(8) { 0.5 / 8.0 } else { 1.0 / 8.0 }).product()
+}
+
 /// A small cloth that is let go from the side, with its drag and shear free.
 pub fn pendulum() -> Scene {
     sheet(&[

@@ -3,6 +3,7 @@
 use super::check_size;
 use crate::capture::{Point, Recording, Sample, Track};
 use crate::files::read_text;
+use crate::geometry::leading_numbers;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 
@@ -20,14 +21,13 @@ fn vertices(path: &Path) -> Result<Vec<Point>> {
     let text = read_text(path)?;
     let lines = text.lines().map(str::split_whitespace).enumerate();
     let vertex = |(index, words): (usize, std::str::SplitWhitespace<'_>)| {
-        let numbers: Vec<f64> = words.skip(1).take(3).map_while(|word| word.replace(',', ".").parse().ok()).collect();
         let problem = || {
             Error::input(
                 format!("{}, line {}", path.display(), index + 1),
                 "a vertex needs three numbers, as in `v 0.1 0 2`",
             )
         };
-        <[f64; 3]>::try_from(numbers).map(Point::from).map_err(|_| problem())
+        leading_numbers::<3>(words.skip(1)).map(Point::from).ok_or_else(problem)
     };
     lines.filter(|(_, words)| matches!(words.clone().next(), Some("v" | "V"))).map(vertex).collect()
 }

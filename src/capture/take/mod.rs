@@ -1,5 +1,6 @@
 //! A recording laid on a scene: what drives the cloth, how it starts, and what to compare.
 
+mod garment;
 pub(super) mod lattice;
 mod opening;
 mod predict;
@@ -26,7 +27,7 @@ pub(crate) struct Marker {
     pub shares: [f64; 2],
     /// Where it is in the opening frames, if it is seen in them.
     pub opening: Option<Point>,
-    nodes: [(usize, f64); 4],
+    pub nodes: [(usize, f64); 4],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -76,8 +77,7 @@ fn cleaned(scene: &SceneFile, recording: &Recording) -> Result<Recording> {
     }
     if settings.repair.unwrap_or(true) {
         let is_followed = |name: &str| scene.followed().any(|followed| followed == name);
-        let [width, height] = scene.size();
-        cleaned.repair(width.max(height), |name| {
+        cleaned.repair(scene.extent(), |name| {
             cell_of(name).is_some() || settings.markers.contains_key(name) || is_followed(name)
         });
     }
@@ -118,7 +118,8 @@ impl Take {
         let mut recording = cleaned(scene, recording)?;
         // One order whatever the file's, so that sums and results are the same too.
         recording.tracks.sort_by_key(|track| cell_of(&track.name).map(|[column, row]| [row, column]));
-        let sites = sites::locate(scene, &recording)?;
+        let on_garment = scene.cloth.mesh.as_ref().map(|_| garment::attach(scene, &recording)).transpose()?;
+        let sites = on_garment.map_or_else(|| sites::locate(scene, &recording), Ok)?;
         let followed = followed_tracks(scene, &recording, &sites)?;
         let (name, tracks) = (recording.name.clone(), &recording.tracks);
         let on_cloth: Vec<(usize, Site)> =
@@ -156,12 +157,15 @@ impl Take {
         let paths: Vec<_> = followed.iter().map(|track| track.map(|track| tracks[track].denoised())).collect();
         let source =
             start::Source { scene, recording: &recording, on_cloth: &on_cloth, followed: &followed, paths: &paths };
-        let start = source.start(first.time, interval)?;
+        let start = match scene.cloth.mesh {
+            Some(_) => source.as_posed(first.time),
+            None => source.start(first.time, interval)?,
+        };
         let marker = |(&(track, site), &opening): (&(usize, Site), _)| Marker {
             name: tracks[track].name.clone(),
             shares: site.shares,
             opening,
-            nodes: scene.grid().interpolation(site.shares),
+            nodes: site.nodes.unwrap_or_else(|| scene.grid().interpolation(site.shares)),
         };
         let markers: Vec<Marker> = on_cloth.iter().zip(&start.positions).map(marker).collect();
         let mass = scene.recording.marker_mass;

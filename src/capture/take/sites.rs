@@ -12,6 +12,8 @@ pub(in crate::capture) struct Site {
     pub shares: [f64; 2],
     /// [column, row] in the markers' grid, by which a grip may name it in any take.
     pub cell: Option<[usize; 2]>,
+    /// On a garment, the nodes round it and their weights.
+    pub nodes: Option<[(usize, f64); 4]>,
 }
 
 /// [column, row] of a name like `r2c3`, after any `subject:` before it.
@@ -61,7 +63,7 @@ pub(super) fn locate(scene: &SceneFile, recording: &Recording) -> Result<Vec<Opt
             let place = table.get(&track.name).or_else(|| {
                 table.iter().find(|(name, _)| name.eq_ignore_ascii_case(&track.name)).map(|(_, place)| place)
             })?;
-            Some(Site { shares: [0, 1].map(|way| place[way] / size[way]), cell: None })
+            Some(Site { nodes: None, shares: [0, 1].map(|way| place[way] / size[way]), cell: None })
         };
         return Ok(tracks.iter().map(site).collect());
     }
@@ -85,7 +87,7 @@ pub(super) fn locate(scene: &SceneFile, recording: &Recording) -> Result<Vec<Opt
     };
     Ok(cells
         .into_iter()
-        .map(|cell| cell.map(|cell| Site { shares: [share(cell, 0), share(cell, 1)], cell: Some(cell) }))
+        .map(|cell| cell.map(|cell| Site { nodes: None, shares: [share(cell, 0), share(cell, 1)], cell: Some(cell) }))
         .collect())
 }
 
@@ -180,7 +182,7 @@ fn misfit(scene: &SceneFile, lattice: &Lattice, points: &[Point], names: &[&str]
             (share(column, columns) - share(cell[0], lattice.shape[0]))
                 .hypot(share(row, rows) - share(cell[1], lattice.shape[1]))
         };
-        scene.grid().held_by(grip).into_iter().map(apart).min_by(f64::total_cmp)
+        scene.held_by(grip).into_iter().map(apart).min_by(f64::total_cmp)
     };
     2.0 * aspect + turned - 0.5 * f64::from(numbering(names).is_some_and(by_rows))
         + 5.0 * scene.grip.iter().filter_map(from_grip).sum::<f64>()

@@ -68,7 +68,7 @@ impl Source<'_> {
 
     /// When the grips begin to move, and the end of the rest before that if the cloth has one.
     fn rest(&self, first: f64, first_frame: f64) -> (f64, Option<f64>) {
-        let size = self.scene.size().into_iter().fold(0.0, f64::max);
+        let size = self.scene.extent();
         let departures = self.paths.iter().flatten().filter_map(|path| departure(path, 5e-3 * size));
         let Some(onset) = departures.min_by(f64::total_cmp) else { return (first, None) };
         let until = first + REST_MARGIN * (onset - first);
@@ -110,6 +110,19 @@ impl Source<'_> {
         })
     }
 
+    /// A garment starts as the scene has it.
+    pub fn as_posed(&self, first: f64) -> Beginning {
+        Beginning {
+            time: first,
+            onset: first,
+            settles: self.scene.cloth.start == Some(Start::Settled),
+            pose: self.scene.pose(),
+            displacements: Vec::new(),
+            positions: self.positions(first),
+            warnings: Vec::new(),
+        }
+    }
+
     fn check_scale(&self, matches: &Matches) -> Result<Vec<String>> {
         let (scale, [width, height]) = (matches.scale().unwrap_or(1.0), self.scene.size());
         let found = format!("the markers span {scale:.3} times the scene's {width:.4} × {height:.4} m cloth");
@@ -132,8 +145,7 @@ impl Source<'_> {
             warnings.push(format!("the first frames lie {misfit:.3} m from the scene's flat cloth; {causes}"));
         }
         let gravity = Point::from(self.scene.gravity).try_normalize(0.0);
-        let held_at_top =
-            self.scene.grip.iter().flat_map(|grip| self.scene.grid().held_by(grip)).all(|[row, _]| row == 0);
+        let held_at_top = self.scene.grip.iter().flat_map(|grip| self.scene.held_by(grip)).all(|[row, _]| row == 0);
         if settles
             && held_at_top
             && !self.scene.grip.iter().any(|grip| grip.clamp)

@@ -174,7 +174,7 @@ impl Contact<'_> {
         let rounding = 64.0 * f64::EPSILON * largest(&coordinates).max(model.pitch);
         let mut at = self.evaluate(workspace, &potential, coordinates);
         let (mut target, mut refreshes, mut size_at_refresh, mut is_fresh) = (None, 0, 0.0, true);
-        for _ in 0..MOST_ITERATIONS {
+        for iteration in 1..=MOST_ITERATIONS {
             if is_fresh {
                 potential.refresh(&mut self.detector, &at.points);
                 refreshes += 1;
@@ -202,7 +202,7 @@ impl Contact<'_> {
                 workspace.memory[model.layout.next.coordinates.range()].copy_from_slice(&at.coordinates);
                 return (size <= 1e-3 * step.surfaces.thickness).then_some(());
             };
-            if size <= target && is_final {
+            if (size <= target && is_final) || model.iterations == Some(iteration) {
                 return Some(());
             }
             let has_converged = size <= target.max(0.2 * size_at_refresh);

@@ -6,7 +6,7 @@ mod pair;
 mod potential;
 mod surfaces;
 
-pub(crate) use surfaces::Surfaces;
+pub(crate) use surfaces::{Surfaces, check_start};
 
 use super::Model;
 use super::clock::Tick;

@@ -2,7 +2,7 @@
 
 use super::pair::{Kind, Pair};
 use crate::geometry::{Bounds, Meeting, Mesh, Point, Tree, pierces};
-use crate::scene::{Form, Parameter, SceneFile};
+use crate::scene::{Form, Parameter, Scene, SceneFile};
 use crate::solver::model::Setting;
 
 /// The barrier's unit of force, as an acceleration of one node (m/s²). Its own weight then presses
@@ -82,7 +82,7 @@ impl Surfaces {
             edges.extend(body.core.creases().into_iter().map(|edge| edge.map(|point| first + point)));
             triangles.extend(body.core.triangles.iter().map(|triangle| triangle.map(|point| first + point)));
         }
-        let sheet = Mesh { vertices: Vec::new(), triangles: grid.triangles().collect() };
+        let sheet = Mesh { vertices: Vec::new(), triangles: scene.triangles() };
         let group = |corners, edges, triangles| Group {
             points: corners,
             edges: Tree::new(edges, points),
@@ -161,7 +161,7 @@ impl Surfaces {
     }
 
     /// An obstacle that the cloth or a free body starts inside of, or cuts through.
-    pub fn overlapped(&self, points: &[Point]) -> Option<usize> {
+    fn overlapped(&self, points: &[Point]) -> Option<usize> {
         let bounds: Vec<Bounds> = points.iter().map(|&point| Bounds::around([point])).collect();
         let mut found: Vec<usize> =
             self.near(&bounds).iter().filter(|pair| pair.gap(points) <= 0.0).flat_map(|pair| pair.points).collect();
@@ -182,4 +182,18 @@ impl Surfaces {
         );
         found.into_iter().max().and_then(|point| self.surface_of[point].checked_sub(1))
     }
+}
+
+/// Refuses a scene whose `points` start inside an obstacle.
+pub(crate) fn check_start(scene: &Scene, points: &[Point]) -> crate::Result<()> {
+    let file = &scene.file;
+    if file.obstacle.is_empty() {
+        return Ok(());
+    }
+    let bodies = file.obstacle.iter().zip(file.bodies());
+    let of_bodies = bodies.flat_map(|(obstacle, (_, body))| vec![obstacle.mass.is_none(); body.core.vertices.len()]);
+    let is_held = file.grip_of_nodes().iter().map(Option::is_some).chain(of_bodies).collect();
+    let problem = "starts inside the cloth or another obstacle, or right on a mesh; move them apart";
+    let found = Surfaces::new(file, &[], points, is_held, 1.0).overlapped(points);
+    found.map_or(Ok(()), |obstacle| Err(scene.blame(&format!("obstacle[{obstacle}]"), problem)))
 }

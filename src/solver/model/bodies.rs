@@ -36,7 +36,7 @@ impl Bodies {
                     0,
                     usize::from(obstacle.mass.is_some()),
                     0,
-                    6 * (scene.grip.len() + 1 + index),
+                    6 * scene.mover_of(index, point - first),
                 ]);
                 masses.extend(obstacle.mass.map(|mass| [point, store(&[mass / corners.len() as f64])]));
             }

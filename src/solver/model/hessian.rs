@@ -2,6 +2,7 @@
 //!
 //! They are summed by diagonals: one field for each pair of components and distance between
 //! nodes. Neighbouring elements then add to neighbouring places, which SIMD and a GPU both need.
+//! A sheet's nodes have no such order, and its derivatives are summed entry by entry.
 
 use super::reader::Plan;
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
@@ -44,6 +45,8 @@ pub(crate) struct Assembly {
     /// One for each of the terms.
     pub hessians: Vec<Hessian>,
     pub diagonals: Vec<Diagonal>,
+    /// The number of sums.
+    pub len: usize,
     /// For each entry of the pattern, its index in the diagonals.
     pub sources: Vec<u32>,
 }
@@ -56,6 +59,66 @@ pub(super) fn place(
     unknown_at: &[Option<u32>],
     positions: usize,
 ) -> (Pattern, Assembly) {
+    let (starts, rows, assembly) = match plan.triangles {
+        Some(_) => by_entries(drafts, terms, plan, unknowns.len(), unknown_at),
+        None => by_diagonals(drafts, terms, plan, unknowns, unknown_at),
+    };
+    let levels = plan.triangles.as_ref().map(|triangles| &triangles.levels[..]);
+    (Pattern::new(starts, rows, positions, plan.stencils.sweep(unknown_at, levels)), assembly)
+}
+
+/// Gives the pattern's starts and rows too.
+fn by_entries(
+    drafts: Vec<HessianDraft>,
+    terms: &[Pass],
+    plan: &Plan<'_>,
+    size: usize,
+    unknown_at: &[Option<u32>],
+) -> (Vec<u32>, Vec<u32>, Assembly) {
+    let (points, first) = (plan.layout.points, plan.layout.next.coordinates.range().start);
+    let ends =
+        |term: &Pass, element: usize, pair: &[Slot; 2]| pair.map(|slot| term.elements.address(element, slot) - first);
+    let entry = |ends: [usize; 2]| {
+        let [a, b] = [unknown_at[ends[0]]?, unknown_at[ends[1]]?];
+        Some((a.min(b), a.max(b) as usize))
+    };
+    let mut columns: Vec<Vec<u32>> = vec![Vec::new(); size];
+    for (term, draft) in terms.iter().zip(&drafts) {
+        let pairs =
+            term.elements.iter().flat_map(|element| draft.pairs.iter().map(move |pair| ends(term, element, pair)));
+        for (row, column) in pairs.filter_map(entry) {
+            if let Err(position) = columns[column].binary_search(&row) {
+                columns[column].insert(position, row);
+            }
+        }
+    }
+    let mut starts = vec![0];
+    columns.iter().for_each(|rows| starts.push(starts[starts.len() - 1] + rows.len() as u32));
+    let count = starts[size] as usize;
+    let hessian = |(term, HessianDraft { kernel, pairs }): (&Pass, HessianDraft)| {
+        let places = term.elements.map(pairs.len(), |element, places| {
+            for (place, ends) in places.iter_mut().zip(pairs.iter().map(|pair| ends(term, element, pair))) {
+                // What belongs to a held node is summed out of the way, in a place of that node's.
+                *place = entry(ends).map_or(count + ends[0] % points, |(row, column)| {
+                    starts[column] as usize + columns[column].partition_point(|&other| other < row)
+                });
+            }
+        });
+        Hessian { kernel, places }
+    };
+    let hessians = terms.iter().zip(drafts).map(hessian).collect();
+    let assembly =
+        Assembly { hessians, diagonals: Vec::new(), len: count + points, sources: (0..count as u32).collect() };
+    (starts, columns.concat(), assembly)
+}
+
+fn by_diagonals(
+    drafts: Vec<HessianDraft>,
+    terms: &[Pass],
+    plan: &Plan<'_>,
+    unknowns: &[usize],
+    unknown_at: &[Option<u32>],
+) -> (Vec<u32>, Vec<u32>, Assembly) {
     let (nodes, coordinates) = (plan.layout.points, plan.layout.next.coordinates.range());
     let (mut diagonals, mut is_used) = (Vec::new(), Vec::new());
     let hessian = |(term, HessianDraft { kernel, pairs }): (&Pass, HessianDraft)| {
@@ -103,5 +166,5 @@ pub(super) fn place(
         sources.extend(column.drain(..).map(|entry| entry.1));
         starts.push(rows.len() as u32);
     }
-    (Pattern::new(starts, rows, positions, plan.stencils.sweep(unknown_at)), Assembly { hessians, diagonals, sources })
+    (starts, rows, Assembly { hessians, len: diagonals.len() * nodes, diagonals, sources })
 }

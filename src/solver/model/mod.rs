@@ -4,6 +4,7 @@ mod bodies;
 mod hessian;
 mod layout;
 mod reader;
+mod sheet;
 mod stencils;
 mod terms;
 #[cfg(test)]
@@ -15,13 +16,14 @@ pub(crate) use layout::{Field, Layout};
 use super::contact::Surfaces;
 use super::linear::Pattern;
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
-use crate::material::{WARP, WEFT};
-use crate::scene::{Parameter, Pose, SceneFile};
+use crate::material::{SPRING_SPANS, WARP, WEFT};
+use crate::scene::{Parameter, Pose, SceneFile, Solver};
 use bodies::Bodies;
 use hessian::{Assembly, HessianDraft};
 use layout::Counts;
 use nalgebra::Vector3;
 use reader::{Plan, Reader};
+use sheet::Triangles;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -75,11 +77,7 @@ impl Placement {
 
     /// Where the cloth's nodes and then the obstacles' points start.
     pub fn points(&self, scene: &SceneFile) -> Vec<Vector3<f64>> {
-        let pitch = scene.pitch(&scene.material.yarns());
-        let flat = scene
-            .grid()
-            .places()
-            .map(|[row, column]| self.pose.place([column as f64 * pitch[0], row as f64 * pitch[1]].into()));
+        let flat = scene.rest_points(&self.pose).into_iter();
         let nodes =
             flat.enumerate().map(|(node, flat)| flat + self.displacements.get(node).copied().unwrap_or_default());
         nodes.chain(scene.bodies().iter().flat_map(|(_, body)| body.core.points())).collect()
@@ -115,6 +113,8 @@ pub(crate) struct Model {
     pub pitch: f64,
     pub node_mass: f64,
     pub tolerance: f64,
+    /// After this many of Newton's iterations a step ends where it is.
+    pub iterations: Option<usize>,
     tangents: Mutex<HashMap<usize, Arc<[Kernel]>>>,
     adjoints: OnceLock<Vec<Kernel>>,
 }
@@ -126,10 +126,15 @@ impl Model {
         let whole_numbers = grid.columns.max(grid.rows);
         let mut constants: Vec<f64> = (0..whole_numbers).map(|number| number as f64).collect();
         constants.extend(placement.masses.iter().map(|&(_, mass)| mass));
-        let displacements = (!placement.displacements.is_empty()).then_some(constants.len());
-        constants.extend((0..3).flat_map(|axis| placement.displacements.iter().map(move |offset| offset[axis])));
+        let garment = scene.cloth.mesh.as_ref().map(|_| scene.rest_points(&placement.pose));
+        let offsets = garment.as_ref().unwrap_or(&placement.displacements);
+        let displacements = (!offsets.is_empty()).then_some(constants.len());
+        constants.extend((0..3).flat_map(|axis| offsets.iter().map(move |offset| offset[axis])));
         let bodies = Bodies::new(scene, &mut constants);
         let stencils = Stencils::new(scene, &bodies);
+        let held = (0..grid.nodes()).filter(|&node| !stencils.is_free[node]);
+        let triangles = (scene.solver() == Solver::Sheet)
+            .then(|| Triangles::new(&scene.panel(&placement.pose), held, &mut constants));
         let layout = Layout::new(&Counts {
             nodes: grid.nodes(),
             points: stencils.is_free.len(),
@@ -148,6 +153,7 @@ impl Model {
             displacements,
             parameters,
             stencils,
+            triangles,
             layout,
         };
         let mut builder = Builder { plan: &plan, passes: Vec::new(), hessians: Vec::new() };
@@ -183,6 +189,7 @@ impl Model {
             pitch: scene.shortest_pitch(),
             node_mass,
             tolerance: scene.time.tolerance.unwrap_or(DEFAULT_TOLERANCE[usize::from(scene.has_contact())]),
+            iterations: scene.time.iterations,
             tangents: Mutex::default(),
             adjoints: OnceLock::new(),
         }
@@ -228,15 +235,14 @@ impl Builder<'_> {
             }
         });
         let terms = self.stage(|builder| {
-            builder.term(stencils.segments(), terms::segment);
-            builder.term(stencils.joints(), terms::joint);
-            for way in [WARP, WEFT] {
-                builder.term(stencils.clamped_segments(way), |reader| terms::clamp(reader, way));
+            match &builder.plan.triangles {
+                Some(triangles) => {
+                    builder.term(triangles.elements.clone(), |reader| triangles.membrane(reader));
+                    builder.term(triangles.elements.clone(), |reader| triangles.bending(reader));
+                    builder.term(triangles.elements.clone(), terms::air);
+                }
+                None => builder.grid_terms(),
             }
-            for (share, corners) in stencils.corners() {
-                builder.term(corners, |reader| terms::corner(reader, share));
-            }
-            builder.term(stencils.triangles(), terms::air);
             builder.term(stencils.nodes(), terms::applied);
             builder.term(masses, terms::point_mass);
             builder.term(bodies.struts.clone(), bodies::strut);
@@ -252,6 +258,26 @@ impl Builder<'_> {
             }
         });
         Stages { rest, before, terms, after }
+    }
+
+    fn grid_terms(&mut self) {
+        let (stencils, has_springs) = (&self.plan.stencils, self.plan.scene.solver() == Solver::ImplicitSprings);
+        self.term(stencils.segments(), terms::segment);
+        for way in [WARP, WEFT] {
+            self.term(stencils.clamped_segments(way), |reader| terms::clamp(reader, way));
+        }
+        if has_springs {
+            // The segments are the stretch springs.
+            for (kind, &span) in SPRING_SPANS.iter().enumerate().skip(2) {
+                self.term(stencils.springs(span), |reader| terms::spring(reader, kind));
+            }
+        } else {
+            self.term(stencils.joints(), terms::joint);
+            for (share, corners) in stencils.corners() {
+                self.term(corners, |reader| terms::corner(reader, share));
+            }
+        }
+        self.term(stencils.triangles(), terms::air);
     }
 
     fn stage(&mut self, add_passes: impl FnOnce(&mut Self)) -> Range<usize> {

@@ -1,6 +1,7 @@
 //! What a formula may read while it is being recorded.
 
 use super::layout::{Field, Layout, YARN_COLUMNS};
+use super::sheet::Triangles;
 use super::stencils::{Stencils, segment};
 use crate::kernel::{Expr, Graph, Scalar, Slot, Vec3};
 use crate::material::{WARP, WEFT, Yarn, Yarns};
@@ -12,10 +13,13 @@ pub(super) struct Plan<'a> {
     pub scene: &'a SceneFile,
     pub pose: Pose,
     pub is_steered: bool,
-    /// Where among the constants the nodes' first offsets are, one axis after another.
+    /// Where among the constants the nodes' first offsets are, one axis after another. A garment's are
+    /// its positions.
     pub displacements: Option<usize>,
     pub parameters: &'a [Parameter],
     pub stencils: Stencils<'a>,
+    /// The elements of the sheet model, if that is the solver.
+    pub triangles: Option<Triangles>,
     pub layout: Layout,
 }
 

@@ -128,8 +128,8 @@ impl<'a> Stencils<'a> {
 
     /// The segments of one direction that lead from a clamped node to a free one.
     pub fn clamped_segments(&self, way: usize) -> Elements {
-        let clamps = self.scene.grip.iter().filter(|grip| grip.clamp);
-        let clamped: std::collections::BTreeSet<_> = clamps.flat_map(|grip| self.grid.held_by(grip)).collect();
+        let is_clamped = self.scene.clamped_nodes();
+        let clamped = self.grid.places().filter(|&place| is_clamped[self.grid.node(place)]);
         let leaving = |(place, steps): ([usize; 2], isize)| {
             let other = self
                 .grid
@@ -137,7 +137,7 @@ impl<'a> Stencils<'a> {
                 .filter(|&other| self.grip_of_node[self.grid.node(other)].is_none())?;
             Some(self.segment(place.min(other), place.max(other), way))
         };
-        Elements::from_rows(clamped.into_iter().flat_map(|place| [(place, -1), (place, 1)]).filter_map(leaving))
+        Elements::from_rows(clamped.flat_map(|place| [(place, -1), (place, 1)]).filter_map(leaving))
     }
 
     pub fn joints(&self) -> Elements {
@@ -167,6 +167,12 @@ impl<'a> Stencils<'a> {
             })
         };
         [(0.0, group(false)), (if true_yarn { 1.0 } else { weave.jamming_share() }, group(true))]
+    }
+
+    pub fn springs(&self, span: [isize; 2]) -> Elements {
+        Elements::from_rows(
+            self.grid.places().filter_map(|place| Some([self.grid.node(place), self.grid.beside(place, span)?])),
+        )
     }
 
     pub fn triangles(&self) -> Elements {
@@ -207,18 +213,26 @@ impl<'a> Stencils<'a> {
         (unknowns, positions)
     }
 
-    /// Rows from the top down and from the bottom up, and last the two that keep those halves
-    /// apart. Along every yarn this eliminates from the ends inwards, which makes no fill.
-    pub fn sweep(&self, unknown_at: &[Option<u32>]) -> Sweep {
-        let (grid, middle) = (self.grid, self.grid.rows / 2);
-        let rows = (0..middle - 1).chain((middle + 1..grid.rows).rev()).chain([middle - 1, middle]);
+    /// The nodes from the first level down and from the last one up, and then those that keep the
+    /// halves apart. On a grid, levels are rows: along every yarn this eliminates from the ends
+    /// inwards, which makes no fill.
+    pub fn sweep(&self, unknown_at: &[Option<u32>], levels: Option<&[usize]>) -> Sweep {
+        let (grid, mut order) = (self.grid, (0..self.grid.nodes()).collect::<Vec<_>>());
+        let level = |node: usize| levels.map_or(node / grid.columns, |levels| levels[node]);
+        order.sort_by_key(|&node| level(node));
+        // A yarn's joint spans three rows, and a sheet's stencil two levels.
+        let middle = levels.map_or(grid.rows / 2, |_| level(order[order.len() / 2]));
+        let first_apart = middle - usize::from(levels.is_none());
+        let part = |node: usize| match level(node) {
+            level if level < first_apart => (0, level as isize),
+            level if level > middle => (1, -(level as isize)),
+            level => (2, level as isize),
+        };
+        order.sort_by_key(|&node| part(node));
+        let ends = [1, 2].map(|later| order.partition_point(|&node| part(node).0 < later));
         let unknowns =
             |node| std::array::from_fn(|component| *unknown_at.get(component * self.is_free.len() + node)?);
-        let nodes = rows
-            .flat_map(|row| (0..grid.columns).map(move |column| grid.node([row, column])))
-            .chain((grid.nodes()..self.is_free.len()).filter(|&point| self.is_free[point]))
-            .map(unknowns)
-            .collect();
-        Sweep { nodes, ends: [middle - 1, grid.rows - 2].map(|rows| rows * grid.columns) }
+        let bodies = (grid.nodes()..self.is_free.len()).filter(|&point| self.is_free[point]);
+        Sweep { nodes: order.into_iter().chain(bodies).map(unknowns).collect(), ends }
     }
 }

@@ -142,9 +142,24 @@ pub(super) fn sliding<'g>(reader: &Reader<'g>) -> Expr<'g> {
     warp + weft - explicit_work(reader, 3..5, crossing::NODE)
 }
 
-/// Inertia and weight of a mass at a node. The handles are the node and the mass.
+/// Inertia and weight of one kilogram at a node.
+pub(super) fn falling<'g>(reader: &Reader<'g>, node: usize) -> Expr<'g> {
+    let swerve = reader.vector(reader.layout.next.coordinates, node) - reader.vector(reader.layout.coasting, node);
+    swerve.norm_squared() * (inertia_gain(reader) * 0.5) - Vec3::constant(reader.plan.scene.gravity).dot(swerve)
+}
+
+/// The handles are a node and its mass.
 pub(super) fn point_mass<'g>(reader: &Reader<'g>) -> Expr<'g> {
-    let swerve = reader.vector(reader.layout.next.coordinates, 0) - reader.vector(reader.layout.coasting, 0);
-    let gravity = Vec3::constant(reader.plan.scene.gravity);
-    reader.constant(1) * (swerve.norm_squared() * (inertia_gain(reader) * 0.5) - gravity.dot(swerve))
+    reader.constant(1) * falling(reader, 0)
+}
+
+/// A spring with its damper, of one of the kinds in [`crate::material::SPRING_SPANS`].
+pub(super) fn spring<'g>(reader: &Reader<'g>, kind: usize) -> Expr<'g> {
+    let Reader { layout, scheme, .. } = *reader;
+    let [length, stiffness] = reader.yarns.springs(reader.plan.scene.pitch(&reader.yarns))[kind];
+    let [new, now, earlier] = [layout.next.coordinates, layout.state.coordinates, layout.state.earlier_coordinates]
+        .map(|field| stretch::strain(&reader.segment(field, length)));
+    let viscous = reader.values.material.damping / scheme.rate_gain();
+    stretch::energy(stiffness * length, length, new)
+        + stretch::energy(stiffness * length * viscous, length, scheme.rate(new, now, earlier))
 }

@@ -26,7 +26,9 @@ fn models() -> Vec<(Model, Vec<f64>)> {
             (file.all_parameters(), Placement { masses: vec![(12, 1e-6)], ..Placement::of(&file) });
         (Model::new(&file, &placement, &parameters), parameters.iter().map(|parameter| parameter.value).collect())
     };
-    vec![model("{ yarns = [5, 6] }"), model("{ size = [0.004, 0.005], grid = [5, 6] }")]
+    let bundles = "{ size = [0.004, 0.005], grid = [5, 6] }";
+    let others = ["sheet", "implicit-springs"].map(|solver| format!("{bundles}\nsolver = '{solver}'"));
+    vec![model("{ yarns = [5, 6] }"), model(bundles), model(&others[0]), model(&others[1])]
 }
 
 /// A workspace in the middle of a step, with room for one derivative.

@@ -26,7 +26,8 @@ pub(super) fn rest_state<'g>(reader: &Reader<'g>) -> Writes<'g> {
         let first = plan.displacements.map(|first| reader.layout.constants + first + axis * reader.layout.nodes);
         first.map_or(Expr::from(0.0), |first| reader.graph.untracked(Slot::at(first, node::NODE)))
     });
-    let position = Vec3::constant(plan.pose.origin.into()) + along(WARP) + along(WEFT) + displacement;
+    let flat = Vec3::constant(plan.pose.origin.into()) + along(WARP) + along(WEFT);
+    let position = if plan.scene.cloth.mesh.is_some() { displacement } else { flat + displacement };
     let velocity = Vec3::constant(plan.scene.cloth.velocity.unwrap_or_default()) * reader.constant(node::IS_FREE);
     let mut writes: Writes<'g> = write_vector(state.velocity, node::NODE, velocity).collect();
     for (component, value) in position.0.into_iter().chain(arcs).take(reader.layout.dimension).enumerate() {

@@ -51,7 +51,7 @@ impl<'a> Figure<'a> {
             self.yarns(&points, &normals)
         } else {
             let (vertices, triangles) =
-                (points[..normals.len()].to_vec(), file.grid().triangles().map(|[a, b, c]| [a, c, b]).collect());
+                (points[..normals.len()].to_vec(), file.triangles().into_iter().map(|[a, b, c]| [a, c, b]).collect());
             vec![Part { name: "cloth".to_owned(), colour: YARNS[0], vertices, normals, triangles, ..Part::default() }]
         };
         parts.extend(
@@ -124,12 +124,9 @@ impl<'a> Figure<'a> {
 
 /// At each node, the sum over its triangles. It points to the side on which a warp that is on top lies.
 fn area_vectors(trajectory: &Trajectory, points: &[Point]) -> Vec<Point> {
-    let grid = trajectory.scene.file.grid();
-    let mut sums = vec![Point::zeros(); grid.nodes()];
-    for triangle @ [a, b, c] in grid.triangles() {
-        triangle.iter().for_each(|&node| sums[node] += (points[c] - points[a]).cross(&(points[b] - points[a])));
-    }
-    sums
+    let sums =
+        crate::geometry::area_vectors(&points[..trajectory.scene.file.grid().nodes()], &trajectory.scene.triangles());
+    sums.into_iter().map(|sum| -sum).collect()
 }
 
 impl Bounds {

@@ -1,0 +1,94 @@
+//! Prints the tables of `docs/solvers.md`. Words after `--` choose sections by name.
+
+use std::error::Error;
+use std::process::Command;
+use std::time::Instant;
+use yarnfit::{Cloth, Scene, Target};
+
+type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+
+const FRAME: f64 = 1.0 / 60.0;
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The seconds that each frame takes.
+fn frame_times(scene: &Scene, frames: usize) -> Outcome<Vec<f64>> {
+    let mut cloth = Cloth::new(scene)?;
+    let time = |_| {
+        let start = Instant::now();
+        cloth.step(FRAME)?;
+        Ok(start.elapsed().as_secs_f64())
+    };
+    (0..frames).map(time).collect()
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// On one thread, so that the time on the clock is no less than the CPU's.
+fn drop_test() -> Outcome {
+    let scene = Scene::load(format!("{ROOT}/examples/drop.toml"))?;
+    let ours = mean(&rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| frame_times(&scene, 60))?);
+    println!("The drop at 64 × 64: {:.2} ms a frame", 1e3 * ours);
+    Ok(())
+}
+
+fn mujoco() -> Outcome {
+    let (scene, folder) = (Scene::load(format!("{ROOT}/examples/drop.toml"))?, tempfile::tempdir()?);
+    yarnfit::export(&scene, Target::Mujoco)?.save(folder.path().join("drop.xml"))?;
+    let run = Command::new("python3")
+        .arg(format!("{ROOT}/benches/mujoco_drop.py"))
+        .arg(folder.path().join("drop.xml"))
+        .output()?;
+    let failed = |_| format!("MuJoCo did not run; `pip install mujoco`. {}", String::from_utf8_lossy(&run.stderr));
+    println!(
+        "The same in MuJoCo: {:.0} ms a frame",
+        1e3 * String::from_utf8_lossy(&run.stdout).trim().parse::<f64>().map_err(failed)?
+    );
+    Ok(())
+}
+
+fn scenes() -> Outcome {
+    println!(
+        "Milliseconds a frame, as the mean and the 95th percentile:\n| Scene | Triangles | silk | cotton | flannel | denim | leather |"
+    );
+    for name in ["cape", "curtain", "skirt"] {
+        print!("| {name} | {} |", Scene::load(name)?.triangles().len());
+        for preset in ["silk", "cotton", "flannel", "denim", "leather"] {
+            let mut times = frame_times(&Scene::load(name)?.with(&[format!("material='{preset}'")])?, 240)?;
+            times.sort_by(f64::total_cmp);
+            print!(" {:.1}, {:.1} |", 1e3 * mean(&times), 1e3 * times[228]);
+        }
+        println!();
+    }
+    Ok(())
+}
+
+fn sheet() -> Outcome {
+    let rings = "grip=[{nodes=[[0,0],[0,10],[0,20],[0,30]]}]";
+    let curtain = Scene::load("curtain")?.with(&[rings, "cloth.grid=[31,41]", "obstacle=[]"])?;
+    for (name, scene) in [("curtain", curtain), ("skirt", Scene::load("skirt")?)] {
+        let scene = scene.with(&[
+            "solver='sheet'",
+            "cloth.self_contact=false",
+            "time={frame=0.02, frames=125, substeps=1, iterations=1}",
+        ])?;
+        let start = Instant::now();
+        yarnfit::simulate(&scene)?;
+        println!(
+            "`sheet`, {name} of {} triangles: {:.1} frames a second",
+            scene.triangles().len(),
+            125.0 / start.elapsed().as_secs_f64()
+        );
+    }
+    Ok(())
+}
+
+fn main() -> Outcome {
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let sections = [("drop", drop_test as fn() -> _), ("mujoco", mujoco), ("scenes", scenes), ("sheet", sheet)];
+    sections
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|word| word == name))
+        .try_for_each(|(_, section)| section())
+}

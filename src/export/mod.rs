@@ -1,0 +1,185 @@
+//! A material in the terms of other engines. `docs/export.md` gives each mapping and how it was checked.
+
+use crate::files::{FORMAT_VERSION, write_file};
+use crate::material::{WARP, WEFT};
+use crate::physics::shear::Corner;
+use crate::scene::{SceneFile, choice};
+use crate::{Result, Scene};
+use serde_json::{Value, json};
+use std::path::Path;
+
+choice!(
+    /// What [`export`] writes.
+    pub Target {
+        /// `sheet`: the material as a continuous sheet, in JSON and SI units.
+        Sheet = "sheet",
+        /// `mujoco`: a model in XML.
+        Mujoco = "mujoco",
+        /// `newton`: a Python module that adds the cloth to a model builder.
+        Newton = "newton",
+        /// `blender`: a Python script that sets up a cloth modifier.
+        Blender = "blender",
+    }
+);
+
+/// A file for another engine.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Export {
+    /// The file's content.
+    pub text: String,
+    /// What the engine cannot hold, in words. The file says so too.
+    pub dropped: Vec<String>,
+}
+
+impl Export {
+    /// Writes the text.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_file(path.as_ref(), |out| out.write_all(self.text.as_bytes()))
+    }
+}
+
+/// The scene's material for another engine, on a cloth with the scene's size, grid, pose and grips.
+///
+/// # Errors
+/// If the cloth is a mesh and the target is an engine, whose numbers hold for a grid.
+pub fn export(scene: &Scene, target: Target) -> Result<Export> {
+    let file = &scene.file;
+    if target != Target::Sheet && file.cloth.mesh.is_some() {
+        return Err(
+            scene.blame("cloth.mesh", "an engine's numbers are worked out for a grid; export the material alone")
+        );
+    }
+    let dropped = dropped(file, target);
+    let listed = |prefix: &str| dropped.iter().map(|part| format!("{prefix}{part}")).collect::<Vec<_>>().join("\n");
+    let script = |template: &str| {
+        template
+            .replace("# DROPPED", &listed("# - "))
+            .replace("= json.loads(\"{}\")", &format!("= json.loads(\"\"\"{:#}\"\"\")", cloth(file)))
+    };
+    let text = match target {
+        Target::Sheet => {
+            let mut sheet = sheet(file);
+            sheet["dropped"] = dropped.clone().into();
+            format!("{sheet:#}\n")
+        }
+        Target::Mujoco => mujoco(file, &listed("     * ")),
+        Target::Newton => script(include_str!("newton_cloth.py")),
+        Target::Blender => script(include_str!("blender_cloth.py")),
+    };
+    Ok(Export { text, dropped })
+}
+
+fn dropped(file: &SceneFile, target: Target) -> Vec<String> {
+    let (sheet, air, is_engine) = (file.material.yarns().sheet(), &file.air, target != Target::Sheet);
+    let differ = |[warp, weft]: [f64; 2]| (warp - weft).abs() > 0.01 * warp.max(weft);
+    let has_paths = file.movers().any(|(marker, path)| marker.is_some() || !path.keys.is_empty());
+    let has_air = air.normal_drag + air.tangent_drag + air.added_mass > 0.0;
+    let is_isotropic = matches!(target, Target::Mujoco | Target::Blender);
+    let shear = format!(
+        "the weave's own shear stiffness of {:.3} N/m: an isotropic sheet has half its stretch, {:.3} N/m",
+        sheet.shear,
+        sheet.stretch[WARP] / 2.0
+    );
+    [
+        (true, "the sliding of yarns, and how the yarns of a blend differ"),
+        (is_engine, "the jamming of shear"),
+        (
+            is_isotropic && (differ(sheet.stretch) || differ(sheet.bend)),
+            "weft against warp: it is isotropic, and gets the warp's values",
+        ),
+        (target == Target::Mujoco, &shear),
+        (matches!(target, Target::Newton | Target::Blender) && file.material.damping > 0.0, "the material's damping"),
+        (is_engine && has_air, "wind, drag and added mass"),
+        (is_engine && file.grip.iter().any(|grip| grip.clamp), "the slope that a clamp holds"),
+        (
+            is_engine && (has_paths || !file.force.is_empty() || !file.obstacle.is_empty()),
+            "the scene's paths, forces and obstacles",
+        ),
+    ]
+    .iter()
+    .filter(|(is_dropped, _)| *is_dropped)
+    .map(|(_, part)| (*part).to_owned())
+    .collect()
+}
+
+fn sheet(file: &SceneFile) -> Value {
+    let (yarns, air) = (file.material.yarns(), &file.air);
+    let degrees: Vec<f64> = (0..=14).map(|step| f64::from(5 * step)).collect();
+    let secants: Vec<f64> =
+        degrees.iter().map(|angle| yarns.sheet_shear(&Corner::of_cosine(angle.to_radians().sin()))).collect();
+    let sheet = yarns.sheet();
+    json!({
+        "version": FORMAT_VERSION,
+        "weight": sheet.weight,
+        "stretch": sheet.stretch,
+        "bend": sheet.bend,
+        "shear": sheet.shear,
+        "jamming": {"degrees": degrees, "shear": secants},
+        "damping": file.material.damping,
+        "friction": file.material.friction,
+        "thickness": 4.0 * yarns.radius,
+        "threads_per_cm": sheet.threads_per_cm,
+        "air": {"normal_drag": air.normal_drag, "tangent_drag": air.tangent_drag, "added_mass": air.added_mass},
+    })
+}
+
+fn held_nodes(file: &SceneFile) -> Vec<usize> {
+    file.grip_of_nodes().iter().enumerate().filter(|(_, grip)| grip.is_some()).map(|(node, _)| node).collect()
+}
+
+/// All that a script needs.
+fn cloth(file: &SceneFile) -> Value {
+    let (sheet, grid, pose) = (file.material.yarns().sheet(), file.grid(), file.pose());
+    json!({
+        "weight": sheet.weight, "stretch": sheet.stretch, "bend": sheet.bend, "shear": sheet.shear,
+        "friction": file.material.friction, "gravity": file.gravity,
+        "size": file.size(), "grid": [grid.columns, grid.rows], "held": held_nodes(file),
+        "origin": pose.origin.as_slice(), "across": pose.across.as_slice(), "down": pose.down.as_slice(),
+    })
+}
+
+fn mujoco(file: &SceneFile, dropped: &str) -> String {
+    let (yarns, grid, pose, size) = (file.material.yarns(), file.grid(), file.pose(), file.size());
+    let (sheet, pitch) = (yarns.sheet(), file.pitch(&yarns));
+    let spaced = |values: &[f64]| values.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(" ");
+    // A thickness of 0 would switch stretch off too.
+    let thickness = (12.0 * sheet.bend[WARP] / sheet.stretch[WARP]).sqrt().max(1e-6);
+    // MuJoCo's grid is centred, and counts down each column first.
+    let centre = pose.place(nalgebra::Vector2::from(size) / 2.0);
+    let pins: String = held_nodes(file)
+        .iter()
+        .map(|node| format!("      <pin id=\"{}\"/>\n", node % grid.columns * grid.rows + node / grid.columns))
+        .collect();
+    format!(
+        r#"<mujoco model="yarnfit cloth">
+  <!-- Written by yarnfit. The elastic thickness only sets bending against stretch; the real one is twice the radius.
+     MuJoCo drops:
+{dropped} -->
+  <option timestep="0.002" gravity="{gravity}" integrator="discrete" solver="CG"/>
+  <worldbody>
+    <flexcomp name="cloth" type="grid" dim="2" count="{columns} {rows} 1" spacing="{spacing}"
+              pos="{centre}" xyaxes="{axes}" mass="{mass:?}" radius="{radius:?}">
+      <contact friction="{friction:?}" selfcollide="{selfcollide}"/>
+      <elasticity young="{young:?}" poisson="0" thickness="{thickness:?}" damping="{damping:?}" elastic2d="both"/>
+{pins}    </flexcomp>
+  </worldbody>
+</mujoco>
+"#,
+        gravity = spaced(&file.gravity),
+        columns = grid.columns,
+        rows = grid.rows,
+        spacing = spaced(&[pitch[WARP], pitch[WEFT], pitch[WARP]]),
+        centre = spaced(centre.as_slice()),
+        axes = spaced(&[pose.across.as_slice(), pose.down.as_slice()].concat()),
+        mass = sheet.weight * size[0] * size[1],
+        radius = (2.0 * yarns.radius).min(0.4 * file.shortest_pitch()),
+        friction = file.material.friction,
+        selfcollide = if file.cloth.self_contact { "auto" } else { "none" },
+        young = sheet.stretch[WARP] / thickness,
+        damping = file.material.damping,
+    )
+}

@@ -1,0 +1,104 @@
+//! From the material's sheet to the compliances that a step of some length can carry.
+//!
+//! A step is one Jacobi sweep of XPBD, whose multiplier is `-C / (α / dt² + w)`. The `w` would make
+//! every material softer by an amount that depends on the step, so it is taken out of `α` first.
+//! What is left is the material's own force. Where `α` has too little to give, the constraint is as
+//! stiff as the sweep can make it: softer than the material, but stable.
+
+use super::wide::Wide;
+use crate::material::{WARP, WEFT, Yarns};
+use crate::physics::shear::Corner;
+use pulp::Simd;
+
+/// The largest `(ω dt)² (1 + 2 damping / dt)` that is allowed; 4 is the edge of stability.
+const STABLE: f64 = 3.4;
+/// Damping, as a share of the step, that keeps the mesh's own fastest vibrations quiet.
+const LEAST_DAMPING: f64 = 0.15;
+/// Cosines of a corner's angle between which its stress is linear.
+const KNOTS: [f64; 3] = [0.35, 0.65, 0.85];
+
+/// Pairs are `[warp, weft]`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fabric {
+    /// kg/m², N/m and N·m.
+    pub weight: f64,
+    pub stretch: [f64; 2],
+    pub bend: [f64; 2],
+    /// The slope (N/m) of the shear stress in the cosine, up to each of the [`KNOTS`].
+    pub shear: [f64; 3],
+    /// s.
+    pub damping: f64,
+}
+
+impl Fabric {
+    pub fn new(yarns: &Yarns<f64>, damping: f64) -> Self {
+        let sheet = yarns.sheet();
+        let energy = |cosine: f64| 0.5 * yarns.sheet_shear(&Corner::of_cosine(cosine)) * cosine.asin().powi(2);
+        let stress = |cosine: f64| (energy(cosine + 0.01) - energy(cosine - 0.01)) / 0.02;
+        // Jamming that is stiffer than this would cost steps, and hardly shows.
+        let steepest = (1.3 * sheet.shear).max(0.25 * sheet.stretch[WARP].min(sheet.stretch[WEFT]));
+        let (mut shear, mut reached) = ([sheet.shear; 3], sheet.shear * KNOTS[0]);
+        for piece in 1..3 {
+            let span = KNOTS[piece] - KNOTS[piece - 1];
+            shear[piece] = ((stress(KNOTS[piece]) - reached) / span).clamp(shear[piece - 1], steepest);
+            reached += shear[piece] * span;
+        }
+        Self { weight: sheet.weight, stretch: sheet.stretch, bend: sheet.bend, shear, damping }
+    }
+
+    pub fn shear_law(&self, scale: f64) -> ShearLaw {
+        let [first, second, third] = self.shear;
+        ShearLaw([first, first - second, second - third].map(|slope| (slope * scale) as f32), (third * scale) as f32)
+    }
+}
+
+/// The slope at rest and its changes at two knots; and the last slope.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ShearLaw([f32; 3], f32);
+
+impl ShearLaw {
+    /// `damped` is the cosine's rate times the damping.
+    #[inline(always)]
+    pub fn stress<S: Simd>(self, cosine: Wide<S>, damped: Wide<S>) -> Wide<S> {
+        let (Self([at_rest, first, second], last), [near, far]) = (self, [KNOTS[0] as f32, KNOTS[1] as f32]);
+        let within = cosine.at_most(near).at_least(-near) * first + cosine.at_most(far).at_least(-far) * second;
+        cosine * last + within + damped * at_rest
+    }
+}
+
+/// Bounds on the squared frequency (1/s²) of the fastest vibration, from the membrane and from bending.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rates {
+    pub membrane: f64,
+    pub bending: f64,
+}
+
+/// The share of each stiffness that a step carries, and the damping over the step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shares {
+    pub membrane: f64,
+    pub bending: f64,
+    pub damping: f64,
+}
+
+impl Rates {
+    /// The longest step (s) that carries the whole material.
+    pub fn longest_step(self, damping: f64) -> f64 {
+        let room = STABLE / (self.membrane + self.bending);
+        (room / (1.0 + 2.0 * LEAST_DAMPING)).sqrt().min(room / ((damping * damping + room).sqrt() + damping))
+    }
+
+    /// A step that is too long gives up damping first, then stretch, and last bending, which shows most.
+    pub fn shares(self, damping: f64, step: f64) -> Shares {
+        let room = STABLE / (1.0 + 2.0 * LEAST_DAMPING) / (step * step);
+        let bending = self.bending.min((room - self.membrane).max(0.5 * room));
+        let membrane = self.membrane.min(room - bending);
+        let most_damping = 0.5 * (STABLE / ((membrane + bending) * step * step) - 1.0);
+        let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 1.0 };
+        Shares {
+            membrane: share(membrane, self.membrane),
+            bending: share(bending, self.bending),
+            damping: (damping / step).min(most_damping).max(LEAST_DAMPING),
+        }
+    }
+}

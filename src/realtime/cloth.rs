@@ -1,0 +1,172 @@
+//! The real-time solver as a game loop uses it.
+
+use super::stepping::Physics;
+use crate::geometry::Point;
+use crate::{Error, Result, Scene};
+
+/// A frame longer than this (s) is a mistake in units.
+const LONGEST_FRAME: f64 = 100.0;
+
+/// A cloth that runs in real time: create it, change anything, [`step`](Cloth::step), and read its vertices.
+///
+/// Its compliances follow from the scene's material. Only [`Cloth::new`] and [`Cloth::change`] allocate.
+///
+/// ```
+/// let mut cloth = yarnfit::Cloth::new(&yarnfit::Scene::load("curtain")?)?;
+/// for frame in 0..30 {
+///     cloth.set_wind([0.0, -0.1 * f64::from(frame), 0.0])?;
+///     cloth.step(1.0 / 60.0)?;
+/// }
+/// assert!(cloth.vertices().iter().any(|vertex| vertex[1] < -0.01));
+/// # Ok::<(), yarnfit::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Cloth {
+    scene: Scene,
+    pub(crate) physics: Physics,
+    vertices: Vec<[f32; 3]>,
+    triangles: Vec<[u32; 3]>,
+}
+
+fn finite(name: &str, vector: [f64; 3]) -> Result<Point> {
+    let is_finite = vector.iter().all(|value| value.is_finite());
+    is_finite.then(|| vector.into()).ok_or_else(|| Error::input(name, "must be three finite numbers"))
+}
+
+fn among(name: &str, index: usize, count: usize) -> Result<usize> {
+    (index < count)
+        .then_some(index)
+        .ok_or_else(|| Error::input(name, format!("there are {count}, counted from 0, and no {index}")))
+}
+
+impl Cloth {
+    /// The scene's cloth at time 0. It runs as `realtime`, unless the scene names `hybrid` or `springs`.
+    ///
+    /// # Errors
+    /// If it starts inside an obstacle, or an obstacle is free.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let triangles = scene.triangles().iter().map(|triangle| triangle.map(|node| node as u32)).collect();
+        let mut cloth =
+            Self { scene: scene.clone(), physics: Physics::new(scene, None)?, vertices: Vec::new(), triangles };
+        cloth.read_vertices();
+        Ok(cloth)
+    }
+
+    fn read_vertices(&mut self) {
+        let particles = &self.physics.particles;
+        self.vertices.clear();
+        self.vertices.extend((0..particles.nodes).map(|node| <[f32; 3]>::from(particles.at(node).cast())));
+    }
+
+    /// Goes on by `seconds`, which may differ from call to call.
+    ///
+    /// # Errors
+    /// If `seconds` is not from 0 to 100, or the cloth diverges.
+    pub fn step(&mut self, seconds: f64) -> Result<()> {
+        if !(0.0..=LONGEST_FRAME).contains(&seconds) {
+            return Err(Error::input("seconds", format!("must be from 0 to {LONGEST_FRAME}, not {seconds}")));
+        }
+        if seconds > 1e-9 {
+            self.physics.advance(seconds)?;
+            self.read_vertices();
+        }
+        Ok(())
+    }
+
+    /// The nodes' positions (m), in the order of [`Scene::grid`].
+    pub fn vertices(&self) -> &[[f32; 3]] {
+        &self.vertices
+    }
+
+    /// Numbers of [`Cloth::vertices`].
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// Seconds since the start.
+    pub fn time(&self) -> f64 {
+        self.physics.time
+    }
+
+    /// The scene as it was last given.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// What the user should know: repairs to the mesh, and steps that are too long for the material.
+    pub fn warnings(&self) -> Vec<String> {
+        let frame = self.scene.file.time.frame.unwrap_or(1.0 / 60.0);
+        self.scene.warnings().into_iter().chain(self.physics.shortfall(frame)).collect()
+    }
+
+    /// Goes on from the present state with another material, air, grips or obstacles, as from
+    /// [`Scene::with`]. A new grip holds its nodes where they are.
+    ///
+    /// # Errors
+    /// If the scene has other nodes. The cloth is then left as it was.
+    pub fn change(&mut self, scene: &Scene) -> Result<()> {
+        self.physics = self.physics.changed(scene, None)?;
+        self.scene = scene.clone();
+        Ok(())
+    }
+
+    /// In m/s. The scene's gusts and field are added to it.
+    ///
+    /// # Errors
+    /// If it is not finite.
+    pub fn set_wind(&mut self, wind: [f64; 3]) -> Result<()> {
+        self.physics.air.wind = finite("wind", wind)?.into();
+        Ok(())
+    }
+
+    /// In m/s².
+    ///
+    /// # Errors
+    /// If it is not finite.
+    pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<()> {
+        self.physics.gravity = finite("gravity", gravity)?;
+        Ok(())
+    }
+
+    /// Takes a `[[grip]]` off its path, and has it `displacement` (m) from its start by the end of the next step.
+    ///
+    /// # Errors
+    /// If there is no such grip, or the displacement is not finite.
+    pub fn move_grip(&mut self, grip: usize, displacement: [f64; 3]) -> Result<()> {
+        self.physics
+            .movers
+            .steer(among("grip", grip, self.scene.file.grip.len())?, finite("displacement", displacement)?);
+        Ok(())
+    }
+
+    /// The same for an `[[obstacle]]`. The second displacement is that of a capsule's second end,
+    /// and any other shape ignores it.
+    ///
+    /// # Errors
+    /// If there is no such obstacle, or a displacement is not finite.
+    pub fn move_obstacle(&mut self, obstacle: usize, displacements: [[f64; 3]; 2]) -> Result<()> {
+        let obstacle = among("obstacle", obstacle, self.scene.file.obstacle.len())?;
+        let moves = [finite("displacements", displacements[0])?, finite("displacements", displacements[1])?];
+        [1, 0]
+            .into_iter()
+            .for_each(|end| self.physics.movers.steer(self.scene.file.mover_of(obstacle, end), moves[end]));
+        Ok(())
+    }
+
+    /// Holds one vertex, and has it at `position` (m) by the end of the next step.
+    ///
+    /// # Errors
+    /// If there is no such vertex, or the position is not finite.
+    pub fn grab(&mut self, vertex: usize, position: [f64; 3]) -> Result<()> {
+        let (node, goal) = (among("vertex", vertex, self.physics.particles.nodes)?, finite("position", position)?);
+        self.physics.movers.grab(Some((node, self.physics.particles.at(node), goal)));
+        self.physics.find_free_nodes();
+        Ok(())
+    }
+
+    /// Lets go of what [`Cloth::grab`] holds.
+    pub fn release(&mut self) {
+        self.physics.movers.grab(None);
+        self.physics.find_free_nodes();
+    }
+}

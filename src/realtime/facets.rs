@@ -1,0 +1,289 @@
+//! The constraints of a garment: the sheet model's triangles. A fold is measured by the sum of two
+//! vectors that point away from its hinge, which is linear in the nodes and needs no angle.
+
+use super::budget::{Fabric, Rates, ShearLaw};
+use super::particles::Particles;
+use super::table::{Cursor, Pass, Table, Vector, gather};
+use super::wide::{BLOCK, Triple, Wide};
+use crate::geometry::{Beyond, Facet, Panel, Point};
+use crate::physics::hinge;
+use crate::statistics::quantile;
+use pulp::Simd;
+
+/// Rows of [`Facets::shape`]: the slopes of warp and weft; each curvature's weights on the five
+/// edges from the first node; its rest value along the warp, the weft and the normal; and what clamps add.
+const WEIGHTS: usize = 4;
+const REST: usize = 19;
+const HELD: usize = 28;
+/// Rows of [`Facets::state`], after three strains and three curvatures: the forces on six nodes.
+const FORCES: usize = 6;
+/// The step suits this share of the triangles. Slivers among the rest become softer.
+const SUITED: f64 = 0.9;
+/// The work of a triangle, against that of one pass over a grid's node.
+const COST: usize = 10;
+
+#[derive(Clone, Debug)]
+pub(super) struct Facets {
+    facets: Vec<Facet>,
+    /// Padded to whole blocks.
+    stencils: Vec<[u32; 6]>,
+    shape: Table<37>,
+    has_clamps: bool,
+    rates: Vec<Rates>,
+    usual_rates: Rates,
+    /// Area times the shares of the membrane and of bending; and the damping.
+    shares: Table<3>,
+    state: Table<24>,
+    /// For each node, a range of `sources`, each a row of the state and a triangle.
+    starts: Vec<usize>,
+    sources: Vec<[u32; 2]>,
+    stretch: [f32; 2],
+    bend: [f32; 3],
+    shear: ShearLaw,
+    /// The last positions, node by node.
+    packed: Vec<Vector>,
+}
+
+/// Each curvature as weights on the stencil's nodes, and the constant that clamps add to it.
+fn curvatures(facet: &Facet, points: &[Point]) -> [([f64; 6], Point); 3] {
+    let (at, mut parts) = (facet.stencil().map(|node| points[node]), [([0.0; 6], Point::zeros()); 3]);
+    for (from, hinge) in facet.hinges.iter().enumerate() {
+        let (to, mut weights) = ((from + 1) % 3, [0.0; 6]);
+        let (far, held) = match hinge.beyond {
+            Beyond::Flap(_) => (Some(3 + from), Point::zeros()),
+            Beyond::Clamp(outward) => (None, outward),
+            Beyond::Nothing => continue,
+        };
+        for corner in far.into_iter().chain([(from + 2) % 3]) {
+            let (edge, wing) = (at[to] - at[from], at[corner] - at[from]);
+            let foot = wing.dot(&edge) / edge.norm_squared();
+            let inverse_height = (wing - edge * foot).norm().recip();
+            for (node, weight) in [(corner, 1.0), (from, foot - 1.0), (to, -foot)] {
+                weights[node] += weight * inverse_height;
+            }
+        }
+        for ((sums, constant), share) in parts.iter_mut().zip(hinge.curvature) {
+            sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += share * weight);
+            *constant += held * share;
+        }
+    }
+    parts
+}
+
+/// Gershgorin's bound at each node, times its mass.
+fn stiffness_sums(panel: &Panel, fabric: &Fabric) -> Vec<Rates> {
+    let mut sums = vec![Rates::default(); panel.points.len()];
+    for facet in &panel.facets {
+        let [warp, weft] = facet.slopes.map(|[first, second]| [-first - second, first, second].map(f64::abs));
+        let shear = [0, 1, 2].map(|corner| warp[corner].hypot(weft[corner]));
+        for (weights, stiffness) in [(warp, fabric.stretch[0]), (weft, fabric.stretch[1]), (shear, fabric.shear[2])] {
+            // These pull in different directions, so they do not add up in full.
+            let all = 0.75 * facet.area * stiffness * weights.iter().sum::<f64>();
+            facet.nodes.iter().zip(weights).for_each(|(&node, weight)| sums[node].membrane += weight * all);
+        }
+        for ((weights, _), stiffness) in
+            curvatures(facet, &panel.points).into_iter().zip(hinge::stiffnesses(fabric.bend))
+        {
+            let all = facet.area * stiffness * weights.iter().map(|weight| weight.abs()).sum::<f64>();
+            facet
+                .stencil()
+                .into_iter()
+                .zip(weights)
+                .for_each(|(node, weight)| sums[node].bending += weight.abs() * all);
+        }
+    }
+    sums
+}
+
+impl Facets {
+    pub fn new(panel: &Panel, fabric: &Fabric) -> Self {
+        let (count, areas, sums) = (panel.facets.len(), panel.node_areas(), stiffness_sums(panel, fabric));
+        let (mut shape, mut sources) = (Table::new(count, 0), vec![Vec::new(); panel.points.len()]);
+        for (index, facet) in panel.facets.iter().enumerate() {
+            let at = facet.stencil().map(|node| panel.points[node]);
+            let [warp, weft] = facet.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second);
+            let mut set = |first: usize, values: &[f64]| {
+                (first..).zip(values).for_each(|(row, &value)| shape.set(row, index, value as f32))
+            };
+            set(0, facet.slopes.as_flattened());
+            for (part, (weights, held)) in curvatures(facet, &panel.points).into_iter().enumerate() {
+                let rest = (1..6).map(|node| (at[node] - at[0]) * weights[node]).sum::<Point>() + held;
+                set(WEIGHTS + 5 * part, &weights[1..]);
+                set(REST + 3 * part, &[warp, weft, warp.cross(&weft)].map(|axis| axis.dot(&rest)));
+                set(HELD + 3 * part, held.as_slice());
+            }
+            (0..)
+                .zip(facet.stencil())
+                .for_each(|(slot, node)| sources[node].push([FORCES as u32 + 3 * slot, index as u32]));
+        }
+        let worst = |nodes: &[usize], part: fn(&Rates) -> f64| {
+            nodes.iter().map(|&node| part(&sums[node]) / (areas[node] * fabric.weight)).fold(0.0, f64::max)
+        };
+        let rates = |facet: &Facet| Rates {
+            membrane: worst(&facet.nodes, |sum| sum.membrane),
+            bending: worst(&facet.stencil(), |sum| sum.bending),
+        };
+        let rates: Vec<Rates> = panel.facets.iter().map(rates).collect();
+        let usual = |part: fn(&Rates) -> f64| quantile(rates.iter().map(part), SUITED).unwrap_or_default();
+        let mut stencils: Vec<_> = panel.facets.iter().map(|facet| facet.stencil().map(|node| node as u32)).collect();
+        stencils.resize(count.next_multiple_of(BLOCK), stencils[0]);
+        let mut starts = vec![0];
+        sources.iter().for_each(|sources| starts.push(starts[starts.len() - 1] + sources.len()));
+        starts.resize(1 + panel.points.len().next_multiple_of(BLOCK), 6 * count);
+        Self {
+            has_clamps: panel
+                .facets
+                .iter()
+                .flat_map(|facet| facet.hinges)
+                .any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_))),
+            usual_rates: Rates { membrane: usual(|rates| rates.membrane), bending: usual(|rates| rates.bending) },
+            shares: Table::new(count, 0),
+            state: Table::new(count, 0),
+            sources: sources.concat(),
+            stretch: fabric.stretch.map(|stretch| stretch as f32),
+            bend: hinge::stiffnesses(fabric.bend).map(|bend| bend as f32),
+            shear: fabric.shear_law(1.0),
+            packed: vec![Vector::zeros(); panel.points.len()],
+            facets: panel.facets.clone(),
+            stencils,
+            shape,
+            rates,
+            starts,
+        }
+    }
+
+    pub fn rates(&self) -> Rates {
+        self.usual_rates
+    }
+
+    pub fn work(&self) -> usize {
+        COST * self.facets.len()
+    }
+
+    pub fn prepare(&mut self, fabric: &Fabric, step: f64) {
+        for (index, (facet, rates)) in self.facets.iter().zip(&self.rates).enumerate() {
+            let shares = rates.shares(fabric.damping, step);
+            self.shares.set_vector(
+                0,
+                index,
+                Point::new(facet.area * shares.membrane, facet.area * shares.bending, shares.damping).cast(),
+            );
+        }
+    }
+
+    /// Sets the particles' forces. `damping` is 1, or 0 if the last call's strains are not to be compared.
+    pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
+        self.packed.iter_mut().enumerate().for_each(|(node, at)| *at = particles.position.vector(0, node));
+        let Self { stencils, shape, has_clamps, shares, packed, stretch, bend, shear, .. } = self;
+        let laws = (*stretch, *bend, *shear);
+        self.state.fill(
+            self.facets.len(),
+            &Triangles { stencils, shape, has_clamps: *has_clamps, shares, packed, laws, damping },
+        );
+        particles
+            .force
+            .fill(particles.nodes, &Sums { state: &self.state, starts: &self.starts, sources: &self.sources });
+    }
+
+    pub fn find_normals(&self, Particles { position, normal, nodes, .. }: &mut Particles) {
+        normal.clear();
+        for facet in &self.facets {
+            let [a, b, c] = facet.nodes.map(|node| position.vector(0, node));
+            facet.nodes.iter().for_each(|&node| normal.add(0, node, (b - a).cross(&(c - a))));
+        }
+        (0..*nodes)
+            .for_each(|node| normal.set_vector(0, node, normal.vector(0, node).try_normalize(0.0).unwrap_or_default()));
+    }
+}
+
+struct Triangles<'a> {
+    stencils: &'a [[u32; 6]],
+    shape: &'a Table<37>,
+    has_clamps: bool,
+    shares: &'a Table<3>,
+    packed: &'a [Vector],
+    laws: ([f32; 2], [f32; 3], ShearLaw),
+    damping: f32,
+}
+
+#[expect(clippy::needless_range_loop, reason = "closures are not always inlined, and would then run without SIMD")]
+impl Pass<24> for Triangles<'_> {
+    const COST: usize = COST;
+
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 24>) {
+        let (simd, shape, (stretch, bend, shear)) = (out.simd, self.shape, self.laws);
+        let (zero, stencils) = (Triple::splat(simd, [0.0; 3]), &self.stencils[at..at + S::F32_LANES]);
+        let first = gather(simd, |lane| self.packed[stencils[lane][0] as usize]);
+        let mut edges = [zero; 5];
+        for edge in 0..5 {
+            edges[edge] = gather(simd, |lane| self.packed[stencils[lane][edge + 1] as usize]) - first;
+        }
+        let Triple([membrane, bending, damping]) = self.shares.triple(simd, 0, at);
+        let (damping, mut tangents, mut units, mut lengths) =
+            (damping * self.damping, [zero; 2], [zero; 2], [membrane; 2]);
+        for way in 0..2 {
+            tangents[way] = edges[0] * shape.wide(simd, 2 * way, at) + edges[1] * shape.wide(simd, 2 * way + 1, at);
+            lengths[way] = tangents[way].norm();
+            units[way] = tangents[way] * lengths[way].recip();
+        }
+        let (cosine, normal) = (units[0].dot(units[1]), tangents[0].cross(tangents[1]));
+        let stress: Wide<S> = shear.stress(cosine, out.change(2, cosine) * damping);
+
+        // The energy's gradient in the edges, and in the three vectors that rest curvatures turn with.
+        let (mut in_edges, mut in_frame, unit_normal) = ([zero; 5], [zero; 3], units[0].cross(units[1]));
+        for part in 0..3 {
+            let Triple(rest) = shape.triple(simd, REST + 3 * part, at);
+            let mut curvature = if self.has_clamps { shape.triple(simd, HELD + 3 * part, at) } else { zero };
+            for edge in 0..5 {
+                curvature = curvature + edges[edge] * shape.wide(simd, WEIGHTS + 5 * part + edge, at);
+            }
+            curvature = curvature - (tangents[0] * rest[0] + tangents[1] * rest[1] + normal * rest[2]);
+            let damped = unit_normal * (out.change(3 + part, curvature.dot(unit_normal)) * damping);
+            let moment = (curvature + damped) * (bending * bend[part]);
+            for edge in 0..5 {
+                in_edges[edge] = in_edges[edge] + moment * shape.wide(simd, WEIGHTS + 5 * part + edge, at);
+            }
+            for axis in 0..3 {
+                in_frame[axis] = in_frame[axis] - moment * rest[axis];
+            }
+        }
+        let through_normal = [tangents[1].cross(in_frame[2]), in_frame[2].cross(tangents[0])];
+        for way in 0..2 {
+            let strain = lengths[way] - 1.0;
+            let tension = (strain + out.change(way, strain) * damping) * stretch[way];
+            let turning = (units[1 - way] - units[way] * cosine) * (stress / lengths[way].at_least(0.9));
+            let gradient = (units[way] * tension + turning) * membrane + in_frame[way] + through_normal[way];
+            for edge in 0..2 {
+                in_edges[edge] = in_edges[edge] + gradient * shape.wide(simd, 2 * way + edge, at);
+            }
+        }
+        let mut on_first = zero;
+        for edge in 0..5 {
+            on_first = on_first + in_edges[edge];
+            out.set_triple(FORCES + 3 + 3 * edge, zero - in_edges[edge]);
+        }
+        out.set_triple(FORCES, on_first);
+    }
+}
+
+struct Sums<'a> {
+    state: &'a Table<24>,
+    starts: &'a [usize],
+    sources: &'a [[u32; 2]],
+}
+
+impl Pass<3> for Sums<'_> {
+    const COST: usize = COST;
+
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
+        let sum = |lane: usize| {
+            let sources = &self.sources[self.starts[at + lane]..self.starts[at + lane + 1]];
+            sources
+                .iter()
+                .fold(Vector::zeros(), |sum, &[row, facet]| sum + self.state.vector(row as usize, facet as usize))
+        };
+        out.set_triple(0, gather(out.simd, sum));
+    }
+}

@@ -1,0 +1,220 @@
+//! The constraints of a grid: the yarn model's bundles. Each pass writes only its own node's
+//! column and reads its neighbours', so all accesses are whole vectors and threads need no locks.
+
+use super::budget::{Fabric, Rates, ShearLaw};
+use super::particles::Particles;
+use super::table::{Cursor, Pass, Table};
+use super::wide::{Triple, Wide};
+use crate::material::{WARP, WEFT};
+use crate::scene::Grid;
+use pulp::Simd;
+
+/// Rows of [`Lattice::shape`], each for the warp and then the weft: 1 over the rest length of the
+/// segment that starts at a node, or 0 if there is none; the width that it stands for; and that
+/// width if the yarn has a joint at the node. Then 1 where a cell starts.
+const INVERSE_LENGTH: usize = 0;
+const WIDTH: usize = 2;
+const JOINT: usize = 4;
+const CELL: usize = 6;
+/// Rows of [`Lattice::segments`], after the two unit tangents.
+pub(crate) const STRAIN: usize = 6;
+const TENSION: usize = 8;
+const LEVER: usize = 10;
+/// Rows of [`Lattice::corners`], after the two joints' moments.
+const CURVATURE: usize = 6;
+const COSINE: usize = 8;
+const STRESS: usize = 12;
+
+/// What a step of the present length carries.
+#[derive(Clone, Copy, Debug, Default)]
+struct Stiffness {
+    stretch: [f32; 2],
+    bend: [f32; 2],
+    shear: ShearLaw,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Lattice {
+    pub grid: Grid,
+    /// The rest length (m) of a warp's segment and of a weft's.
+    pub lengths: [f64; 2],
+    shape: Table<7>,
+    pub segments: Table<12>,
+    corners: Table<16>,
+    /// The energy's gradient in each segment's vector.
+    pulls: Table<6>,
+    stiffness: Stiffness,
+}
+
+/// The width (m) of cloth that a yarn through `place` stands for.
+pub(super) fn width(grid: Grid, pitch: [f64; 2], [row, column]: [usize; 2], way: usize) -> f64 {
+    let (yarn, yarns) = if way == WARP { (column, grid.columns) } else { (row, grid.rows) };
+    pitch[way] * if yarn == 0 || yarn == yarns - 1 { 0.5 } else { 1.0 }
+}
+
+impl Lattice {
+    /// `pitch` is the distance between columns and between rows.
+    pub fn new(grid: Grid, pitch: [f64; 2]) -> Self {
+        let (nodes, reach) = (grid.nodes(), grid.columns + 1);
+        let (mut shape, lengths) = (Table::new(nodes, 0), [pitch[WEFT], pitch[WARP]]);
+        for (node, place) in grid.places().enumerate() {
+            for way in [WARP, WEFT] {
+                let [before, after] = [-1, 1].map(|steps| f64::from(grid.along(place, way, steps).is_some()));
+                let width = width(grid, pitch, place, way) * after;
+                shape.set(INVERSE_LENGTH + way, node, (after / lengths[way]) as f32);
+                shape.set(WIDTH + way, node, width as f32);
+                shape.set(JOINT + way, node, (width * before) as f32);
+            }
+            shape.set(CELL, node, f32::from(grid.beside(place, [1, 1]).is_some()));
+        }
+        let (segments, corners, pulls) = (Table::new(nodes, reach), Table::new(nodes, reach), Table::new(nodes, reach));
+        Self { grid, lengths, shape, segments, corners, pulls, stiffness: Stiffness::default() }
+    }
+
+    pub fn rates(&self, fabric: &Fabric) -> Rates {
+        let squares = self.lengths.map(|length| length.powi(-2));
+        let [warp, weft] = [WARP, WEFT].map(|way| fabric.stretch[way] * squares[way]);
+        // Yarns add up only as far as shear turns them the same way.
+        let membrane = warp.max(weft) + 0.5 * warp.min(weft) + 0.75 * fabric.shear[2] * (squares[0] + squares[1]);
+        let bending: f64 = [WARP, WEFT].map(|way| fabric.bend[way] * squares[way].powi(2)).iter().sum();
+        Rates { membrane: 4.0 * membrane / fabric.weight, bending: 20.0 * bending / fabric.weight }
+    }
+
+    pub fn prepare(&mut self, fabric: &Fabric, step: f64) {
+        let shares = self.rates(fabric).shares(fabric.damping, step);
+        self.stiffness = Stiffness {
+            stretch: fabric.stretch.map(|stretch| (stretch * shares.membrane) as f32),
+            bend: [WARP, WEFT].map(|way| (fabric.bend[way] * shares.bending / self.lengths[way]) as f32),
+            shear: fabric.shear_law(shares.membrane * self.lengths[WARP] * self.lengths[WEFT] / 4.0),
+        };
+    }
+
+    /// Sets the particles' forces and normals. `damping` weighs the strains' change since the last call.
+    pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
+        let Self { grid, shape, segments, corners, pulls, stiffness, .. } = self;
+        let (nodes, next, stiffness) = (grid.nodes(), [grid.columns, 1], *stiffness);
+        segments.fill(nodes, &Segments { position: &particles.position, shape, next, stiffness, damping });
+        particles.normal.fill(nodes, &Normals { segments, next });
+        corners.fill(nodes, &Corners { segments, normal: &particles.normal, shape, next, stiffness, damping });
+        pulls.fill(nodes, &Pulls { segments, corners, next });
+        particles.force.fill(nodes, &Forces { pulls, next });
+    }
+}
+
+struct Segments<'a> {
+    position: &'a Table<3>,
+    shape: &'a Table<7>,
+    /// From a node to the next along the warp, and along the weft.
+    next: [usize; 2],
+    stiffness: Stiffness,
+    damping: f32,
+}
+
+impl Pass<12> for Segments<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 12>) {
+        let (simd, here) = (out.simd, self.position.triple(out.simd, 0, at));
+        for way in 0..2 {
+            let inverse_length = self.shape.wide(simd, INVERSE_LENGTH + way, at);
+            let tangent = (self.position.triple(simd, 0, at + self.next[way]) - here) * inverse_length;
+            let stretch = tangent.norm();
+            let (inverse, strain) = (stretch.recip(), stretch - 1.0);
+            let damped = strain + out.change(STRAIN + way, strain) * self.damping;
+            out.set_triple(3 * way, tangent * inverse);
+            out.set(TENSION + way, damped * self.shape.wide(simd, WIDTH + way, at) * self.stiffness.stretch[way]);
+            // A crushed segment would turn faster than the step allows.
+            out.set(LEVER + way, inverse.at_most(1.1) * inverse_length);
+        }
+    }
+}
+
+struct Normals<'a> {
+    segments: &'a Table<12>,
+    next: [usize; 2],
+}
+
+impl Pass<3> for Normals<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
+        let (simd, segments) = (out.simd, self.segments);
+        let warp = segments.triple(simd, 0, at) + segments.triple(simd, 0, at.wrapping_sub(self.next[WARP]));
+        let weft = segments.triple(simd, 3, at) + segments.triple(simd, 3, at.wrapping_sub(1));
+        out.set_triple(0, warp.cross(weft).unit());
+    }
+}
+
+struct Corners<'a> {
+    segments: &'a Table<12>,
+    normal: &'a Table<3>,
+    shape: &'a Table<7>,
+    next: [usize; 2],
+    stiffness: Stiffness,
+    damping: f32,
+}
+
+impl Pass<16> for Corners<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 16>) {
+        let (simd, segments, normal) = (out.simd, self.segments, self.normal.triple(out.simd, 0, at));
+        for way in 0..2 {
+            let turn =
+                segments.triple(simd, 3 * way, at) - segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
+            // Only the part along the normal is damped, since a rigid turn changes the rest.
+            let damped = normal * (out.change(CURVATURE + way, turn.dot(normal)) * self.damping);
+            let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
+            let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
+            out.set_triple(3 * way, (turn * arc_over_chord + damped) * stiffness);
+        }
+        // A cell's corners, by its left or right warp and then by its upper or lower weft.
+        let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
+        let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.next[WARP])];
+        for corner in 0..4 {
+            let cosine = warps[corner / 2].dot(wefts[corner % 2]);
+            let damped = out.change(COSINE + corner, cosine) * self.damping;
+            out.set(STRESS + corner, self.stiffness.shear.stress(cosine, damped) * self.shape.wide(simd, CELL, at));
+        }
+    }
+}
+
+struct Pulls<'a> {
+    segments: &'a Table<12>,
+    corners: &'a Table<16>,
+    next: [usize; 2],
+}
+
+impl Pass<6> for Pulls<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 6>) {
+        let (simd, Self { segments, corners, next }) = (out.simd, self);
+        for way in 0..2 {
+            let mut turning: Triple<S> =
+                corners.triple(simd, 3 * way, at) - corners.triple(simd, 3 * way, at + next[way]);
+            // The cells on either side of the segment, and the crossing yarns at its two ends.
+            for side in 0..2 {
+                for end in 0..2 {
+                    let cell = at.wrapping_sub(side * next[1 - way]);
+                    let corner = if way == WARP { 2 * side + end } else { 2 * end + side };
+                    let crossing = segments.triple(simd, 3 - 3 * way, cell.wrapping_add(end * next[way]));
+                    turning = turning + crossing * corners.wide(simd, STRESS + corner, cell);
+                }
+            }
+            let (tangent, lever) = (segments.triple(simd, 3 * way, at), segments.wide(simd, LEVER + way, at));
+            let along: Wide<S> = segments.wide(simd, TENSION + way, at) - turning.dot(tangent) * lever;
+            out.set_triple(3 * way, tangent * along + turning * lever);
+        }
+    }
+}
+
+struct Forces<'a> {
+    pulls: &'a Table<6>,
+    next: [usize; 2],
+}
+
+impl Pass<3> for Forces<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
+        let (simd, pulls) = (out.simd, self.pulls);
+        let warp = pulls.triple(simd, 0, at) - pulls.triple(simd, 0, at.wrapping_sub(self.next[WARP]));
+        out.set_triple(0, warp + (pulls.triple(simd, 3, at) - pulls.triple(simd, 3, at.wrapping_sub(1))));
+    }
+}

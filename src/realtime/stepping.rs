@@ -1,0 +1,318 @@
+//! The cloth's physics from frame to frame. A frame is cut into rounds, in each of which outside
+//! forces are read and contacts found once, and a round into steps.
+
+use super::budget::{Fabric, Rates, Shares};
+use super::contact::Contacts;
+use super::facets::Facets;
+use super::lattice::{Lattice, width};
+use super::movers::Movers;
+use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
+use super::springs::{Clamp, Springs};
+use super::table::is_worth_threads;
+use crate::capture::Take;
+use crate::geometry::Point;
+use crate::material::{WARP, WEFT};
+use crate::scene::{Air, Scene, Solver, Start};
+use crate::solver::{Drive, Placement, check_start, in_pool};
+use crate::{Error, Result};
+
+/// Work in a simulated second, in passes over a grid's node, that takes about half of one core.
+const MOST_WORK: f64 = 2.4e8;
+/// However large the cloth, its steps are no longer than this (s).
+const LONGEST_STEP: f64 = 5e-4;
+const LONGEST_ROUND: f64 = 1.0 / 240.0;
+/// A cloth has settled when its kinetic energy peaks this much lower than at first, or after some seconds.
+const SETTLED: (f64, f64) = (1e-8, 10.0);
+
+#[derive(Clone, Debug)]
+enum Network {
+    Lattice(Lattice),
+    Facets(Box<Facets>),
+    /// The lattice has no stiffness, and gives the normals.
+    Springs(Lattice, Springs),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Physics {
+    pub particles: Particles,
+    network: Network,
+    clamps: Vec<Clamp>,
+    pub(super) contacts: Option<Contacts>,
+    pub(super) movers: Movers,
+    pub fabric: Fabric,
+    pub air: Air,
+    pub gravity: Point,
+    drive: Drive,
+    delay: f64,
+    /// When the run started, and now (s).
+    start: f64,
+    pub time: f64,
+    /// The caller's or the scene's choice (s).
+    pub fixed_step: Option<f64>,
+    /// The last step's length, or 0 if the velocities are those of this very instant.
+    last_step: f64,
+    pub steps: u64,
+}
+
+impl Physics {
+    /// The flat cloth, or the one that a take opens with.
+    pub fn new(scene: &Scene, take: Option<&Take>) -> Result<Self> {
+        let placement = take.map_or_else(|| Placement::of(&scene.file), |take| take.placement.clone());
+        check_start(scene, &placement.points(&scene.file))?;
+        let mut physics = Self::placed(scene, take, &placement)?;
+        if take.map_or(scene.file.cloth.start == Some(Start::Settled), |take| take.settles) {
+            physics.settle()?;
+        }
+        Ok(physics)
+    }
+
+    fn placed(scene: &Scene, take: Option<&Take>, placement: &Placement) -> Result<Self> {
+        let file = &scene.file;
+        if let Some(index) = file.obstacle.iter().position(|obstacle| obstacle.mass.is_some()) {
+            return Err(scene.blame(
+                &format!("obstacle[{index}].mass"),
+                "only `yarn` and `sheet` move free obstacles; give it a path",
+            ));
+        }
+        if scene.device.0.is_some() {
+            return Err(scene.blame("solver", "does not run on a GPU; use the CPU for this scene"));
+        }
+        let (grid, yarns, points) = (file.grid(), file.material.yarns(), placement.points(file));
+        let (fabric, pitch) = (Fabric::new(&yarns, file.material.damping), file.pitch(&yarns));
+        let (network, areas, clamps) = if file.cloth.mesh.is_some() {
+            let panel = file.panel(&placement.pose);
+            (Network::Facets(Box::new(Facets::new(&panel, &fabric))), panel.node_areas(), Vec::new())
+        } else {
+            let areas =
+                grid.places().map(|place| width(grid, pitch, place, WARP) * width(grid, pitch, place, WEFT)).collect();
+            let network = match file.solver() {
+                Solver::Springs | Solver::Centroids => {
+                    Network::Springs(Lattice::new(grid, pitch), Springs::new(file, &fabric))
+                }
+                _ => Network::Lattice(Lattice::new(grid, pitch)),
+            };
+            (network, areas, Clamp::all(file, &placement.pose, &fabric))
+        };
+        let mut particles = Particles::new(&points, areas, if file.cloth.mesh.is_some() { 0 } else { grid.columns });
+        particles.masses = particles.areas.iter().map(|area| area * fabric.weight).collect();
+        placement.masses.iter().for_each(|&(node, mass)| particles.masses[node] += mass);
+        let velocity = Point::from(file.cloth.velocity.unwrap_or_default()).cast();
+        (0..particles.nodes).for_each(|node| particles.velocity.set_vector(0, node, velocity));
+        let (start, frame) = take.map_or((0.0, file.time.frame.unwrap_or(1.0 / 60.0)), |take| (take.start, take.frame));
+        let mut physics = Self {
+            contacts: file.has_contact().then(|| Contacts::new(file, &points)),
+            movers: Movers::new(file, &points),
+            air: file.air.clone(),
+            gravity: file.gravity.into(),
+            drive: take.map_or_else(|| Drive::of(file), |take| take.drive.clone()),
+            delay: file.recording.delay,
+            time: start,
+            fixed_step: file.time.substeps.map(|substeps| frame / substeps as f64),
+            last_step: 0.0,
+            steps: 0,
+            particles,
+            network,
+            clamps,
+            fabric,
+            start,
+        };
+        physics.find_free_nodes();
+        physics.pull(None);
+        Ok(physics)
+    }
+
+    /// The physics of another scene with the same nodes, going on from this state.
+    pub fn changed(&self, scene: &Scene, take: Option<&Take>) -> Result<Self> {
+        let nodes = self.particles.nodes;
+        if scene.file.grid().nodes() != nodes {
+            return Err(
+                scene.blame("cloth", format!("must keep its {nodes} nodes while it runs; create a new cloth instead"))
+            );
+        }
+        let placement = take.map_or_else(|| Placement::of(&scene.file), |take| take.placement.clone());
+        let mut next = Self::placed(scene, take, &placement)?;
+        (next.time, next.last_step, next.steps) = (self.time, self.last_step, self.steps);
+        next.particles.origin = self.particles.origin;
+        for node in 0..nodes {
+            next.particles.position.set_vector(0, node, self.particles.position.vector(0, node));
+            next.particles.velocity.set_vector(0, node, self.particles.velocity.vector(0, node));
+        }
+        next.movers.resume(&self.movers, &next.particles, &next.drive, [self.start, self.time], next.delay);
+        next.movers.land(&mut next.particles);
+        next.pull(None);
+        Ok(next)
+    }
+
+    pub(super) fn find_free_nodes(&mut self) {
+        let nodes = self.particles.nodes;
+        (0..nodes).for_each(|node| self.particles.set_free(node, true, &self.air));
+        self.movers
+            .held_points()
+            .filter(|&point| point < nodes)
+            .for_each(|node| self.particles.set_free(node, false, &self.air));
+    }
+
+    fn rates(&self) -> Rates {
+        match &self.network {
+            Network::Lattice(lattice) => lattice.rates(&self.fabric),
+            Network::Facets(facets) => facets.rates(),
+            Network::Springs(_, springs) if self.clamps.is_empty() => springs.rates,
+            Network::Springs(lattice, springs) => {
+                Rates { bending: lattice.rates(&self.fabric).bending, ..springs.rates }
+            }
+        }
+    }
+
+    /// That of a step, in passes over a grid's node.
+    fn work(&self) -> usize {
+        match &self.network {
+            Network::Lattice(_) => 6 * self.particles.nodes,
+            Network::Facets(facets) => 2 * facets.work(),
+            Network::Springs(_, springs) => 6 * self.particles.nodes + springs.work(),
+        }
+    }
+
+    /// The step (s) that carries the whole material, unless that is too much work for real time.
+    pub fn step_length(&self) -> f64 {
+        let affordable = (self.work().max(1000) as f64 / MOST_WORK).min(LONGEST_STEP);
+        self.fixed_step
+            .unwrap_or_else(|| self.rates().longest_step(self.fabric.damping).max(affordable).min(LONGEST_ROUND))
+    }
+
+    /// What to tell the user if the step is too long for the material.
+    pub fn shortfall(&self, frame: f64) -> Option<String> {
+        let (rates, step, damping) = (self.rates(), self.step_length(), self.fabric.damping);
+        let shares = rates.shares(damping, step);
+        let parts = [
+            ("stretch and shear stiffness", shares.membrane),
+            ("bending stiffness", shares.bending),
+            ("damping", shares.damping * step / damping),
+        ];
+        let lost: Vec<String> = parts
+            .iter()
+            .filter(|(_, share)| *share < 0.9)
+            .map(|(name, share)| format!("{:.1}% of its {name}", 100.0 * share))
+            .collect();
+        let needed = (frame / rates.longest_step(damping)).ceil();
+        (!lost.is_empty()).then(|| {
+            format!("steps this long leave the cloth {}; time.substeps = {needed} gives all of it", lost.join(" and "))
+        })
+    }
+
+    /// Finds the cloth's own forces. Without `shares` it only notes the strains, for the next step's damping.
+    pub fn pull(&mut self, shares: Option<Shares>) {
+        let (particles, is_damped) = (&mut self.particles, shares.is_some());
+        let shares = shares.unwrap_or(Shares { membrane: 0.0, bending: 0.0, damping: 0.0 });
+        match &mut self.network {
+            Network::Lattice(lattice) => lattice.pull(particles, shares.damping as f32),
+            Network::Facets(facets) => facets.pull(particles, f32::from(is_damped)),
+            Network::Springs(lattice, springs) => {
+                lattice.pull(particles, 0.0);
+                springs.pull(particles, shares);
+            }
+        }
+        self.clamps.iter_mut().for_each(|clamp| clamp.pull(particles, shares));
+    }
+
+    fn read_outside(&mut self, [from, to]: [f64; 2]) {
+        let (particles, wind) = (&mut self.particles, Point::from(self.air.wind) + self.drive.gust((from + to) / 2.0));
+        let (gravity, steady) = (self.gravity.cast::<f32>(), wind.cast());
+        for node in 0..particles.nodes {
+            let wind = self.drive.field.as_ref().map_or(steady, |field| (wind + field.at(particles.at(node)).0).cast());
+            particles.traits.set_vector(WIND, node, wind);
+            particles.traits.set_vector(ACCELERATION, node, gravity * f32::from(particles.is_free(node)));
+        }
+        for (node, force) in self.drive.mean_forces(from, to) {
+            particles.traits.add(ACCELERATION, node, force.cast() * particles.traits.get(INVERSE_MASS, node));
+        }
+    }
+
+    /// Takes equal steps, while the time goes on by `elapsed`.
+    fn round(&mut self, steps: usize, step: f64, elapsed: f64) {
+        let seconds = steps as f64 * step;
+        self.read_outside([self.time, self.time + elapsed]);
+        self.movers.aim(&mut self.particles, seconds);
+        self.contacts.iter_mut().for_each(|contacts| contacts.find(&self.particles, seconds));
+        if let Network::Facets(facets) = &self.network {
+            facets.find_normals(&mut self.particles);
+        }
+        let shares = self.rates().shares(self.fabric.damping, step);
+        for _ in 0..steps {
+            self.pull(Some(shares));
+            // Velocities belong to the middles of steps, which makes a free fall exact.
+            self.particles.kick(&self.air, (std::mem::replace(&mut self.last_step, step) + step) / 2.0);
+            self.contacts.iter().for_each(|contacts| contacts.resolve(&mut self.particles, step as f32));
+            self.particles.drift(step);
+        }
+        self.movers.land(&mut self.particles);
+        (self.time, self.steps) = (self.time + elapsed, self.steps + steps as u64);
+    }
+
+    fn prepare(&mut self, step: f64) {
+        match &mut self.network {
+            Network::Lattice(lattice) => lattice.prepare(&self.fabric, step),
+            Network::Facets(facets) => facets.prepare(&self.fabric, step),
+            Network::Springs(..) => {}
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let is_sane =
+            (0..self.particles.nodes).all(|node| self.particles.position.vector(0, node).norm_squared().is_finite());
+        if is_sane { Ok(()) } else { Err(Error::Diverged { time: self.time }) }
+    }
+
+    /// Goes on by `seconds`, which is more than 0.
+    pub fn advance(&mut self, seconds: f64) -> Result<()> {
+        let is_large = is_worth_threads(self.work() / 4);
+        let mut frame = || {
+            let mut left = (seconds / self.step_length() - 1e-6).ceil().max(1.0) as usize;
+            let (step, end) = (seconds / left as f64, self.time + seconds);
+            self.prepare(step);
+            self.particles.recentre();
+            while left > 0 {
+                let longest = self
+                    .contacts
+                    .as_ref()
+                    .map_or(LONGEST_ROUND, |contacts| contacts.longest_round(&self.particles).min(LONGEST_ROUND));
+                let steps = left.div_ceil(((left as f64 * step / longest - 0.1).ceil() as usize).max(1));
+                let elapsed = steps as f64 * step;
+                self.movers.advance(
+                    &self.drive,
+                    [self.time, self.time + elapsed],
+                    self.delay,
+                    steps as f64 / left as f64,
+                );
+                self.round(steps, step, elapsed);
+                left -= steps;
+            }
+            self.time = end;
+            self.check()
+        };
+        if is_large { in_pool(frame) } else { frame() }
+    }
+
+    /// Stops the cloth whenever its kinetic energy has peaked, which is as it passes near its rest.
+    fn settle(&mut self) -> Result<()> {
+        let step = self.step_length();
+        let steps = ((LONGEST_ROUND / step) as usize).clamp(1, 16);
+        let (mut last, mut highest) = (0.0, 0.0_f64);
+        self.prepare(step);
+        for _ in 0..(SETTLED.1 / (steps as f64 * step)) as usize {
+            self.round(steps, step, 0.0);
+            self.check()?;
+            let energy = self.particles.liveliness();
+            highest = highest.max(energy);
+            if energy <= last {
+                self.particles.velocity.clear();
+                if last <= SETTLED.0 * highest {
+                    break;
+                }
+            }
+            last = if energy <= last { 0.0 } else { energy };
+        }
+        self.particles.velocity.clear();
+        (self.last_step, self.steps) = (0.0, 0);
+        Ok(())
+    }
+}
