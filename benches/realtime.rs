@@ -1,9 +1,9 @@
-//! Prints the tables of `docs/solvers.md`. Words after `--` choose sections by name.
+//! Prints the tables of `docs/solvers.md` and `docs/weaves.md`. Words after `--` choose sections by name.
 
 use std::error::Error;
 use std::process::Command;
 use std::time::Instant;
-use yarnfit::{Cloth, Scene, Target};
+use yarnfit::{Bitmap, Cloth, PatternOptions, Relief, ReliefOptions, Scene, Target};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -84,9 +84,60 @@ fn sheet() -> Outcome {
     Ok(())
 }
 
+fn textures() -> Outcome {
+    println!("Milliseconds for a bitmap:\n| Sample | 128 × 128 | 256 × 256 | 512 × 512 | 1024 × 1024 |");
+    for name in ["loose", "grid", "diamond"] {
+        print!("| {name} |");
+        for side in [128, 256, 512, 1024] {
+            let start = Instant::now();
+            Bitmap::sample(name)?.generate([side; 2], &PatternOptions::default())?;
+            print!(" {:.0} |", 1e3 * start.elapsed().as_secs_f64());
+        }
+        println!();
+    }
+    let scene = Scene::of_material("cotton", &Default::default())?;
+    let (mut relief, cloth) =
+        (Relief::of_scene(&scene, &Bitmap::sample("loose")?, &ReliefOptions::default())?, Cloth::new(&scene)?);
+    let start = Instant::now();
+    (0..100).try_for_each(|_| relief.ride(cloth.vertices()))?;
+    println!(
+        "{} triangles ride on 17 × 17 nodes in {:.2} ms",
+        relief.triangles().len(),
+        10.0 * start.elapsed().as_secs_f64()
+    );
+    Ok(())
+}
+
+/// The error of each cheap scheme, against the yarn model on a grid twice as fine.
+fn schemes() -> Outcome {
+    let scene = Scene::from_toml(
+        "material = 'flannel'\ncloth = { size = [0.5, 0.5], grid = [17, 17], down = [0, 0.8, -0.6] }\ngrip = [{ edges = ['top'] }]\n\
+         air = { wind = [0, 1, 0], normal_drag = 0.6 }\ntime = { frame = 0.02, frames = 50 }",
+    )?;
+    let truth = yarnfit::simulate(&scene.with(&["cloth.grid=[33,33]", "time.substeps=4"])?)?;
+    for solver in ["yarn", "realtime", "springs", "centroids"] {
+        let (run, mut squares) = (yarnfit::simulate(&scene.with(&[format!("solver='{solver}'")])?)?, Vec::new());
+        for ((_, nodes), (_, fine)) in run.frames().zip(truth.frames()) {
+            let square = |node: usize| {
+                (0..3).map(|axis| (nodes[node][axis] - fine[node / 17 * 66 + node % 17 * 2][axis]).powi(2)).sum::<f64>()
+            };
+            squares.extend((0..nodes.len()).map(square));
+        }
+        println!("`{solver}` at 17 × 17 is {:.1} mm from the yarn model at 33 × 33", 1e3 * mean(&squares).sqrt());
+    }
+    Ok(())
+}
+
 fn main() -> Outcome {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let sections = [("drop", drop_test as fn() -> _), ("mujoco", mujoco), ("scenes", scenes), ("sheet", sheet)];
+    let sections = [
+        ("drop", drop_test as fn() -> _),
+        ("mujoco", mujoco),
+        ("scenes", scenes),
+        ("sheet", sheet),
+        ("textures", textures),
+        ("schemes", schemes),
+    ];
     sections
         .iter()
         .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|word| word == name))

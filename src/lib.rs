@@ -64,6 +64,7 @@ mod simulate;
 mod solver;
 mod statistics;
 mod tensor;
+mod texture;
 mod view;
 
 pub use candle_core;
@@ -73,12 +74,14 @@ pub use device::Device;
 pub use device_check::{DeviceCheck, check_device};
 pub use error::{Error, Result};
 pub use export::{Export, Target, export};
+pub use files::Bitmap;
 pub use fit::{
     Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
 };
 pub use gradient_check::{GradientCheck, check_gradients};
-pub use material::Sheet;
+pub use material::{Draft, Sheet};
 pub use realtime::Cloth;
 pub use scene::{Axis, Overrides, Scene, Solver, Unit};
 pub use simulate::{Trajectory, predict, simulate, simulate_along};
 pub use tensor::{Rollout, Simulator, State};
+pub use texture::{PatternOptions, Relief, ReliefOptions};

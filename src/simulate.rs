@@ -2,10 +2,10 @@
 
 use crate::capture::{Recording, Take, write_tidy};
 use crate::files::{write_file, write_folder};
-use crate::geometry::{Point, weld};
+use crate::geometry::{Point, Surface};
 use crate::scene::{Grid, Scene};
 use crate::setup::Setup;
-use crate::{Result, realtime};
+use crate::{Relief, Result, realtime};
 use std::path::Path;
 
 /// The positions of every node, at the start and after each frame.
@@ -17,6 +17,7 @@ pub struct Trajectory {
     positions: Vec<f64>,
     substeps: usize,
     warnings: Vec<String>,
+    relief: Option<Relief>,
 }
 
 /// Runs a scene for `time.frames`.
@@ -76,7 +77,15 @@ impl Trajectory {
         };
         warnings.extend(doubts);
         let times = (0..=frames).map(|index| start + index as f64 * frame).collect();
-        Ok(Self { scene: scene.clone(), grid, times, positions: chosen.positions, substeps: chosen.substeps, warnings })
+        Ok(Self {
+            scene: scene.clone(),
+            grid,
+            times,
+            positions: chosen.positions,
+            substeps: chosen.substeps,
+            warnings,
+            relief: None,
+        })
     }
 
     /// The time (s) and the nodes' positions (m) of each frame, the start included. Nodes are in
@@ -151,24 +160,30 @@ impl Trajectory {
                 .is_some_and(|number| number.parse::<u64>().is_ok())
         };
         write_folder(folder.as_ref(), is_frame, |draft| {
-            self.frames().enumerate().try_for_each(|(frame, (time, nodes))| {
-                write_file(&draft.join(format!("frame_{frame:0digits$}.obj")), |out| self.write_obj(time, nodes, out))
+            (0..self.times.len()).try_for_each(|frame| {
+                write_file(&draft.join(format!("frame_{frame:0digits$}.obj")), |out| {
+                    writeln!(out, "# t = {:.6} s; metres, Z up", self.time(frame))?;
+                    self.surface(frame).write_obj(out)
+                })
             })
         })
     }
 
-    fn write_obj(&self, time: f64, nodes: &[[f64; 3]], out: &mut dyn std::io::Write) -> std::io::Result<()> {
-        writeln!(out, "# t = {time:.6} s; metres, Z up")?;
-        nodes.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x:?} {y:?} {z:?}"))?;
-        let (uvs, triangles) = (self.scene.file.uvs(), self.scene.triangles());
-        let (uvs, numbers) = weld(&uvs.iter().flatten().map(|&[u, v]| [u, v, 0.0]).collect::<Vec<_>>(), 0.0);
-        uvs.iter().try_for_each(|[u, v, _]| writeln!(out, "vt {u:.6} {v:.6}"))?;
-        let corner = |corner: usize| {
-            let node = triangles[corner / 3][corner % 3] + 1;
-            numbers.get(corner).map_or(node.to_string(), |uv| format!("{node}/{}", uv + 1))
-        };
-        (0..3 * triangles.len())
-            .step_by(3)
-            .try_for_each(|first| writeln!(out, "f {} {} {}", corner(first), corner(first + 1), corner(first + 2)))
+    /// The same run, with pictures and OBJ frames that show `relief` riding on the cloth.
+    ///
+    /// # Errors
+    /// If the relief was made for a cloth with other nodes.
+    pub fn with_relief(self, relief: &Relief) -> Result<Self> {
+        relief.check_nodes(self.grid.nodes())?;
+        Ok(Self { relief: Some(relief.clone()), ..self })
+    }
+
+    /// The cloth as it is shown.
+    pub(crate) fn surface(&self, frame: usize) -> Surface {
+        let nodes = &self.points(frame)[..self.grid.nodes()];
+        match &self.relief {
+            Some(relief) => relief.surface_on(nodes),
+            None => Surface { vertices: nodes.to_vec(), triangles: self.scene.triangles(), uvs: self.scene.file.uvs() },
+        }
     }
 }

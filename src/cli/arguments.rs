@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use super::weaving::{Corrugation, Growth, parse_pixels};
 use clap::{Args, Parser};
 use std::path::PathBuf;
 use yarnfit::{Axis, Conversion, Device, Solver, Span, Target, Unit};
@@ -26,6 +27,11 @@ pub enum Command {
         /// A .csv, .png, .gif or .glb file, or a folder for one OBJ a frame
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
+        /// Show the cloth corrugated by this sample: a PNG, or loose, grid or diamond
+        #[arg(long, value_name = "PNG", help_heading = "Relief")]
+        relief: Option<PathBuf>,
+        #[command(flatten, next_help_heading = "Relief")]
+        corrugation: Corrugation,
     },
     /// Estimate the scene's `fit.free` values from one or more takes
     Fit {
@@ -83,6 +89,44 @@ pub enum Command {
         /// Change a dotted key of the scene to a TOML value, such as cloth.grid=[33,33]; may be repeated
         #[arg(long, value_name = "KEY=VALUE")]
         set: Vec<String>,
+    },
+    /// Print or draw a weave's drawdown
+    Weave {
+        /// A WIF file, a black-and-white PNG, or a name such as basket, herringbone or twill 3/1
+        #[arg(value_name = "DRAFT", required = true, num_args = 1..=2)]
+        draft: Vec<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Draw it into this PNG
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Grow a small sample into a bitmap of any size, by wave function collapse
+    Pattern {
+        /// A PNG that is black for fibre, or loose, grid or diamond
+        sample: PathBuf,
+        /// Width and height in pixels
+        #[arg(long, value_name = "WxH", default_value = "64x64", value_parser = parse_pixels)]
+        size: [usize; 2],
+        /// The PNG to write, which can serve as material.weave
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        #[command(flatten)]
+        growth: Growth,
+    },
+    /// Subdivide a mesh, and raise it where a bitmap grown from a sample has fibre
+    Corrugate {
+        /// An OBJ file of quads and triangles
+        mesh: PathBuf,
+        /// A PNG that is black for fibre, or loose, grid or diamond
+        #[arg(long, value_name = "PNG")]
+        sample: PathBuf,
+        /// An .obj, .glb or .png file
+        #[arg(long, value_name = "FILE", default_value = "corrugated.obj")]
+        out: PathBuf,
+        #[command(flatten)]
+        corrugation: Corrugation,
     },
     /// Compare a GPU's results with the CPU's, and measure its speed
     CheckDevice {

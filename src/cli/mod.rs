@@ -4,13 +4,17 @@ mod arguments;
 mod device;
 mod fitting;
 mod outputs;
+mod weaving;
 
 use arguments::{Command, Machine, SceneSource};
 use clap::Parser;
 use outputs::{Format, Refusal, check_output, print, warn};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use yarnfit::{Conversion, Device, Error, FitOptions, Overrides, Recording, Scene, Span, Target};
+use yarnfit::{
+    Bitmap, Conversion, Device, Error, FitOptions, Overrides, Recording, Relief, ReliefOptions, Scene, Span, Target,
+    Trajectory,
+};
 
 type Outcome = Result<ExitCode, Refusal>;
 
@@ -24,7 +28,13 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Outcome {
     match command {
         Command::Demo { out, machine } => fitting::demo(&out, &start(&machine)?, machine.solver),
-        Command::Simulate { scene, along, out } => simulate(&scene, along.as_deref(), &out),
+        Command::Simulate { scene, along, out, relief, corrugation } => {
+            let sample = relief.map(Bitmap::sample).transpose()?;
+            simulate(&scene, along.as_deref(), sample.map(|sample| (sample, corrugation.options())), &out)
+        }
+        Command::Weave { draft, json, out } => weaving::weave(&draft, json, out.as_deref()),
+        Command::Pattern { sample, size, out, growth } => weaving::pattern(&sample, size, &growth, &out),
+        Command::Corrugate { mesh, sample, out, corrugation } => weaving::corrugate(&mesh, &sample, &corrugation, &out),
         Command::Fit { scene, recordings, out, validate, quick, starts } => {
             let mut options = FitOptions::default();
             (options.validation, options.quick, options.starts) = (load_recordings(&validate)?, quick, starts as usize);
@@ -75,10 +85,21 @@ fn sweep(source: &SceneSource, recordings: &[PathBuf], spans: &[Span], out: &Pat
     print(&sweep.to_string())
 }
 
-fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {
+fn simulate(
+    source: &SceneSource,
+    along: Option<&Path>,
+    relief: Option<(Bitmap, ReliefOptions)>,
+    out: &Path,
+) -> Outcome {
     let format = Format::of(out)?;
+    if relief.is_some() && format == Format::Csv {
+        return Err(Refusal::Usage(
+            "--relief: a CSV holds the coarse nodes only; write a picture or OBJ frames".to_owned(),
+        ));
+    }
     check_output(out, format == Format::ObjFrames, along.into_iter().chain([source.path.as_path()]))?;
     let (scene, recording) = (load_scene(source)?, along.map(Recording::load).transpose()?);
+    let relief = relief.map(|(sample, options)| Relief::of_scene(&scene, &sample, &options)).transpose()?;
     let trajectory = match &recording {
         Some(recording) if format == Format::Csv => {
             let prediction = yarnfit::predict(&scene, recording)?;
@@ -89,6 +110,7 @@ fn simulate(source: &SceneSource, along: Option<&Path>, out: &Path) -> Outcome {
         Some(recording) => yarnfit::simulate_along(&scene, recording)?,
         None => yarnfit::simulate(&scene)?,
     };
+    let trajectory = relief.iter().try_fold(trajectory, Trajectory::with_relief)?;
     warn(trajectory.warnings());
     format.save(&trajectory, out)?;
     eprintln!(

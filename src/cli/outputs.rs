@@ -82,6 +82,12 @@ impl Format {
     }
 }
 
+pub fn check_extension(out: &Path, allowed: &[&str]) -> Result<(), Refusal> {
+    let is_allowed =
+        out.extension().is_some_and(|extension| allowed.iter().any(|allowed| extension.eq_ignore_ascii_case(allowed)));
+    if is_allowed { Ok(()) } else { Err(refuse(out, format!("name a file that ends in .{}", allowed.join(" or .")))) }
+}
+
 /// Fails before any long work if `out` cannot be written, or is one of the `inputs`.
 pub fn check_output<'a>(
     out: &Path,

@@ -34,7 +34,7 @@ def add_cloth(builder: newton.ModelBuilder) -> None:
         density=CLOTH["weight"],
         tri_aniso_ke=wp.vec3(weft_stretch, warp_stretch, CLOTH["shear"]),
         # A hinge along the warp bends the weft. Newton's hinge is three times as stiff as its number.
-        edge_aniso_ke=wp.vec3(weft_bend, warp_bend, (warp_bend + weft_bend) / 2) / 3,
+        edge_aniso_ke=wp.vec3(weft_bend, warp_bend, (warp_bend + weft_bend) / 2) / 3.0,
         particle_radius=0.1 * min(width / (columns - 1), height / (rows - 1)),
     )
     for node in CLOTH["held"]:

@@ -1,9 +1,12 @@
 //! Reading text as people save it, and writing files whole or not at all.
 
+mod bitmap;
 mod document;
 mod read;
 mod write;
 
+pub use bitmap::Bitmap;
+pub(crate) use bitmap::LONGEST_SIDE;
 pub(crate) use document::{Document, FORMAT_VERSION, deserialize, parse_assignment, set_key};
 pub(crate) use read::{decode, read_bytes, read_text};
 pub(crate) use write::{write_file, write_folder};

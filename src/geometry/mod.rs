@@ -4,12 +4,14 @@ mod closest;
 mod mesh;
 mod obj;
 mod panel;
+mod surface;
 mod tree;
 
 pub(crate) use closest::{Meeting, Region, pierces};
 pub(crate) use mesh::{Mesh, area_vectors, sides, triangles_of_sides, weld};
 pub(crate) use obj::{Obj, leading_numbers};
 pub(crate) use panel::{Beyond, Facet, Panel};
+pub(crate) use surface::Surface;
 pub(crate) use tree::{Bounds, Fitted, Tree};
 
 pub(crate) type Point = nalgebra::Vector3<f64>;

@@ -19,6 +19,8 @@ const USUAL_THICKNESS: f64 = 0.25;
 pub(crate) struct Material<T = f64> {
     #[serde(default)]
     pub weave: Weave,
+    /// Red, green and blue of the warps and of the wefts, which repeat. Only pictures use them.
+    pub colours: Option<[Vec<[u8; 3]>; 2]>,
     pub spacing: Option<Pair<T>>,
     pub radius: Option<T>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -98,6 +100,7 @@ impl Material {
                 shear: visit("material.fabric.shear", at_least_zero(10.0), fabric.shear),
             }),
             weave: self.weave.clone(),
+            colours: self.colours.clone(),
             warp: self.warp.clone(),
             weft: self.weft.clone(),
             spacing: self.spacing.map(|spacing| spacing.map("material.spacing", positive, visit)),
@@ -195,7 +198,7 @@ impl<S: Scalar> Material<S> {
             radius,
             repeat: [&self.warp, &self.weft].map(|names| names.iter().map(yarn).collect()),
             shear: self.shear.unwrap_or(zero) * section,
-            jamming_share: self.weave.jamming_share(),
+            jamming_share: self.weave.jamming_share,
         };
         if let Some(fabric) = self.fabric {
             let density = fabric.weight * 1e-3 / (spacing[WARP].recip() + spacing[WEFT].recip());

@@ -3,7 +3,7 @@
 
 use super::budget::{Fabric, Rates, ShearLaw};
 use super::particles::Particles;
-use super::table::{Cursor, Pass, Table, Vector, gather};
+use super::table::{Cursor, Pass, Table, Vector, View, gather, unrolled};
 use super::wide::{BLOCK, Triple, Wide};
 use crate::geometry::{Beyond, Facet, Panel, Point};
 use crate::physics::hinge;
@@ -20,7 +20,7 @@ const FORCES: usize = 6;
 /// The step suits this share of the triangles. Slivers among the rest become softer.
 const SUITED: f64 = 0.9;
 /// The work of a triangle, against that of one pass over a grid's node.
-const COST: usize = 10;
+const COST: usize = 15;
 
 #[derive(Clone, Debug)]
 pub(super) struct Facets {
@@ -34,7 +34,7 @@ pub(super) struct Facets {
     /// Area times the shares of the membrane and of bending; and the damping.
     shares: Table<3>,
     state: Table<24>,
-    /// For each node, a range of `sources`, each a row of the state and a triangle.
+    /// For each node, a range of `sources`, each a place in a stencil and its triangle.
     starts: Vec<usize>,
     sources: Vec<[u32; 2]>,
     stretch: [f32; 2],
@@ -112,9 +112,7 @@ impl Facets {
                 set(REST + 3 * part, &[warp, weft, warp.cross(&weft)].map(|axis| axis.dot(&rest)));
                 set(HELD + 3 * part, held.as_slice());
             }
-            (0..)
-                .zip(facet.stencil())
-                .for_each(|(slot, node)| sources[node].push([FORCES as u32 + 3 * slot, index as u32]));
+            (0..).zip(facet.stencil()).for_each(|(slot, node)| sources[node].push([slot, index as u32]));
         }
         let worst = |nodes: &[usize], part: fn(&Rates) -> f64| {
             nodes.iter().map(|&node| part(&sums[node]) / (areas[node] * fabric.weight)).fold(0.0, f64::max)
@@ -178,11 +176,18 @@ impl Facets {
         let laws = (*stretch, *bend, *shear);
         self.state.fill(
             self.facets.len(),
-            &Triangles { stencils, shape, has_clamps: *has_clamps, shares, packed, laws, damping },
+            &Triangles {
+                stencils,
+                shape: shape.view(),
+                has_clamps: *has_clamps,
+                shares: shares.view(),
+                packed,
+                laws,
+                damping,
+            },
         );
-        particles
-            .force
-            .fill(particles.nodes, &Sums { state: &self.state, starts: &self.starts, sources: &self.sources });
+        let slots = std::array::from_fn(|slot| std::array::from_fn(|axis| self.state.row(FORCES + 3 * slot + axis)));
+        particles.force.fill(particles.nodes, &Sums { slots, starts: &self.starts, sources: &self.sources });
     }
 
     pub fn find_normals(&self, Particles { position, normal, nodes, .. }: &mut Particles) {
@@ -196,17 +201,17 @@ impl Facets {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Triangles<'a> {
     stencils: &'a [[u32; 6]],
-    shape: &'a Table<37>,
+    shape: View<'a, 37>,
     has_clamps: bool,
-    shares: &'a Table<3>,
+    shares: View<'a, 3>,
     packed: &'a [Vector],
     laws: ([f32; 2], [f32; 3], ShearLaw),
     damping: f32,
 }
 
-#[expect(clippy::needless_range_loop, reason = "closures are not always inlined, and would then run without SIMD")]
 impl Pass<24> for Triangles<'_> {
     const COST: usize = COST;
 
@@ -216,59 +221,61 @@ impl Pass<24> for Triangles<'_> {
         let (zero, stencils) = (Triple::splat(simd, [0.0; 3]), &self.stencils[at..at + S::F32_LANES]);
         let first = gather(simd, |lane| self.packed[stencils[lane][0] as usize]);
         let mut edges = [zero; 5];
-        for edge in 0..5 {
+        unrolled!(for edge in [0, 1, 2, 3, 4] {
             edges[edge] = gather(simd, |lane| self.packed[stencils[lane][edge + 1] as usize]) - first;
-        }
+        });
         let Triple([membrane, bending, damping]) = self.shares.triple(simd, 0, at);
         let (damping, mut tangents, mut units, mut lengths) =
             (damping * self.damping, [zero; 2], [zero; 2], [membrane; 2]);
-        for way in 0..2 {
+        unrolled!(for way in [0, 1] {
             tangents[way] = edges[0] * shape.wide(simd, 2 * way, at) + edges[1] * shape.wide(simd, 2 * way + 1, at);
             lengths[way] = tangents[way].norm();
             units[way] = tangents[way] * lengths[way].recip();
-        }
+        });
         let (cosine, normal) = (units[0].dot(units[1]), tangents[0].cross(tangents[1]));
         let stress: Wide<S> = shear.stress(cosine, out.change(2, cosine) * damping);
 
         // The energy's gradient in the edges, and in the three vectors that rest curvatures turn with.
         let (mut in_edges, mut in_frame, unit_normal) = ([zero; 5], [zero; 3], units[0].cross(units[1]));
-        for part in 0..3 {
+        unrolled!(for part in [0, 1, 2] {
             let Triple(rest) = shape.triple(simd, REST + 3 * part, at);
             let mut curvature = if self.has_clamps { shape.triple(simd, HELD + 3 * part, at) } else { zero };
-            for edge in 0..5 {
+            unrolled!(for edge in [0, 1, 2, 3, 4] {
                 curvature = curvature + edges[edge] * shape.wide(simd, WEIGHTS + 5 * part + edge, at);
-            }
+            });
             curvature = curvature - (tangents[0] * rest[0] + tangents[1] * rest[1] + normal * rest[2]);
             let damped = unit_normal * (out.change(3 + part, curvature.dot(unit_normal)) * damping);
             let moment = (curvature + damped) * (bending * bend[part]);
-            for edge in 0..5 {
+            unrolled!(for edge in [0, 1, 2, 3, 4] {
                 in_edges[edge] = in_edges[edge] + moment * shape.wide(simd, WEIGHTS + 5 * part + edge, at);
-            }
-            for axis in 0..3 {
+            });
+            unrolled!(for axis in [0, 1, 2] {
                 in_frame[axis] = in_frame[axis] - moment * rest[axis];
-            }
-        }
+            });
+        });
         let through_normal = [tangents[1].cross(in_frame[2]), in_frame[2].cross(tangents[0])];
-        for way in 0..2 {
+        unrolled!(for way in [0, 1] {
             let strain = lengths[way] - 1.0;
             let tension = (strain + out.change(way, strain) * damping) * stretch[way];
             let turning = (units[1 - way] - units[way] * cosine) * (stress / lengths[way].at_least(0.9));
             let gradient = (units[way] * tension + turning) * membrane + in_frame[way] + through_normal[way];
-            for edge in 0..2 {
+            unrolled!(for edge in [0, 1] {
                 in_edges[edge] = in_edges[edge] + gradient * shape.wide(simd, 2 * way + edge, at);
-            }
-        }
+            });
+        });
         let mut on_first = zero;
-        for edge in 0..5 {
+        unrolled!(for edge in [0, 1, 2, 3, 4] {
             on_first = on_first + in_edges[edge];
             out.set_triple(FORCES + 3 + 3 * edge, zero - in_edges[edge]);
-        }
+        });
         out.set_triple(FORCES, on_first);
     }
 }
 
+#[derive(Clone, Copy)]
 struct Sums<'a> {
-    state: &'a Table<24>,
+    /// Each is three rows of the state.
+    slots: [[&'a [f32]; 3]; 6],
     starts: &'a [usize],
     sources: &'a [[u32; 2]],
 }
@@ -280,9 +287,13 @@ impl Pass<3> for Sums<'_> {
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
         let sum = |lane: usize| {
             let sources = &self.sources[self.starts[at + lane]..self.starts[at + lane + 1]];
-            sources
-                .iter()
-                .fold(Vector::zeros(), |sum, &[row, facet]| sum + self.state.vector(row as usize, facet as usize))
+            let mut sum = [0.0; 3];
+            for &[slot, facet] in sources {
+                unrolled!(for axis in [0, 1, 2] {
+                    sum[axis] += self.slots[slot as usize][axis][facet as usize];
+                });
+            }
+            Vector::from(sum)
         };
         out.set_triple(0, gather(out.simd, sum));
     }

@@ -3,7 +3,7 @@
 
 use super::budget::{Fabric, Rates, ShearLaw};
 use super::particles::Particles;
-use super::table::{Cursor, Pass, Table};
+use super::table::{Cursor, Pass, Table, View, unrolled};
 use super::wide::{Triple, Wide};
 use crate::material::{WARP, WEFT};
 use crate::scene::Grid;
@@ -91,19 +91,22 @@ impl Lattice {
 
     /// Sets the particles' forces and normals. `damping` weighs the strains' change since the last call.
     pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
-        let Self { grid, shape, segments, corners, pulls, stiffness, .. } = self;
-        let (nodes, next, stiffness) = (grid.nodes(), [grid.columns, 1], *stiffness);
-        segments.fill(nodes, &Segments { position: &particles.position, shape, next, stiffness, damping });
+        let (nodes, next, shape, stiffness) =
+            (self.grid.nodes(), [self.grid.columns, 1], self.shape.view(), self.stiffness);
+        self.segments.fill(nodes, &Segments { position: particles.position.view(), shape, next, stiffness, damping });
+        let segments = self.segments.view();
         particles.normal.fill(nodes, &Normals { segments, next });
-        corners.fill(nodes, &Corners { segments, normal: &particles.normal, shape, next, stiffness, damping });
-        pulls.fill(nodes, &Pulls { segments, corners, next });
-        particles.force.fill(nodes, &Forces { pulls, next });
+        self.corners
+            .fill(nodes, &Corners { segments, normal: particles.normal.view(), shape, next, stiffness, damping });
+        self.pulls.fill(nodes, &Pulls { segments, corners: self.corners.view(), next });
+        particles.force.fill(nodes, &Forces { pulls: self.pulls.view(), next });
     }
 }
 
+#[derive(Clone, Copy)]
 struct Segments<'a> {
-    position: &'a Table<3>,
-    shape: &'a Table<7>,
+    position: View<'a, 3>,
+    shape: View<'a, 7>,
     /// From a node to the next along the warp, and along the weft.
     next: [usize; 2],
     stiffness: Stiffness,
@@ -114,7 +117,7 @@ impl Pass<12> for Segments<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 12>) {
         let (simd, here) = (out.simd, self.position.triple(out.simd, 0, at));
-        for way in 0..2 {
+        unrolled!(for way in [0, 1] {
             let inverse_length = self.shape.wide(simd, INVERSE_LENGTH + way, at);
             let tangent = (self.position.triple(simd, 0, at + self.next[way]) - here) * inverse_length;
             let stretch = tangent.norm();
@@ -124,12 +127,13 @@ impl Pass<12> for Segments<'_> {
             out.set(TENSION + way, damped * self.shape.wide(simd, WIDTH + way, at) * self.stiffness.stretch[way]);
             // A crushed segment would turn faster than the step allows.
             out.set(LEVER + way, inverse.at_most(1.1) * inverse_length);
-        }
+        });
     }
 }
 
+#[derive(Clone, Copy)]
 struct Normals<'a> {
-    segments: &'a Table<12>,
+    segments: View<'a, 12>,
     next: [usize; 2],
 }
 
@@ -143,10 +147,11 @@ impl Pass<3> for Normals<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Corners<'a> {
-    segments: &'a Table<12>,
-    normal: &'a Table<3>,
-    shape: &'a Table<7>,
+    segments: View<'a, 12>,
+    normal: View<'a, 3>,
+    shape: View<'a, 7>,
     next: [usize; 2],
     stiffness: Stiffness,
     damping: f32,
@@ -156,7 +161,7 @@ impl Pass<16> for Corners<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 16>) {
         let (simd, segments, normal) = (out.simd, self.segments, self.normal.triple(out.simd, 0, at));
-        for way in 0..2 {
+        unrolled!(for way in [0, 1] {
             let turn =
                 segments.triple(simd, 3 * way, at) - segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
             // Only the part along the normal is damped, since a rigid turn changes the rest.
@@ -164,21 +169,22 @@ impl Pass<16> for Corners<'_> {
             let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
             let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
             out.set_triple(3 * way, (turn * arc_over_chord + damped) * stiffness);
-        }
+        });
         // A cell's corners, by its left or right warp and then by its upper or lower weft.
         let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
         let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.next[WARP])];
-        for corner in 0..4 {
+        unrolled!(for corner in [0, 1, 2, 3] {
             let cosine = warps[corner / 2].dot(wefts[corner % 2]);
             let damped = out.change(COSINE + corner, cosine) * self.damping;
             out.set(STRESS + corner, self.stiffness.shear.stress(cosine, damped) * self.shape.wide(simd, CELL, at));
-        }
+        });
     }
 }
 
+#[derive(Clone, Copy)]
 struct Pulls<'a> {
-    segments: &'a Table<12>,
-    corners: &'a Table<16>,
+    segments: View<'a, 12>,
+    corners: View<'a, 16>,
     next: [usize; 2],
 }
 
@@ -186,27 +192,28 @@ impl Pass<6> for Pulls<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 6>) {
         let (simd, Self { segments, corners, next }) = (out.simd, self);
-        for way in 0..2 {
+        unrolled!(for way in [0, 1] {
             let mut turning: Triple<S> =
                 corners.triple(simd, 3 * way, at) - corners.triple(simd, 3 * way, at + next[way]);
             // The cells on either side of the segment, and the crossing yarns at its two ends.
-            for side in 0..2 {
-                for end in 0..2 {
+            unrolled!(for side in [0, 1] {
+                unrolled!(for end in [0, 1] {
                     let cell = at.wrapping_sub(side * next[1 - way]);
                     let corner = if way == WARP { 2 * side + end } else { 2 * end + side };
                     let crossing = segments.triple(simd, 3 - 3 * way, cell.wrapping_add(end * next[way]));
                     turning = turning + crossing * corners.wide(simd, STRESS + corner, cell);
-                }
-            }
+                });
+            });
             let (tangent, lever) = (segments.triple(simd, 3 * way, at), segments.wide(simd, LEVER + way, at));
             let along: Wide<S> = segments.wide(simd, TENSION + way, at) - turning.dot(tangent) * lever;
             out.set_triple(3 * way, tangent * along + turning * lever);
-        }
+        });
     }
 }
 
+#[derive(Clone, Copy)]
 struct Forces<'a> {
-    pulls: &'a Table<6>,
+    pulls: View<'a, 6>,
     next: [usize; 2],
 }
 

@@ -1,6 +1,6 @@
 //! The cloth's nodes and the obstacles' points, and what moves them apart from the cloth's own forces.
 
-use super::table::{Cursor, Pass, Table, Vector};
+use super::table::{Cursor, Pass, Table, Vector, View};
 use super::wide::{Triple, Wide};
 use crate::geometry::Point;
 use crate::scene::Air;
@@ -98,12 +98,12 @@ impl Particles {
     /// Changes the velocities as all forces do in some seconds.
     pub fn kick(&mut self, air: &Air, seconds: f64) {
         let drags = [air.normal_drag, air.tangent_drag].map(|drag| drag as f32);
-        let Self { force, normal, traits, .. } = self;
+        let (force, normal, traits) = (self.force.view(), self.normal.view(), self.traits.view());
         self.velocity.fill(self.nodes, &Kick { force, normal, traits, drags, seconds: seconds as f32 });
     }
 
     pub fn drift(&mut self, seconds: f64) {
-        self.position.fill(self.points, &Drift { velocity: &self.velocity, seconds: seconds as f32 });
+        self.position.fill(self.points, &Drift { velocity: self.velocity.view(), seconds: seconds as f32 });
     }
 
     /// Twice the kinetic energy (J).
@@ -116,10 +116,11 @@ impl Particles {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Kick<'a> {
-    force: &'a Table<3>,
-    normal: &'a Table<3>,
-    traits: &'a Table<9>,
+    force: View<'a, 3>,
+    normal: View<'a, 3>,
+    traits: View<'a, 9>,
     drags: [f32; 2],
     seconds: f32,
 }
@@ -143,8 +144,9 @@ impl Pass<3> for Kick<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Drift<'a> {
-    velocity: &'a Table<3>,
+    velocity: View<'a, 3>,
     seconds: f32,
 }
 

@@ -20,7 +20,7 @@ use crate::{Error, Result};
 const MOST_WORK: f64 = 2.4e8;
 /// However large the cloth, its steps are no longer than this (s).
 const LONGEST_STEP: f64 = 5e-4;
-const LONGEST_ROUND: f64 = 1.0 / 240.0;
+pub(super) const LONGEST_ROUND: f64 = 1.0 / 240.0;
 /// A cloth has settled when its kinetic energy peaks this much lower than at first, or after some seconds.
 const SETTLED: (f64, f64) = (1e-8, 10.0);
 
@@ -271,11 +271,9 @@ impl Physics {
             self.prepare(step);
             self.particles.recentre();
             while left > 0 {
-                let longest = self
-                    .contacts
-                    .as_ref()
-                    .map_or(LONGEST_ROUND, |contacts| contacts.longest_round(&self.particles).min(LONGEST_ROUND));
-                let steps = left.div_ceil(((left as f64 * step / longest - 0.1).ceil() as usize).max(1));
+                let longest =
+                    self.contacts.as_ref().map_or(LONGEST_ROUND, |contacts| contacts.longest_round(&self.particles));
+                let steps = left.div_ceil(((left as f64 * step / longest - 0.2).ceil() as usize).max(1));
                 let elapsed = steps as f64 * step;
                 self.movers.advance(
                     &self.drive,

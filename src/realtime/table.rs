@@ -24,6 +24,46 @@ pub(crate) struct Table<const K: usize> {
     width: usize,
 }
 
+/// A table as a pass reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a, const K: usize> {
+    values: &'a [f32],
+    margin: usize,
+    stride: usize,
+    /// Counted from the margin's start, how many columns have a whole block after them in every row.
+    columns: usize,
+}
+
+impl<const K: usize> View<'_, K> {
+    /// A `column` before the first is one that has wrapped round.
+    #[inline(always)]
+    pub fn wide<S: Simd>(self, simd: S, row: usize, column: usize) -> Wide<S> {
+        let column = self.margin.wrapping_add(column);
+        assert!(row < K && column < self.columns && S::F32_LANES <= BLOCK);
+        // SAFETY: the check above puts a whole block from here within `values`. One check for each
+        // column, in place of one for each SIMD load, nearly halves a step's time.
+        Wide::load(
+            simd,
+            unsafe { std::slice::from_raw_parts(self.values.as_ptr().add(row * self.stride + column), BLOCK) },
+            0,
+        )
+    }
+
+    #[inline(always)]
+    pub fn triple<S: Simd>(self, simd: S, row: usize, column: usize) -> Triple<S> {
+        Triple([self.wide(simd, row, column), self.wide(simd, row + 1, column), self.wide(simd, row + 2, column)])
+    }
+}
+
+/// A loop that is written out, so that its rows are constants.
+macro_rules! unrolled {
+    (for $name:ident in [$($value:expr),*] $body:block) => {$({
+        let $name: usize = $value;
+        $body
+    })*};
+}
+pub(crate) use unrolled;
+
 /// The part of some rows that one thread fills, and the column that it has come to.
 pub(crate) struct Cursor<'a, S: Simd, const K: usize> {
     pub simd: S,
@@ -32,7 +72,7 @@ pub(crate) struct Cursor<'a, S: Simd, const K: usize> {
 }
 
 /// Fills the columns from `at` on, as many as there are lanes. It reads no other columns of its own rows.
-pub(crate) trait Pass<const K: usize>: Sync {
+pub(crate) trait Pass<const K: usize>: Copy + Sync {
     /// The work of a column, against that of one pass over a grid's node.
     const COST: usize = 1;
 
@@ -85,9 +125,10 @@ impl<P: Pass<K>, const K: usize> pulp::WithSimd for Part<'_, P, K> {
         let width = self.rows[0].len();
         // One check here lets the compiler drop that of each store.
         assert!(self.rows.iter().all(|row| row.len() == width));
-        let mut cursor = Cursor { simd, rows: self.rows, at: 0 };
+        // A copy, which the compiler knows that no store can change.
+        let (pass, mut cursor) = (*self.pass, Cursor { simd, rows: self.rows, at: 0 });
         while cursor.at + S::F32_LANES <= width {
-            self.pass.run(self.first + cursor.at, &mut cursor);
+            pass.run(self.first + cursor.at, &mut cursor);
             cursor.at += S::F32_LANES;
         }
     }
@@ -116,7 +157,7 @@ impl<const K: usize> Table<K> {
         // An odd number of blocks keeps the rows from sharing the cache's sets.
         let blocks = ((width + margin) / BLOCK) | 1;
         Self {
-            blocks: vec![Block([0.0; BLOCK]); K * blocks + 2 * margin / BLOCK],
+            blocks: vec![Block([0.0; BLOCK]); K * blocks + 2 * margin / BLOCK + 1],
             margin,
             stride: blocks * BLOCK,
             width,
@@ -133,10 +174,9 @@ impl<const K: usize> Table<K> {
         zerocopy::transmute_mut!(&mut self.blocks[..])
     }
 
-    /// A `column` before the first is one that has wrapped round.
     #[inline(always)]
     fn index(&self, row: usize, column: usize) -> usize {
-        (self.margin + row * self.stride).wrapping_add(column)
+        self.margin + row * self.stride + column
     }
 
     #[inline(always)]
@@ -166,14 +206,14 @@ impl<const K: usize> Table<K> {
         self.set_vector(row, column, self.vector(row, column) + vector);
     }
 
-    #[inline(always)]
-    pub fn wide<S: Simd>(&self, simd: S, row: usize, column: usize) -> Wide<S> {
-        Wide::load(simd, self.values(), self.index(row, column))
+    pub fn view(&self) -> View<'_, K> {
+        let columns = self.values().len() - (K - 1) * self.stride - (BLOCK - 1);
+        View { values: self.values(), margin: self.margin, stride: self.stride, columns }
     }
 
-    #[inline(always)]
-    pub fn triple<S: Simd>(&self, simd: S, row: usize, column: usize) -> Triple<S> {
-        Triple([self.wide(simd, row, column), self.wide(simd, row + 1, column), self.wide(simd, row + 2, column)])
+    /// All of a row's columns, in whole blocks.
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values()[self.index(row, 0)..][..self.width]
     }
 
     pub fn clear(&mut self) {

@@ -18,14 +18,11 @@ impl<S: Simd> Wide<S> {
 
     #[inline(always)]
     pub fn load(simd: S, values: &[f32], at: usize) -> Self {
-        // No index is that large, and saying so spares the check for overflow.
-        let at = at & (usize::MAX >> 1);
         Self(simd, S::as_simd_f32s(&values[at..at + S::F32_LANES]).0[0])
     }
 
     #[inline(always)]
     pub fn store(self, values: &mut [f32], at: usize) {
-        let at = at & (usize::MAX >> 1);
         S::as_mut_simd_f32s(&mut values[at..at + S::F32_LANES]).0[0] = self.1;
     }
 
@@ -45,13 +42,29 @@ impl<S: Simd> Wide<S> {
     }
 
     #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self(self.0, self.0.max_f32s(self.1, other.1))
+    }
+
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        Self(self.0, self.0.min_f32s(self.1, other.1))
+    }
+
+    #[inline(always)]
     pub fn at_least(self, floor: f32) -> Self {
-        Self(self.0, self.0.max_f32s(self.1, self.0.splat_f32s(floor)))
+        self.max(Self::splat(self.0, floor))
     }
 
     #[inline(always)]
     pub fn at_most(self, ceiling: f32) -> Self {
-        Self(self.0, self.0.min_f32s(self.1, self.0.splat_f32s(ceiling)))
+        self.min(Self::splat(self.0, ceiling))
+    }
+
+    /// Of all lanes.
+    #[inline(always)]
+    pub fn largest(self) -> f32 {
+        self.0.reduce_max_f32s(self.1)
     }
 }
 

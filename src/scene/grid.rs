@@ -42,6 +42,14 @@ impl Grid {
         Some(self.node(self.along(self.along(place, 0, down)?, 1, across)?))
     }
 
+    /// A node's texture coordinates, from the bottom left.
+    pub fn uv(self, node: usize) -> [f64; 2] {
+        [
+            (node % self.columns) as f64 / (self.columns - 1) as f64,
+            1.0 - (node / self.columns) as f64 / (self.rows - 1) as f64,
+        ]
+    }
+
     /// The two triangles of the cell whose top left is `place`. The diagonals alternate.
     pub fn cell(self, place @ [row, column]: [usize; 2]) -> [[usize; 3]; 2] {
         let top_left = self.node(place);

@@ -3,7 +3,7 @@
 use super::garment::Written;
 use crate::files::read_text;
 use crate::geometry::Mesh;
-use crate::{Error, Result};
+use crate::{Draft, Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -41,7 +41,29 @@ fn intervals(name: &str, text: &str) -> Result<BTreeMap<String, [f64; 2]>> {
     Ok(determined.filter_map(|(key, interval)| Some((key, [interval.low?, interval.high?]))).collect())
 }
 
+/// A draft also gives the yarns' colours, and their spacing unless the material has its own.
+pub(super) fn inline_weave(keys: &mut Value, folder: &Path) -> Result<()> {
+    let Some(material) = keys.get_mut("material").and_then(Value::as_table_mut) else { return Ok(()) };
+    let Some(name) = material.get("weave").and_then(Value::as_str).filter(|name| Draft::is_file(name, folder)) else {
+        return Ok(());
+    };
+    let draft = Draft::load(folder.join(name))?;
+    material.insert("weave".to_owned(), draft.rows().into());
+    if draft.colours.iter().all(|colours| !colours.is_empty()) {
+        let listed =
+            draft.colours.iter().map(|colours| colours.iter().map(|colour| colour.to_vec()).collect::<Vec<_>>());
+        material.entry("colours").or_insert(listed.collect::<Vec<_>>().into());
+    }
+    match (draft.spacing(), material.get_mut("fabric").and_then(Value::as_table_mut)) {
+        (Some(spacing), Some(fabric)) => _ = fabric.entry("threads_per_cm").or_insert(spacing.map(|gap| 0.01 / gap).to_vec().into()),
+        (Some(spacing), None) => _ = material.entry("spacing").or_insert(spacing.to_vec().into()),
+        (None, _) => {}
+    }
+    Ok(())
+}
+
 pub(super) fn inline_files(keys: &mut Value, folder: &Path) -> Result<()> {
+    inline_weave(keys, folder)?;
     inline(keys.get_mut("cloth").and_then(|cloth| cloth.get_mut("mesh")), folder, Written::from_obj)?;
     for obstacle in keys.get_mut("obstacle").and_then(Value::as_array_mut).into_iter().flatten() {
         inline(obstacle.get_mut("mesh"), folder, Mesh::from_obj)?;

@@ -1,6 +1,6 @@
 //! From a file and its overrides to a checked scene.
 
-use super::linked::inline_files;
+use super::linked::{inline_files, inline_weave};
 use super::{Scene, SceneFile, Solver, shipped};
 use crate::error::{Fault, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
@@ -118,6 +118,10 @@ impl<'a> Loader<'a> {
                 ("material", Value::String(name)) => {
                     loader.use_material(&name, Path::new(""), &format!("--set {text}"))?
                 }
+                ("material.weave", Value::String(name)) if Path::new(&name).is_file() => {
+                    loader.assign(key, name.into()).map_err(|fault| loader.blame(&fault))?;
+                    inline_weave(&mut loader.keys, Path::new(""))?;
+                }
                 (_, value) => loader.assign(key, value).map_err(|fault| loader.blame(&fault))?,
             }
         }
@@ -144,6 +148,7 @@ impl<'a> Loader<'a> {
             }
         };
         set_key(&mut self.keys, "material", Value::Table(document.parse()?)).map_err(|fault| self.blame(&fault))?;
+        inline_weave(&mut self.keys, path.parent().unwrap_or(folder))?;
         (self.material, self.material_file) = (Some(document), path.is_file().then_some(path));
         Ok(())
     }

@@ -55,7 +55,13 @@ impl Scene {
 
     /// What was repaired or assumed as the scene was read.
     pub fn warnings(&self) -> Vec<String> {
-        self.file.cloth.mesh.iter().flat_map(|mesh| mesh.warnings.clone()).collect()
+        self.file
+            .cloth
+            .mesh
+            .iter()
+            .flat_map(|mesh| mesh.warnings.clone())
+            .chain(self.file.material.weave.warnings())
+            .collect()
     }
 
     /// The same scene on another device. All that is done with it then runs there, or is refused.

@@ -30,16 +30,10 @@ impl SceneFile {
     /// The texture coordinates at each corner of each triangle; none for a garment that has none.
     pub fn uvs(&self) -> Vec<[[f64; 2]; 3]> {
         let grid = self.grid();
-        let of_node = |node: usize| {
-            [
-                (node % grid.columns) as f64 / (grid.columns - 1) as f64,
-                1.0 - (node / grid.columns) as f64 / (grid.rows - 1) as f64,
-            ]
-        };
-        self.cloth
-            .mesh
-            .as_ref()
-            .map_or_else(|| grid.triangles().map(|nodes| nodes.map(of_node)).collect(), |mesh| mesh.uvs.clone())
+        self.cloth.mesh.as_ref().map_or_else(
+            || grid.triangles().map(|nodes| nodes.map(|node| grid.uv(node))).collect(),
+            |mesh| mesh.uvs.clone(),
+        )
     }
 
     pub fn panel(&self, pose: &Pose) -> Panel {

@@ -56,6 +56,12 @@ pub(super) fn write_png(
         .map_err(failed)
 }
 
+pub(super) fn save_image(path: &std::path::Path, image: &image::RgbImage) -> crate::Result<()> {
+    crate::files::write_file(path, |out| {
+        image.write_with_encoder(image::codecs::png::PngEncoder::new(out)).map_err(failed)
+    })
+}
+
 impl Chart {
     pub fn write_png(&self, out: &mut dyn io::Write) -> io::Result<()> {
         write_png(out, [1100, 560], |area| self.draw(area, 17))

@@ -2,6 +2,7 @@
 
 mod animation;
 mod chart;
+mod drawdown;
 mod page;
 mod picture;
 mod plan;

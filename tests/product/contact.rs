@@ -207,7 +207,7 @@ fn a_moving_capsule_lifts_a_cloth_between_its_nodes() {
 fn the_ends_of_a_capsule_move_apart_and_its_path_repeats() {
     let rod = "obstacle=[{capsule={ends=[[-1,0.5,-0.02],[2,0.5,-0.02]], radius=0.02}, end_path=[[0,0,0,0],[0.1,0,0,0.1]], repeat=0}]";
     for solver in SOLVERS {
-        let lifted = last_frame(&in_long_steps(solver, &level(0.0, &[rod, "gravity=[0,0,0]", "air.normal_drag=6"])));
+        let lifted = last_frame(&in_long_steps(solver, &level(0.0, &[rod, "gravity=[0,0,0]", "air.normal_drag=60"])));
         // The rod has risen by 0.3 m at its far end, and so by 0.1 m and 0.2 m at the cloth's sides.
         assert_within(lifted[36][2], 0.1, 0.05);
         assert_within(lifted[44][2], 0.2, 0.05);

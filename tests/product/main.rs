@@ -16,4 +16,6 @@ mod realtime;
 mod repairs;
 mod scenes;
 mod support;
+mod textures;
 mod versions;
+mod weaves;

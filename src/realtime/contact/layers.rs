@@ -3,9 +3,10 @@
 
 use super::{Outlook, Surface, Touch};
 use crate::geometry::{Meeting, Point, sides};
-use crate::realtime::table::{Vector, is_worth_threads};
+use crate::realtime::table::{Table, Vector, is_worth_threads};
+use crate::realtime::wide::{BLOCK, Triple};
 use crate::scene::SceneFile;
-use nalgebra::SVector;
+
 use std::collections::HashSet;
 
 /// Two triangles are compared once their squared distance is under this share of that along the cloth.
@@ -18,25 +19,34 @@ struct Triangle {
     /// Each node and each edge belongs to one triangle, so that no pair comes up twice.
     owns_node: [bool; 3],
     owns_edge: [bool; 3],
+    rest: [f32; 5],
 }
 
-/// A ball round all that a triangle reaches in a round.
+/// Rows of [`Layers::sorted`]: the centre and radius of a ball round all that a triangle reaches in a
+/// round, and then its centre at rest and in the pattern, where layers that start close together lie apart.
+const RADIUS: usize = 3;
+const REST: usize = 4;
+
+/// A triangle at a round's start.
 #[derive(Clone, Copy, Debug, Default)]
-struct Ball {
+struct Shape {
+    corners: [Vector; 3],
+    normal: Vector,
     centre: Vector,
     radius: f32,
-    /// The centre at rest, and in the pattern, where layers that start close together lie apart.
-    rest: SVector<f32, 5>,
-    triangle: u32,
+    /// The mean, and how far the corners' speeds and their impacts are from it.
+    velocity: Vector,
+    unrest: f32,
     cell: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Layers {
     triangles: Vec<Triangle>,
-    balls: Vec<Ball>,
-    /// The balls by cells, and where each cell's end.
-    sorted: Vec<Ball>,
+    shapes: Vec<Shape>,
+    /// The balls by cells, their triangles, and where each cell's end.
+    sorted: Table<9>,
+    order: Vec<u32>,
     ends: Vec<u32>,
     /// Cells along X, and in a slab of one Z.
     strides: [usize; 2],
@@ -47,156 +57,213 @@ pub(super) struct Layers {
 impl Layers {
     pub fn new(scene: &SceneFile, points: &[Point]) -> Self {
         let (mut nodes, mut edges, corners) = (HashSet::new(), HashSet::new(), scene.triangles());
-        let triangle = |corners: &[usize; 3]| Triangle {
-            nodes: *corners,
-            owns_node: corners.map(|node| nodes.insert(node)),
-            owns_edge: sides(corners).map(|side| edges.insert(side)),
-        };
         let uvs = if scene.cloth.mesh.is_some() { scene.uvs() } else { Vec::new() };
         let flat =
             |index: usize| uvs.get(index).map_or([Point::zeros(); 3], |uvs| uvs.map(|[u, v]| Point::new(u, v, 0.0)));
         let rim = |[a, b, c]: [Point; 3]| (b - a).norm() + (c - b).norm() + (a - c).norm();
-        let ball = |(index, corners): (usize, &[usize; 3])| {
-            let (at, flat) = (corners.map(|node| points[node]), flat(index));
-            let [centre, pattern] = [at, flat].map(|corners| corners.iter().sum::<Point>() / 3.0);
-            (
-                Ball {
-                    rest: SVector::from([centre.x, centre.y, centre.z, pattern.x, pattern.y]).cast(),
-                    triangle: index as u32,
-                    ..Ball::default()
-                },
-                rim(at),
-                rim(flat),
-            )
-        };
-        let (mut balls, rims, pattern_rims): (Vec<Ball>, Vec<f64>, Vec<f64>) =
-            corners.iter().enumerate().map(ball).collect();
+        let rims: f64 = corners.iter().map(|corners| rim(corners.map(|node| points[node]))).sum();
         // Shrunk, so that a pattern which is not true to scale does not make neighbours seem far apart.
-        let scale = 0.4 * rims.iter().sum::<f64>() / pattern_rims.iter().sum::<f64>().max(1e-9);
-        balls.iter_mut().for_each(|ball| ball.rest.rows_range_mut(3..).scale_mut(scale as f32));
+        let scale = 0.4 * rims / (0..corners.len()).map(|index| rim(flat(index))).sum::<f64>().max(1e-9);
+        let triangle = |(index, corners): (usize, &[usize; 3])| {
+            let [centre, pattern] =
+                [corners.map(|node| points[node] - points[0]), flat(index)].map(|at| at.iter().sum::<Point>() / 3.0);
+            Triangle {
+                nodes: *corners,
+                owns_node: corners.map(|node| nodes.insert(node)),
+                owns_edge: [0, 1, 2].map(|side| edges.insert(sides(corners)[side])),
+                rest: [centre.x, centre.y, centre.z, scale * pattern.x, scale * pattern.y].map(|value| value as f32),
+            }
+        };
         Self {
-            triangles: corners.iter().map(triangle).collect(),
-            sorted: balls.clone(),
-            ends: Vec::with_capacity(MOST_CELLS_A_TRIANGLE * balls.len() + 100),
+            triangles: corners.iter().enumerate().map(triangle).collect(),
+            shapes: vec![Shape::default(); corners.len()],
+            sorted: Table::new(corners.len(), BLOCK),
+            order: vec![0; corners.len()],
+            ends: Vec::with_capacity(MOST_CELLS_A_TRIANGLE * corners.len() + 100),
             strides: [0; 2],
             thickness: scene.thickness(),
             surface: Surface { friction: scene.material.friction as f32, bounce: 0.0 },
-            balls,
         }
     }
 
-    fn sort(&mut self, outlook: &Outlook) {
-        let mean = |values: &[Point], triangle: &Triangle| {
-            triangle.nodes.iter().map(|&node| values[node]).sum::<Point>() / 3.0
-        };
-        let drift = self.triangles.iter().map(|triangle| mean(&outlook.velocity, triangle)).sum::<Point>()
-            / self.triangles.len() as f64;
-        let (mut low, mut high, mut side) = (Vector::repeat(f32::MAX), Vector::repeat(f32::MIN), 1e-9_f32);
-        for (ball, triangle) in self.balls.iter_mut().zip(&self.triangles) {
-            let (centre, half_way) =
-                (mean(&outlook.at, triangle), (mean(&outlook.velocity, triangle) - drift) * (outlook.seconds / 2.0));
-            let radius = triangle
-                .nodes
-                .iter()
-                .map(|&node| (outlook.at[node] - centre).norm_squared())
-                .fold(0.0, f64::max)
-                .sqrt();
-            let moves = (half_way.norm() + outlook.impact * outlook.seconds / 2.0).min(0.5 * radius);
-            (ball.centre, ball.radius) = ((centre + half_way).cast(), (radius + moves + self.thickness / 2.0) as f32);
-            (low, high, side) = (low.inf(&ball.centre), high.sup(&ball.centre), side.max(2.0 * ball.radius));
+    fn measure(&mut self, outlook: &Outlook) {
+        for (shape, Triangle { nodes, .. }) in self.shapes.iter_mut().zip(&self.triangles) {
+            let narrow = |at: &Point| Vector::new(at.x as f32, at.y as f32, at.z as f32);
+            let three =
+                |values: &[Point]| [narrow(&values[nodes[0]]), narrow(&values[nodes[1]]), narrow(&values[nodes[2]])];
+            let spread = |[a, b, c]: [Vector; 3]| {
+                let mean = (a + b + c) * (1.0 / 3.0);
+                (mean, (a - mean).norm_squared().max((b - mean).norm_squared()).max((c - mean).norm_squared()).sqrt())
+            };
+            let corners @ [a, b, c] = three(&outlook.at);
+            let ((centre, radius), (velocity, unrest), normal) =
+                (spread(corners), spread(three(&outlook.velocity)), (b - a).cross(&(c - a)));
+            let (normal, unrest) = (normal * normal.norm().max(1e-30).recip(), unrest + outlook.impact(nodes) as f32);
+            *shape = Shape { corners, normal, centre, radius, velocity, unrest, cell: 0 };
         }
-        // Cells of one more on every side spare the neighbours a check. A cloth that has diverged has none.
-        let shape = |side: f32| {
-            (high - low)
-                .map(|length| if (length / side).is_finite() { (length / side).min(1e5) as usize } else { 0 } + 3)
+    }
+
+    fn sort(&mut self, seconds: f32) {
+        let drift = self.shapes.iter().map(|shape| shape.velocity).sum::<Vector>() / self.shapes.len() as f32;
+        let thickness = self.thickness as f32;
+        let ball = |shape: &Shape| {
+            let half_way = (shape.velocity - drift) * (seconds / 2.0);
+            let moves = (half_way.norm() + shape.unrest * seconds / 2.0).min(0.3 * shape.radius);
+            (shape.centre + half_way, shape.radius + moves + thickness / 2.0)
         };
-        while shape(side).product() > MOST_CELLS_A_TRIANGLE * self.balls.len() + 64 {
+        let (mut low, mut high, mut side) = (Vector::repeat(f32::MAX), Vector::repeat(f32::MIN), 1e-9_f32);
+        for (centre, radius) in self.shapes.iter().map(ball) {
+            (low, high, side) =
+                (low.zip_map(&centre, f32::min), high.zip_map(&centre, f32::max), side.max(2.0 * radius));
+        }
+        // Cells of one more on every side spare the neighbours a check. A cloth that has diverged has one.
+        let count = |cells: f32| 3 + if cells.is_finite() { cells.min(1e5) as usize } else { 0 };
+        while ((high - low) / side).map(count).product() > MOST_CELLS_A_TRIANGLE * self.shapes.len() + 64 {
             side *= 1.25;
         }
-        let shape = shape(side);
-        self.strides = [shape.x, shape.x * shape.y];
+        let counts = ((high - low) / side).map(count);
+        self.strides = [counts.x, counts.x * counts.y];
         self.ends.clear();
-        self.ends.resize(shape.product() + 1, 0);
-        for ball in &mut self.balls {
-            let cell = ((ball.centre - low) / side).zip_map(&shape, |place, count| (place as usize).min(count - 3) + 1);
-            ball.cell = (cell.x + self.strides[0] * cell.y + self.strides[1] * cell.z) as u32;
-            self.ends[ball.cell as usize + 1] += 1;
+        self.ends.resize(counts.product() + 1, 0);
+        for shape in &mut self.shapes {
+            let place = (ball(shape).0 - low) / side;
+            let [x, y, z] = [0, 1, 2].map(|axis| (place[axis] as u32 as usize).min(counts[axis] - 3) + 1);
+            shape.cell = (x + self.strides[0] * y + self.strides[1] * z) as u32;
+            self.ends[shape.cell as usize + 1] += 1;
         }
-        (1..self.ends.len()).for_each(|cell| self.ends[cell] += self.ends[cell - 1]);
-        for ball in &self.balls {
-            self.sorted[self.ends[ball.cell as usize] as usize] = *ball;
-            self.ends[ball.cell as usize] += 1;
+        let mut total = 0;
+        self.ends.iter_mut().for_each(|end| (total, *end) = (total + *end, total + *end));
+        for (index, shape) in self.shapes.iter().enumerate() {
+            let (column, (centre, radius)) = (self.ends[shape.cell as usize] as usize, ball(shape));
+            self.ends[shape.cell as usize] += 1;
+            self.order[column] = index as u32;
+            self.sorted.set_vector(0, column, centre);
+            self.sorted.set(RADIUS, column, radius);
+            (REST..).zip(self.triangles[index].rest).for_each(|(row, value)| self.sorted.set(row, column, value));
         }
     }
 
-    /// Whether all of `other` stays clear on one side of the plane of `own`.
-    fn is_clear(&self, outlook: &Outlook, own: &Triangle, other: &Triangle) -> bool {
-        let [a, b, c] = own.nodes.map(|node| outlook.at[node]);
-        let Some(normal) = (b - a).cross(&(c - a)).try_normalize(0.0) else { return false };
-        let heights = other.nodes.map(|node| normal.dot(&(outlook.at[node] - a)));
-        let (side, velocity) = (heights[0].signum(), outlook.velocity[own.nodes[0]]);
-        other.nodes.iter().zip(heights).all(|(&node, height)| {
-            height * side > self.thickness + outlook.reach((outlook.velocity[node] - velocity).norm() + outlook.impact)
-        })
-    }
-
-    fn compare(&self, outlook: &Outlook, [first, second]: [&Triangle; 2], touches: &mut Vec<Touch>) {
-        if self.is_clear(outlook, first, second) || self.is_clear(outlook, second, first) {
-            return;
+    #[inline(never)]
+    fn compare(&self, outlook: &Outlook, pair: [usize; 2], touches: &mut Vec<Touch>) {
+        let shapes = [&self.shapes[pair[0]], &self.shapes[pair[1]]];
+        let speed = (shapes[0].velocity - shapes[1].velocity).norm() + shapes[0].unrest.max(shapes[1].unrest);
+        let margin = (self.thickness + outlook.reach(speed.into())) as f32;
+        // How far each one's corners are above the other's plane.
+        let mut heights = [[0.0; 3]; 2];
+        for (side, heights) in heights.iter_mut().enumerate() {
+            let other = shapes[1 - side];
+            heights
+                .iter_mut()
+                .zip(&shapes[side].corners)
+                .for_each(|(height, corner)| *height = other.normal.dot(&(corner - other.centre)));
+            if heights.iter().all(|&height| height > margin) || heights.iter().all(|&height| height < -margin) {
+                return;
+            }
         }
+        let triangles = [&self.triangles[pair[0]], &self.triangles[pair[1]]];
         let mut meet = |meeting, points| {
             touches.extend(outlook.meet(meeting, points, self.thickness, self.surface).map(|found| found.0))
         };
-        for (own, &Triangle { nodes: nodes @ [a, b, c], .. }) in [(first, second), (second, first)] {
-            for corner in (0..3).filter(|&corner| own.owns_node[corner] && !nodes.contains(&own.nodes[corner])) {
+        let mut edges = [[None; 3]; 2];
+        for (side, corner) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)] {
+            let (own, other @ [a, b, c], ball) = (triangles[side], triangles[1 - side].nodes, shapes[1 - side]);
+            let (next, at) = ((corner + 1) % 3, shapes[side].corners[corner]);
+            let is_within =
+                |at: Vector, more: f32| (at - ball.centre).norm_squared() < (ball.radius + more + margin).powi(2);
+            let ends = [heights[side][corner], heights[side][next]];
+            if own.owns_node[corner]
+                && ends[0].abs() < margin
+                && is_within(at, 0.0)
+                && !other.contains(&own.nodes[corner])
+            {
                 meet(Meeting::PointTriangle, [own.nodes[corner], a, b, c]);
             }
+            let is_near = own.owns_edge[corner] && ends[0].min(ends[1]) < margin && ends[0].max(ends[1]) > -margin;
+            edges[side][corner] =
+                is_near.then(|| ([own.nodes[corner], own.nodes[next]], at, shapes[side].corners[next] - at));
         }
-        let edges = |triangle: &Triangle| {
-            sides(&triangle.nodes).into_iter().zip(triangle.owns_edge).filter(|edge| edge.1).map(|edge| edge.0)
-        };
-        for [a, b] in edges(first) {
-            edges(second)
-                .filter(|edge| !edge.contains(&a) && !edge.contains(&b))
-                .for_each(|[c, d]| meet(Meeting::EdgeEdge, [a, b, c, d]));
-        }
-    }
-
-    /// Compares every second ball with the later ones in the cells round it.
-    fn search(&self, outlook: &Outlook, parity: usize, touches: &mut Vec<Touch>) {
-        touches.clear();
-        let [row, slab] = self.strides;
-        for (index, ball) in self.sorted.iter().enumerate().skip(parity).step_by(2) {
-            for offset in [0, row, slab - row, slab, slab + row] {
-                let middle = ball.cell as usize + offset;
-                let first = if offset == 0 { index + 1 } else { self.ends[middle - 2] as usize };
-                for other in &self.sorted[first..self.ends[middle + 1] as usize] {
-                    let square = (other.centre - ball.centre).norm_squared();
-                    if square < (ball.radius + other.radius).powi(2) {
-                        let apart = other.rest - ball.rest;
-                        if square
-                            < FOLDED
-                                * apart.fixed_rows::<3>(0).norm_squared().max(apart.fixed_rows::<2>(3).norm_squared())
-                        {
-                            self.compare(
-                                outlook,
-                                [ball, other].map(|ball| &self.triangles[ball.triangle as usize]),
-                                touches,
-                            );
-                        }
-                    }
+        for &([a, b], from, along) in edges[0].iter().flatten() {
+            for &([c, d], other_from, other_along) in edges[1].iter().flatten() {
+                // Where an end is nearest, a node meets a triangle instead.
+                let (normal, between) = (along.cross(&other_along), other_from - from);
+                let (square, shares) =
+                    (normal.norm_squared(), [other_along, along].map(|edge| between.cross(&edge).dot(&normal)));
+                let do_cross = shares.iter().all(|&share| share > -0.2 * square && share < 1.2 * square);
+                if do_cross
+                    && between.dot(&normal).powi(2) < margin * margin * square
+                    && a != c
+                    && a != d
+                    && b != c
+                    && b != d
+                {
+                    meet(Meeting::EdgeEdge, [a, b, c, d]);
                 }
             }
         }
     }
 
     pub fn find(&mut self, outlook: &Outlook, [even, odd]: &mut [Vec<Touch>; 2]) {
-        self.sort(outlook);
-        if is_worth_threads(10 * self.balls.len()) {
-            rayon::join(|| self.search(outlook, 0, even), || self.search(outlook, 1, odd));
+        self.measure(outlook);
+        self.sort(outlook.seconds as f32);
+        let search = |parity, touches| pulp::Arch::new().dispatch(Search { layers: self, outlook, parity, touches });
+        if is_worth_threads(10 * self.shapes.len()) {
+            rayon::join(|| search(0, even), || search(1, odd));
         } else {
-            self.search(outlook, 0, even);
-            self.search(outlook, 1, odd);
+            search(0, even);
+            search(1, odd);
+        }
+    }
+}
+
+/// Compares every second ball with the later ones in the cells round it.
+struct Search<'a> {
+    layers: &'a Layers,
+    outlook: &'a Outlook,
+    parity: usize,
+    touches: &'a mut Vec<Touch>,
+}
+
+impl pulp::WithSimd for Search<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) {
+        let Layers { sorted, order, ends, shapes, strides: [row, slab], .. } = self.layers;
+        let balls = sorted.view();
+        self.touches.clear();
+        for own in (self.parity..order.len()).step_by(2) {
+            let (centre, rest) = (
+                Triple::splat(simd, sorted.vector(0, own).into()),
+                Triple::splat(simd, sorted.vector(REST, own).into()),
+            );
+            let (radius, pattern) = (sorted.get(RADIUS, own), [sorted.get(REST + 3, own), sorted.get(REST + 4, own)]);
+            for offset in [0, *row, slab - row, *slab, slab + row] {
+                let middle = shapes[order[own] as usize].cell as usize + offset;
+                let (mut first, end) =
+                    (if offset == 0 { own + 1 } else { ends[middle - 2] as usize }, ends[middle + 1] as usize);
+                while first < end {
+                    let (now, at_rest) =
+                        (balls.triple(simd, 0, first) - centre, balls.triple(simd, REST, first) - rest);
+                    let (u, v) = (
+                        balls.wide(simd, REST + 3, first) - pattern[0],
+                        balls.wide(simd, REST + 4, first) - pattern[1],
+                    );
+                    let radii = balls.wide(simd, RADIUS, first) + radius;
+                    let room = (at_rest.dot(at_rest).max(u * u + v * v) * FOLDED).min(radii * radii) - now.dot(now);
+                    if room.largest() > 0.0 {
+                        let mut rooms = [0.0; BLOCK];
+                        room.store(&mut rooms, 0);
+                        for other in (first..end.min(first + S::F32_LANES)).filter(|other| rooms[other - first] > 0.0) {
+                            self.layers.compare(
+                                self.outlook,
+                                [order[own] as usize, order[other] as usize],
+                                self.touches,
+                            );
+                        }
+                    }
+                    first += S::F32_LANES;
+                }
+            }
         }
     }
 }

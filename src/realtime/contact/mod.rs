@@ -5,6 +5,7 @@ mod layers;
 mod obstacles;
 
 use super::particles::{INVERSE_MASS, Particles};
+use super::stepping::LONGEST_ROUND;
 use super::table::Vector;
 use crate::geometry::{Meeting, Point, Region};
 use crate::kernel::Vec3;
@@ -20,7 +21,7 @@ const PUSH: f32 = 0.5;
 const SLOWEST_BOUNCE: f32 = 0.05;
 const MOST_SWEEPS: usize = 12;
 /// Searches for pairs in a simulated second, times triangles, that real time can afford.
-const MOST_SEARCHES: f64 = 1e6;
+const MOST_SEARCHES: f64 = 5.6e5;
 
 /// Keeps `normal · Σ weight × position` at `clearance` or more.
 #[derive(Clone, Copy, Debug)]
@@ -47,14 +48,18 @@ struct Outlook {
     velocity: Vec<Point>,
     inverse_mass: Vec<f32>,
     seconds: f64,
-    /// The fastest that an obstacle may stop any node (m/s).
-    impact: f64,
+    /// The speed (m/s) that an obstacle may take from each point.
+    impacts: Vec<f64>,
 }
 
 impl Outlook {
     /// How far (m) things that move at `speed` against each other may close in.
     fn reach(&self, speed: f64) -> f64 {
         self.seconds * (1.25 * speed + SURPRISE)
+    }
+
+    fn impact(&self, points: &[usize]) -> f64 {
+        points.iter().map(|&point| self.impacts[point]).fold(0.0, f64::max)
     }
 
     fn sum(values: &[Point], points: [usize; 4], weights: [f64; 4]) -> Point {
@@ -72,7 +77,7 @@ impl Outlook {
     ) -> Option<Touch> {
         let (gap, velocity) =
             (normal.dot(&Self::sum(&self.at, points, weights)) - clearance, Self::sum(&self.velocity, points, weights));
-        let closing = (-normal.dot(&velocity)).max(0.0) + 0.25 * velocity.norm() + self.impact;
+        let closing = (-normal.dot(&velocity)).max(0.0) + 0.25 * velocity.norm() + self.impact(&points);
         let weights = weights.map(|weight| weight as f32);
         let responses = [0, 1, 2, 3].map(|index| weights[index] * self.inverse_mass[points[index]]);
         let mobility: f32 = responses.iter().zip(weights).map(|(response, weight)| response * weight).sum();
@@ -151,7 +156,8 @@ impl Contacts {
                 at: points.to_vec(),
                 velocity: points.to_vec(),
                 inverse_mass: vec![0.0; points.len()],
-                ..Outlook::default()
+                impacts: vec![0.0; points.len()],
+                seconds: 0.0,
             },
             obstacles: Obstacles::new(scene, points),
             layers: scene.cloth.self_contact.then(|| Layers::new(scene, points)),
@@ -167,13 +173,15 @@ impl Contacts {
     pub fn longest_round(&self, particles: &Particles) -> f64 {
         let velocities = (0..particles.points).map(|point| particles.velocity.vector(0, point));
         let mean = velocities.clone().take(particles.nodes).sum::<Vector>() / particles.nodes as f32;
+        let affordable = (2.0 * particles.nodes as f64 / MOST_SEARCHES).min(2.0 * LONGEST_ROUND);
         let fastest = velocities.map(|velocity| (velocity - mean).norm_squared()).fold(0.0, f32::max).sqrt();
-        (0.1 * self.pitch / f64::from(fastest)).max(2.0 * particles.nodes as f64 / MOST_SEARCHES)
+        (0.1 * self.pitch / f64::from(fastest)).min(LONGEST_ROUND).max(affordable)
     }
 
     pub fn find(&mut self, particles: &Particles, seconds: f64) {
         let outlook = &mut self.outlook;
-        (outlook.seconds, outlook.impact) = (seconds, 0.0);
+        outlook.seconds = seconds;
+        outlook.impacts.fill(0.0);
         for point in 0..particles.points {
             outlook.at[point] = particles.position.vector(0, point).cast();
             outlook.velocity[point] = particles.velocity.vector(0, point).cast();
@@ -181,10 +189,11 @@ impl Contacts {
         }
         self.with_obstacles.clear();
         self.obstacles.find(outlook, &mut self.with_obstacles);
-        let closing = |touch: &Touch| {
-            -Outlook::sum(&outlook.velocity, touch.points, touch.weights.map(f64::from)).dot(&touch.normal.cast())
-        };
-        outlook.impact = self.with_obstacles.iter().map(closing).fold(0.0, f64::max);
+        for touch in &self.with_obstacles {
+            let closing =
+                -Outlook::sum(&outlook.velocity, touch.points, touch.weights.map(f64::from)).dot(&touch.normal.cast());
+            touch.points.iter().for_each(|&point| outlook.impacts[point] = outlook.impacts[point].max(closing));
+        }
         self.layers.iter_mut().for_each(|layers| layers.find(outlook, &mut self.with_itself));
     }
 

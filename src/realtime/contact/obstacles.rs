@@ -10,6 +10,8 @@ struct Obstacle {
     form: Form,
     radius: f64,
     surface: Surface,
+    /// Whether it can slip between nodes.
+    is_sharp: bool,
     /// Its points.
     first: usize,
     last: usize,
@@ -93,13 +95,19 @@ impl Obstacles {
     pub fn new(scene: &SceneFile, points: &[Point]) -> Self {
         let cloth = Mesh { vertices: Vec::new(), triangles: scene.triangles() };
         let (edges, bodies) = (cloth.edges(), scene.obstacle.iter().zip(scene.bodies()));
+        let longest = edges.iter().map(|&[a, b]| (points[a] - points[b]).norm()).fold(0.0, f64::max);
         let obstacles = bodies.map(|(obstacle, (first, body))| {
+            let is_blunt = body.form == Form::Round
+                && body.radius > 1.2 * longest
+                && longest * longest < 16.0 * body.radius * scene.thickness();
             let (core, creases) = (body.core.points(), body.core.creases());
             let corners: std::collections::BTreeSet<[usize; 1]> =
                 creases.iter().flatten().map(|&corner| [corner]).collect();
             Obstacle {
                 form: body.form,
-                radius: body.radius,
+                // Nodes keep off by as much as the edges between them cut in.
+                radius: if is_blunt { body.radius.hypot(0.45 * longest) } else { body.radius },
+                is_sharp: !is_blunt && !matches!(body.form, Form::Plane(_)),
                 surface: Surface { friction: obstacle.friction as f32, bounce: obstacle.bounce as f32 },
                 last: first + core.len() - 1,
                 start: core[0],
@@ -112,7 +120,7 @@ impl Obstacles {
         });
         Self {
             obstacles: obstacles.collect(),
-            span: 1.1 * edges.iter().map(|&[a, b]| (points[a] - points[b]).norm()).fold(0.0, f64::max),
+            span: 1.1 * longest,
             is_near: vec![false; scene.grid().nodes()],
             triangles: cloth.triangles,
             edges,
@@ -123,7 +131,7 @@ impl Obstacles {
         let nodes = self.is_near.len();
         let [cloth, speeds] =
             [&outlook.at, &outlook.velocity].map(|values| Bounds::around(values[..nodes].iter().copied()));
-        for obstacle @ &Obstacle { first, last, radius, surface, .. } in &self.obstacles {
+        for obstacle @ &Obstacle { first, last, radius, surface, is_sharp, .. } in &self.obstacles {
             let fastest = |point: usize| {
                 (speeds.low - outlook.velocity[point]).abs().sup(&(speeds.high - outlook.velocity[point])).norm()
             };
@@ -134,8 +142,6 @@ impl Obstacles {
                 Form::Round => Bounds::around([outlook.at[first], outlook.at[last]]),
                 _ => Bounds { low: obstacle.bounds.low + shift, high: obstacle.bounds.high + shift },
             };
-            let is_sharp =
-                !matches!(obstacle.form, Form::Plane(_)) && (obstacle.form != Form::Round || radius < 1.5 * self.span);
             let within = radius + reach + if is_sharp { self.span } else { 0.0 };
             let bounds = bounds.grown(within);
             if !bounds.meets(&cloth) {

@@ -88,7 +88,7 @@ impl<'a> Contact<'a> {
             model,
             surfaces,
             detector: Detector::new(surfaces),
-            coupled: Coupled::new(&model.pattern, &model.unknown_at),
+            coupled: Coupled::new(&model.pattern, &model.unknown_at, model.iterations.is_some()),
             jacobians: Vec::new(),
         }
     }

@@ -1,7 +1,7 @@
 //! The step's matrix with entries that contact adds outside its fixed pattern.
 
-use super::Pattern;
 use super::direct::{Analysis, Direct};
+use super::{LinearSolver, Pattern};
 use crate::geometry::Point;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::lu::{NumericLu, factorize_symbolic_lu};
@@ -56,12 +56,21 @@ pub(crate) struct Coupled<'a> {
     pub matrix: Vec<f64>,
     widened: Option<Widened>,
     shift: f64,
+    /// Serves where a rough correction will do, while contact adds nothing to the pattern.
+    rough: Option<LinearSolver<'a>>,
 }
 
 impl<'a> Coupled<'a> {
     /// `unknown_at` starts with the unknown of each point's x.
-    pub fn new(pattern: &'a Pattern, unknown_at: &'a [Option<u32>]) -> Self {
-        Self { pattern, unknown_at, matrix: vec![0.0; pattern.len()], widened: None, shift: 0.0 }
+    pub fn new(pattern: &'a Pattern, unknown_at: &'a [Option<u32>], is_rough: bool) -> Self {
+        Self {
+            pattern,
+            unknown_at,
+            matrix: vec![0.0; pattern.len()],
+            widened: None,
+            shift: 0.0,
+            rough: is_rough.then(|| LinearSolver::new(pattern)),
+        }
     }
 
     /// The blocks of the upper triangle: their first row and column, and their entries.
@@ -96,9 +105,31 @@ impl<'a> Coupled<'a> {
         Some(Widened { links, places, direct: Direct::new(Arc::new(analysis)) })
     }
 
+    fn descend_roughly(&mut self, couplings: &[Coupling], gradient: &[f64], inertia: f64) -> Option<Vec<f64>> {
+        let (pattern, blocks) = (self.pattern, self.blocks(couplings));
+        let solver = self.rough.as_mut()?;
+        solver.matrix_mut().copy_from_slice(&self.matrix);
+        for ((row, first), block) in blocks {
+            for (below, offset) in
+                (0..9).map(|entry| (entry % 3, entry / 3)).filter(|(below, offset)| row + below <= first + offset)
+            {
+                let entries = pattern.column((first + offset) as usize);
+                let index = entries.start + pattern.rows[entries].binary_search(&(row + below)).ok()?;
+                solver.matrix_mut()[index] += block[(below as usize, offset as usize)];
+            }
+        }
+        let mut correction = gradient.to_vec();
+        solver.set_inertia(inertia);
+        solver.forget();
+        (solver.refresh() && solver.approximate(&mut correction)).then_some(correction)
+    }
+
     /// A correction that lowers the potential. The matrix is shifted by some multiple of `inertia`
     /// (N/m) if it is not positive definite.
     pub fn descend(&mut self, couplings: &[Coupling], gradient: &[f64], inertia: f64) -> Option<Vec<f64>> {
+        if let Some(correction) = self.descend_roughly(couplings, gradient, inertia) {
+            return Some(correction);
+        }
         let mut links: BTreeSet<_> = self.blocks(couplings).map(|(link, _)| link).collect();
         if self.widened.as_ref().is_none_or(|widened| !links.is_subset(&widened.links)) {
             // Pairs that have parted often touch again.

@@ -8,8 +8,8 @@ use super::blocks::{BlockPattern, ONE};
 use crate::solver::vectors::in_pieces;
 use std::ops::Range;
 
-/// Nodes from which the two halves of a sweep are worth a thread each.
-const PARALLEL_NODES: usize = 2000;
+/// Blocks from which the two halves of a sweep are worth a thread each.
+const PARALLEL_BLOCKS: usize = 12_000;
 
 type Block<const B: usize> = [[f64; B]; B];
 /// The coordinates of one node, in `L` vectors at once.
@@ -71,7 +71,7 @@ impl BlockPattern {
         let [middle, end] = self.ends;
         let (top, bottom) = values[..split[1]].split_at_mut(split[0]);
         let run = |rows, first, part| pulp::Arch::new().dispatch(Dispatched(work, rows, first, part));
-        if self.nodes() >= PARALLEL_NODES {
+        if self.columns.len() >= PARALLEL_BLOCKS {
             rayon::join(|| run(0..middle, 0, top), || run(middle..end, split[0], bottom));
         } else {
             run(0..middle, 0, top);
@@ -151,9 +151,14 @@ impl<const B: usize> Rows<Block<B>> for Factorise<'_, B> {
             scaled.clear();
             for (index, &column) in left.clone().zip(columns) {
                 let (mut block, above) = (matrix[index], pattern.left(column as usize));
-                for (done, shared) in scaled.iter().zip(columns) {
-                    if let Some(position) = pattern.columns[above.clone()].iter().position(|other| other == shared) {
-                        subtract_product(&mut block, done, &factor[above.start + position - first]);
+                // Both rows rise, so one sweep finds the columns that they share.
+                let mut position = above.start;
+                for (done, &shared) in scaled.iter().zip(columns) {
+                    while pattern.columns[position] < shared {
+                        position += 1;
+                    }
+                    if pattern.columns[position] == shared {
+                        subtract_product(&mut block, done, &factor[position - first]);
                     }
                 }
                 let mut lower = [[0.0; B]; B];

@@ -166,7 +166,7 @@ impl<'a> Stencils<'a> {
                 belongs.then(|| [place, warp, weft].map(|place| grid.node(place)))
             })
         };
-        [(0.0, group(false)), (if true_yarn { 1.0 } else { weave.jamming_share() }, group(true))]
+        [(0.0, group(false)), (if true_yarn { 1.0 } else { weave.jamming_share }, group(true))]
     }
 
     pub fn springs(&self, span: [isize; 2]) -> Elements {

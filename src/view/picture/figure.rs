@@ -1,15 +1,14 @@
 //! What there is to see in each frame of a trajectory.
 
-use super::shapes::{Part, across};
+use super::shapes::{CLOTH, Part, across};
 use crate::Trajectory;
-use crate::geometry::{Bounds, Mesh, Point};
+use crate::geometry::{Bounds, Mesh, Point, area_vectors};
 use crate::material::{WARP, WEFT};
 use crate::scene::{Body, Form};
 
 /// Beyond this many crossings a yarn is under a few pixels wide, and the cloth is drawn as a sheet.
 const MOST_CROSSINGS: usize = 2500;
-const YARNS: [[f64; 3]; 5] =
-    [[0.75, 0.16, 0.03], [0.03, 0.22, 0.55], [0.8, 0.55, 0.05], [0.02, 0.4, 0.22], [0.5, 0.15, 0.4]];
+const YARNS: [[f64; 3]; 5] = [CLOTH, [0.03, 0.22, 0.55], [0.8, 0.55, 0.05], [0.02, 0.4, 0.22], [0.5, 0.15, 0.4]];
 const GROUND: [f64; 3] = [0.72, 0.72, 0.7];
 const OBSTACLE: [f64; 3] = [0.28, 0.38, 0.48];
 
@@ -36,23 +35,23 @@ impl<'a> Figure<'a> {
                 extent.extend(bounds.mesh().points().into_iter().filter(|_| reach.holds(&bounds)));
             }
         }
-        let facing = area_vectors(trajectory, &trajectory.points(frames[frames.len() - 1])).iter().sum();
+        let facing =
+            area_vectors(&trajectory.points(frames[frames.len() - 1]), &trajectory.scene.triangles()).iter().sum();
         Self { trajectory, bodies, extent, facing }
     }
 
     /// Every frame has the same parts, with the same triangles.
     pub fn parts(&self, frame: usize) -> Vec<Part> {
         let (points, file) = (self.trajectory.points(frame), &self.trajectory.scene.file);
-        let normals: Vec<Point> = area_vectors(self.trajectory, &points)
-            .iter()
-            .map(|sum| sum.try_normalize(0.0).unwrap_or(Point::z()))
-            .collect();
-        let mut parts = if file.is_true_yarn() && normals.len() <= MOST_CROSSINGS {
-            self.yarns(&points, &normals)
+        let surface = self.trajectory.surface(frame);
+        let mut parts = if file.is_true_yarn()
+            && file.grid().nodes() == surface.vertices.len()
+            && surface.vertices.len() <= MOST_CROSSINGS
+        {
+            // These point to the side on which a warp that is on top lies.
+            self.yarns(&points, &surface.normals().iter().map(|normal| -normal).collect::<Vec<_>>())
         } else {
-            let (vertices, triangles) =
-                (points[..normals.len()].to_vec(), file.triangles().into_iter().map(|[a, b, c]| [a, c, b]).collect());
-            vec![Part { name: "cloth".to_owned(), colour: YARNS[0], vertices, normals, triangles, ..Part::default() }]
+            vec![Part::of_cloth(&surface)]
         };
         parts.extend(
             self.bodies.iter().enumerate().map(|(index, (first, body))| {
@@ -62,7 +61,7 @@ impl<'a> Figure<'a> {
         parts
     }
 
-    /// One part for each type of yarn; or for the warp and the weft, if there is only one.
+    /// One part for each colour and type of yarn; or for the warp and the weft, if there is only one type.
     fn yarns(&self, points: &[Point], normals: &[Point]) -> Vec<Part> {
         let file = &self.trajectory.scene.file;
         let (grid, material, mut parts) = (file.grid(), &file.material, Vec::<Part>::new());
@@ -77,10 +76,18 @@ impl<'a> Figure<'a> {
                     let side = if material.weave.warp_on_top(row, column) == (way == WARP) { 1.0 } else { -1.0 };
                     (points[grid.node(place)], normals[grid.node(place)], side)
                 };
-                let name = if material.yarn.len() > 1 { &repeat[yarn % repeat.len()] } else { ["warp", "weft"][way] };
+                let dyed = material
+                    .colours
+                    .as_ref()
+                    .and_then(|colours| colours[way].get(yarn.checked_rem(colours[way].len())?));
+                let kind = if material.yarn.len() > 1 { &repeat[yarn % repeat.len()] } else { ["warp", "weft"][way] };
+                let name = dyed.map_or(kind.to_owned(), |colour| format!("{kind} {colour:?}"));
                 let index = parts.iter().position(|part| part.name == name).unwrap_or(parts.len());
                 if index == parts.len() {
-                    parts.push(Part { name: name.to_owned(), colour: YARNS[index % YARNS.len()], ..Part::default() });
+                    let colour = dyed.map_or(YARNS[index % YARNS.len()], |colour| {
+                        colour.map(|part| (f64::from(part) / 255.0).powf(2.2))
+                    });
+                    parts.push(Part { name, colour, ..Part::default() });
                 }
                 parts[index].add_yarn(&(0..length).map(crossing).collect::<Vec<_>>(), radius);
             }
@@ -120,13 +127,6 @@ impl<'a> Figure<'a> {
         }
         part
     }
-}
-
-/// At each node, the sum over its triangles. It points to the side on which a warp that is on top lies.
-fn area_vectors(trajectory: &Trajectory, points: &[Point]) -> Vec<Point> {
-    let sums =
-        crate::geometry::area_vectors(&points[..trajectory.scene.file.grid().nodes()], &trajectory.scene.triangles());
-    sums.into_iter().map(|sum| -sum).collect()
 }
 
 impl Bounds {

@@ -33,7 +33,7 @@ impl Store {
     fn floats<const N: usize>(&mut self, values: &[[f32; N]], target: Option<u32>) -> usize {
         let [min, max] = [f32::min, f32::max]
             .map(|pick| (0..N).map(|axis| values.iter().map(|value| value[axis]).reduce(pick)).collect::<Vec<_>>());
-        let accessor = json!({"componentType": FLOAT, "count": values.len(), "type": if N == 1 { "SCALAR" } else { "VEC3" }, "min": min, "max": max});
+        let accessor = json!({"componentType": FLOAT, "count": values.len(), "type": (["SCALAR", "VEC2", "VEC3"][N - 1]), "min": min, "max": max});
         self.add(values.iter().flatten().map(|value| value.to_le_bytes()), target, accessor)
     }
 
@@ -62,6 +62,11 @@ pub(super) fn write(poses: &[(f64, Vec<Part>)], out: &mut dyn io::Write) -> io::
             json!({"componentType": UNSIGNED, "count": 3 * part.triangles.len(), "type": "SCALAR"}),
         );
         let mut primitive = json!({"attributes": store.attributes(part, None), "indices": indices, "material": index});
+        if !part.uvs.is_empty() {
+            // glTF counts V from the top.
+            let uvs: Vec<_> = part.uvs.iter().map(|&[u, v]| [u as f32, 1.0 - v as f32]).collect();
+            primitive["attributes"]["TEXCOORD_0"] = store.floats(&uvs, Some(VERTICES)).into();
+        }
         let later = poses[1..].iter().map(|(_, parts)| &parts[index]);
         if later.clone().any(|later| later.vertices != part.vertices) {
             primitive["targets"] = later.map(|later| store.attributes(later, Some(part))).collect();

@@ -5,20 +5,45 @@ mod gltf;
 mod raster;
 mod shapes;
 
-use super::chart::failed;
+use super::chart::{failed, save_image};
 use crate::files::write_file;
-use crate::{Result, Trajectory};
+use crate::{Error, Relief, Result, Trajectory};
 use figure::Figure;
 use image::codecs::gif::{GifEncoder, Repeat};
-use image::{Delay, DynamicImage, Frame, ImageEncoder};
+use image::{Delay, DynamicImage, Frame};
 use raster::Camera;
 use rayon::prelude::*;
+use shapes::Part;
 use std::path::Path;
 
 /// An animation shows at most this many frames, evenly chosen.
 const MOST_FRAMES: usize = 120;
 /// A shorter run is shown in slow motion (s).
 const SHORTEST_GIF: f64 = 2.0;
+
+const STILL: [usize; 2] = [1200, 900];
+
+impl Relief {
+    /// Writes an `.obj`, a `.glb` or a `.png`. A `.glb` has Y up, where the others have Z.
+    ///
+    /// # Errors
+    /// If the extension is another, or the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, surface) = (path.as_ref(), self.surface());
+        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+            Some("obj") => write_file(path, |out| surface.write_obj(out)),
+            Some("glb") => write_file(path, |out| gltf::write(&[(0.0, vec![Part::of_cloth(&surface)])], out)),
+            Some("png") => {
+                let part = Part::of_cloth(&surface);
+                save_image(
+                    path,
+                    &Camera::new(&part.vertices, part.normals.iter().sum(), STILL).draw(std::slice::from_ref(&part)),
+                )
+            }
+            _ => Err(Error::input(path.display(), "name an .obj, .glb or .png file")),
+        }
+    }
+}
 
 impl Trajectory {
     /// The frames that an animation shows: at most `most`, and the last among them.
@@ -35,12 +60,7 @@ impl Trajectory {
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
         let last = self.frames().len() - 1;
         let figure = Figure::new(self, &[last]);
-        let image = Camera::new(&figure, [1200, 900]).draw(&figure.parts(last));
-        write_file(path.as_ref(), |out| {
-            image::codecs::png::PngEncoder::new(out)
-                .write_image(&image, image.width(), image.height(), image::ExtendedColorType::Rgb8)
-                .map_err(failed)
-        })
+        save_image(path.as_ref(), &Camera::new(&figure.extent, figure.facing, STILL).draw(&figure.parts(last)))
     }
 
     /// Draws the run as a looping GIF of at most 120 frames. One that lasts under 2 s is slowed to that.
@@ -53,7 +73,7 @@ impl Trajectory {
         let frames = self.shown_frames(MOST_FRAMES.min((25.0 * seconds) as usize));
         let delay = Delay::from_numer_denom_ms(10 * (100.0 * seconds / frames.len() as f64).round().min(1e3) as u32, 1);
         let figure = Figure::new(self, &frames);
-        let camera = Camera::new(&figure, [560, 420]);
+        let camera = Camera::new(&figure.extent, figure.facing, [560, 420]);
         let images: Vec<_> = frames
             .par_iter()
             .map(|&frame| DynamicImage::from(camera.draw(&figure.parts(frame))).into_rgba8())

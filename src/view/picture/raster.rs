@@ -1,6 +1,5 @@
 //! A depth buffer with Phong shading and shadows, seen without perspective.
 
-use super::figure::Figure;
 use super::shapes::Part;
 use crate::geometry::{Bounds, Point};
 use image::RgbImage;
@@ -77,15 +76,15 @@ pub(super) struct Camera {
 
 impl Camera {
     /// Looks from above, at the face of the cloth and across its way.
-    pub fn new(figure: &Figure<'_>, size: [usize; 2]) -> Self {
-        let (Bounds { low, high }, facing) = (Bounds::around(figure.extent.iter().copied()), figure.facing);
+    pub fn new(extent: &[Point], facing: Point, size: [usize; 2]) -> Self {
+        let Bounds { low, high } = Bounds::around(extent.iter().copied());
         let from_side = high.y - low.y > 1.5 * (high.x - low.x) || facing.x.abs() > 2.0 * facing.yz().norm();
         let towards_eye =
             if from_side { Point::new(1.0, -0.4, 0.55) } else { Point::new(0.45, -1.0, 0.55) }.normalize();
         let towards_light = (towards_eye.cross(&Point::z()) * 0.4 + towards_eye * 0.5 + Point::z()).normalize();
         Self {
-            eye: View::new(towards_eye, &figure.extent, size.map(|side| SAMPLES * side)),
-            light: View::new(towards_light, &figure.extent, [SHADOW_SIDE; 2]),
+            eye: View::new(towards_eye, extent, size.map(|side| SAMPLES * side)),
+            light: View::new(towards_light, extent, [SHADOW_SIDE; 2]),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Surfaces to draw.
 
-use crate::geometry::Point;
+use crate::geometry::{Point, Surface, weld};
 use std::f64::consts::{PI, TAU};
+
+pub(super) const CLOTH: [f64; 3] = [0.75, 0.16, 0.03];
 
 /// A mesh of one colour, with a normal at each vertex.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +14,8 @@ pub(super) struct Part {
     pub is_translucent: bool,
     pub vertices: Vec<Point>,
     pub normals: Vec<Point>,
+    /// One for each vertex, or none.
+    pub uvs: Vec<[f64; 2]>,
     pub triangles: Vec<[usize; 3]>,
 }
 
@@ -22,6 +26,25 @@ pub(super) fn across(axis: Point) -> [Point; 2] {
 }
 
 impl Part {
+    /// A vertex on a seam of the UVs becomes one for each side.
+    pub fn of_cloth(surface: &Surface) -> Self {
+        let (normals, corners) = (surface.normals(), surface.triangles.as_flattened().iter().enumerate());
+        let keyed = corners.map(|(corner, &vertex)| {
+            let [u, v] = surface.uvs.as_flattened().get(corner).copied().unwrap_or_default();
+            [vertex as f64, u, v]
+        });
+        let (distinct, numbers) = weld(&keyed.collect::<Vec<_>>(), 0.0);
+        Self {
+            name: "cloth".to_owned(),
+            colour: CLOTH,
+            is_translucent: false,
+            vertices: distinct.iter().map(|key| surface.vertices[key[0] as usize]).collect(),
+            normals: distinct.iter().map(|key| normals[key[0] as usize]).collect(),
+            uvs: distinct.iter().filter(|_| !surface.uvs.is_empty()).map(|&[_, u, v]| [u, v]).collect(),
+            triangles: numbers.as_chunks().0.to_vec(),
+        }
+    }
+
     /// With a normal for each face, so that edges look sharp.
     pub fn add_faces(&mut self, points: &[Point], triangles: &[[usize; 3]]) {
         for corners in triangles.iter().map(|triangle| triangle.map(|corner| points[corner])) {
