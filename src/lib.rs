@@ -55,6 +55,7 @@ mod fit;
 mod geometry;
 mod gradient_check;
 mod kernel;
+mod learn;
 mod material;
 mod physics;
 mod realtime;
@@ -64,6 +65,7 @@ mod simulate;
 mod solver;
 mod statistics;
 mod tensor;
+mod text;
 mod texture;
 mod view;
 
@@ -79,9 +81,11 @@ pub use fit::{
     Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
 };
 pub use gradient_check::{GradientCheck, check_gradients};
+pub use learn::{Lesson, TrainOptions, train};
 pub use material::{Draft, Sheet};
-pub use realtime::Cloth;
+pub use realtime::{Cloth, Gain, Sighting, Tracker, TrackerOptions};
 pub use scene::{Axis, Overrides, Scene, Solver, Unit};
-pub use simulate::{Trajectory, predict, simulate, simulate_along};
+pub use simulate::{Trajectory, predict, simulate, simulate_along, track};
 pub use tensor::{Rollout, Simulator, State};
 pub use texture::{PatternOptions, Relief, ReliefOptions};
+pub use view::Player;

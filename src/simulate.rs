@@ -1,11 +1,13 @@
 //! Running a scene without gradients.
 
 use crate::capture::{Recording, Take, write_tidy};
+use crate::error::suggestion;
 use crate::files::{write_file, write_folder};
 use crate::geometry::{Point, Surface};
+use crate::realtime::{self, Finished};
 use crate::scene::{Grid, Scene};
 use crate::setup::Setup;
-use crate::{Relief, Result, realtime};
+use crate::{Error, Relief, Result, Tracker, TrackerOptions};
 use std::path::Path;
 
 /// The positions of every node, at the start and after each frame.
@@ -17,6 +19,8 @@ pub struct Trajectory {
     positions: Vec<f64>,
     substeps: usize,
     warnings: Vec<String>,
+    /// The hybrid solver's finer mesh, frame after frame.
+    fine: Option<(Grid, Vec<[f32; 3]>)>,
     relief: Option<Relief>,
 }
 
@@ -51,8 +55,35 @@ pub fn predict(scene: &Scene, recording: &Recording) -> Result<Recording> {
         let (chosen, positions) = setup.forecast(&take, take.end(), setup.accuracy, None)?;
         (positions, setup.shortfall(&chosen).into_iter().collect())
     } else {
-        realtime::forecast(scene, &take)?
+        realtime::forecast(scene, &take, None)?
     };
+    let mut prediction = take.recording(&positions);
+    prediction.warnings.extend(warnings);
+    Ok(prediction)
+}
+
+/// Like [`predict`], with a real-time solver whose [`Tracker`] sees the `observed` markers throughout.
+///
+/// # Errors
+/// As [`predict`]; or if the take has no such marker, or the solver is an implicit one.
+pub fn track(
+    scene: &Scene,
+    recording: &Recording,
+    observed: &[impl AsRef<str>],
+    options: &TrackerOptions,
+) -> Result<Recording> {
+    if scene.file.solver().is_implicit() {
+        return Err(scene.blame("solver", "only a real-time solver can observe markers; use `realtime` or `hybrid`"));
+    }
+    let take = Take::new(scene, recording)?;
+    let (names, mut is_seen) =
+        (take.markers.iter().map(|marker| &marker.name).collect::<Vec<_>>(), vec![false; take.markers.len()]);
+    for wanted in observed.iter().map(AsRef::as_ref) {
+        let missing =
+            || Error::input(&take.name, format!("there is no cloth marker `{wanted}`; {}", suggestion(wanted, &names)));
+        is_seen[names.iter().position(|name| *name == wanted).ok_or_else(missing)?] = true;
+    }
+    let (positions, warnings) = realtime::forecast(scene, &take, Some((Tracker::new(scene, options)?, &is_seen)))?;
     let mut prediction = take.recording(&positions);
     prediction.warnings.extend(warnings);
     Ok(prediction)
@@ -67,11 +98,10 @@ impl Trajectory {
         )?;
         let (start, frame) =
             take.map_or_else(|| scene.frame().map(|frame| (0.0, frame)), |take| Ok((take.start, take.frame)))?;
-        let (chosen, doubts) = if scene.file.solver().is_implicit() {
+        let Finished { chosen, fine, warnings: doubts } = if scene.file.solver().is_implicit() {
             let setup = Setup::new(scene, &[], take)?;
             let chosen = setup.trajectory(frames)?;
-            let doubts = setup.shortfall(&chosen).into_iter().collect();
-            (chosen, doubts)
+            Finished { warnings: setup.shortfall(&chosen).into_iter().collect(), chosen, fine: None }
         } else {
             realtime::trajectory(scene, take, frame, frames)?
         };
@@ -84,6 +114,7 @@ impl Trajectory {
             positions: chosen.positions,
             substeps: chosen.substeps,
             warnings,
+            fine,
             relief: None,
         })
     }
@@ -181,9 +212,19 @@ impl Trajectory {
     /// The cloth as it is shown.
     pub(crate) fn surface(&self, frame: usize) -> Surface {
         let nodes = &self.points(frame)[..self.grid.nodes()];
-        match &self.relief {
-            Some(relief) => relief.surface_on(nodes),
-            None => Surface { vertices: nodes.to_vec(), triangles: self.scene.triangles(), uvs: self.scene.file.uvs() },
+        match (&self.relief, &self.fine) {
+            (Some(relief), _) => relief.surface_on(nodes),
+            (None, Some((grid, fine))) => Surface {
+                vertices: fine[frame * grid.nodes()..][..grid.nodes()]
+                    .iter()
+                    .map(|at| at.map(f64::from).into())
+                    .collect(),
+                triangles: grid.triangles().collect(),
+                uvs: grid.triangles().map(|nodes| nodes.map(|node| grid.uv(node))).collect(),
+            },
+            (None, None) => {
+                Surface { vertices: nodes.to_vec(), triangles: self.scene.triangles(), uvs: self.scene.file.uvs() }
+            }
         }
     }
 }

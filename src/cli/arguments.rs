@@ -27,6 +27,12 @@ pub enum Command {
         /// A .csv, .png, .gif or .glb file, or a folder for one OBJ a frame
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
+        /// Blend these markers of the take into a real-time solver as it runs
+        #[arg(long, value_name = "MARKER", value_delimiter = ',', requires = "along", conflicts_with = "relief")]
+        observe: Vec<String>,
+        /// The share of an observed error that is removed at once
+        #[arg(long, value_name = "SHARE", default_value = "0.8", requires = "observe")]
+        gain: f64,
         /// Show the cloth corrugated by this sample: a PNG, or loose, grid or diamond
         #[arg(long, value_name = "PNG", help_heading = "Relief")]
         relief: Option<PathBuf>,
@@ -128,6 +134,16 @@ pub enum Command {
         #[command(flatten)]
         corrugation: Corrugation,
     },
+    /// Run a scene live, in a browser page on this machine
+    Play {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// The port on 127.0.0.1 [default: any free one]
+        #[arg(long, value_name = "N", default_value = "0", hide_default_value = true)]
+        port: u16,
+    },
+    /// Train the networks that are built in, or fine-tune the hybrid solver for one fabric
+    Train(super::learning::Training),
     /// Compare a GPU's results with the CPU's, and measure its speed
     CheckDevice {
         /// What to check
@@ -177,7 +193,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct SceneSource {
-    /// The scene file (TOML), or a built-in scene: cape, curtain or skirt
+    /// The scene file (TOML), or a built-in scene: banner, cape, curtain or skirt
     #[arg(value_name = "SCENE")]
     pub path: PathBuf,
     /// Use this material file or preset (silk, cotton, denim, leather, flannel)

@@ -12,7 +12,7 @@ use std::time::Duration;
 use yarnfit::{ControlOptions, Device, FitOptions, Progress, Recording, Scene, Solver, Stop};
 
 /// What shells report for a command that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 pub fn demo(out: &Path, device: &Device, solver: Option<Solver>) -> Outcome {
     check_output(out, true, [])?;
@@ -60,7 +60,7 @@ fn conclude(text: &str, stop: Stop, save: impl FnOnce() -> yarnfit::Result<()>, 
 }
 
 /// The first Ctrl-C raises the flag; a second ends the program at once.
-fn stop_on_ctrl_c() -> Arc<AtomicBool> {
+pub fn stop_on_ctrl_c() -> Arc<AtomicBool> {
     let stop = Arc::new(AtomicBool::new(false));
     let flag = Arc::clone(&stop);
     let handler = ctrlc::set_handler(move || {

@@ -3,6 +3,7 @@
 mod arguments;
 mod device;
 mod fitting;
+mod learning;
 mod outputs;
 mod weaving;
 
@@ -28,7 +29,12 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Outcome {
     match command {
         Command::Demo { out, machine } => fitting::demo(&out, &start(&machine)?, machine.solver),
-        Command::Simulate { scene, along, out, relief, corrugation } => {
+        Command::Train(training) => learning::train(training),
+        Command::Play { scene, port } => learning::play(&scene, port),
+        Command::Simulate { scene, along: Some(take), out, observe, gain, .. } if !observe.is_empty() => {
+            track(&scene, &take, &observe, gain, &out)
+        }
+        Command::Simulate { scene, along, out, relief, corrugation, .. } => {
             let sample = relief.map(Bitmap::sample).transpose()?;
             simulate(&scene, along.as_deref(), sample.map(|sample| (sample, corrugation.options())), &out)
         }
@@ -54,11 +60,16 @@ fn run(command: Command) -> Outcome {
     }
 }
 
-fn start(machine: &Machine) -> Result<Device, Refusal> {
-    if let Some(threads) = machine.threads {
+fn use_threads(threads: Option<u16>) -> Result<(), Refusal> {
+    if let Some(threads) = threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
         pool.map_err(|error| Refusal::Usage(format!("--threads {threads}: {error}; ask for fewer")))?;
     }
+    Ok(())
+}
+
+fn start(machine: &Machine) -> Result<Device, Refusal> {
+    use_threads(machine.threads)?;
     Ok(machine.device.open()?)
 }
 
@@ -119,6 +130,17 @@ fn simulate(
         trajectory.frames().len(),
         trajectory.substeps()
     );
+    Ok(ExitCode::SUCCESS)
+}
+
+fn track(source: &SceneSource, take: &Path, observed: &[String], gain: f64, out: &Path) -> Outcome {
+    outputs::check_extension(out, &["csv"])?;
+    check_output(out, false, [take, &source.path])?;
+    let mut options = yarnfit::TrackerOptions::default();
+    options.gain = yarnfit::Gain::Fixed(gain);
+    let prediction = yarnfit::track(&load_scene(source)?, &Recording::load(take)?, observed, &options)?;
+    warn(prediction.warnings());
+    prediction.save_csv(out)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -23,9 +23,11 @@ def set_material(cloth: bpy.types.Object) -> bpy.types.Modifier:
     stretch, bend, shear = CLOTH["stretch"][0], CLOTH["bend"][0], CLOTH["shear"]
     modifier = cloth.modifiers.new("Cloth", "CLOTH")
     settings = modifier.settings
-    settings.mass = CLOTH["weight"] * cell**2
+    settings.mass = CLOTH["weight"] * area / len(mesh.vertices)
     # The shear springs are diagonals, which also resist stretch.
     along_edges = (stretch + math.hypot(stretch, 2 * shear)) / 2 - shear
+    # A spring on the rim counts in full, though it stands for half a cell.
+    along_edges *= 2 * len(mesh.polygons) / len(mesh.edges)
     settings.tension_stiffness = settings.compression_stiffness = along_edges * cell / TIME_UNITS_SQUARED
     settings.shear_stiffness = shear * cell / TIME_UNITS_SQUARED
     settings.bending_model = "ANGULAR"

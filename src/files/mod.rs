@@ -3,10 +3,12 @@
 mod bitmap;
 mod document;
 mod read;
+mod weights;
 mod write;
 
 pub use bitmap::Bitmap;
 pub(crate) use bitmap::LONGEST_SIDE;
 pub(crate) use document::{Document, FORMAT_VERSION, deserialize, parse_assignment, set_key};
 pub(crate) use read::{decode, read_bytes, read_text};
+pub(crate) use weights::Weights;
 pub(crate) use write::{write_file, write_folder};

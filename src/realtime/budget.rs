@@ -11,9 +11,9 @@ use crate::physics::shear::Corner;
 use pulp::Simd;
 
 /// The largest `(ω dt)² (1 + 2 damping / dt)` that is allowed; 4 is the edge of stability.
-const STABLE: f64 = 3.4;
+const STABLE: f64 = 3.6;
 /// Damping, as a share of the step, that keeps the mesh's own fastest vibrations quiet.
-const LEAST_DAMPING: f64 = 0.15;
+const LEAST_DAMPING: f64 = 0.12;
 /// Cosines of a corner's angle between which its stress is linear.
 const KNOTS: [f64; 3] = [0.35, 0.65, 0.85];
 
@@ -61,8 +61,11 @@ impl ShearLaw {
     #[inline(always)]
     pub fn stress<S: Simd>(self, cosine: Wide<S>, damped: Wide<S>) -> Wide<S> {
         let (Self([at_rest, first, second], last), [near, far]) = (self, [KNOTS[0] as f32, KNOTS[1] as f32]);
-        let within = cosine.at_most(near).at_least(-near) * first + cosine.at_most(far).at_least(-far) * second;
-        cosine * last + within + damped * at_rest
+        let mut stress = cosine * last;
+        for (value, slope) in [(cosine.at_most(near).at_least(-near), first), (cosine.at_most(far).at_least(-far), second), (damped, at_rest)] {
+            stress = stress.plus_scaled(value, slope);
+        }
+        stress
     }
 }
 

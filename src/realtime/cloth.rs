@@ -1,8 +1,11 @@
 //! The real-time solver as a game loop uses it.
 
-use super::stepping::Physics;
+use super::hybrid::{Corrector, Networks, Subdivision, TICK};
+use super::stepping::{LONGEST_ROUND, Physics};
+
 use crate::geometry::Point;
-use crate::{Error, Result, Scene};
+use crate::{Error, Result, Scene, Solver};
+use std::time::Instant;
 
 /// A frame longer than this (s) is a mistake in units.
 const LONGEST_FRAME: f64 = 100.0;
@@ -24,8 +27,18 @@ const LONGEST_FRAME: f64 = 100.0;
 pub struct Cloth {
     scene: Scene,
     pub(crate) physics: Physics,
+    pub(super) corrector: Option<Corrector>,
+    detail: Option<Subdivision>,
     vertices: Vec<[f32; 3]>,
     triangles: Vec<[u32; 3]>,
+    fine_vertices: Vec<[f32; 3]>,
+    fine_triangles: Vec<[u32; 3]>,
+    /// The seconds that a frame may take, and the step (s) that it would have without that limit.
+    budget: Option<(f64, f64)>,
+}
+
+fn narrow(triangles: impl IntoIterator<Item = [usize; 3]>) -> Vec<[u32; 3]> {
+    triangles.into_iter().map(|triangle| triangle.map(|node| node as u32)).collect()
 }
 
 fn finite(name: &str, vector: [f64; 3]) -> Result<Point> {
@@ -45,17 +58,54 @@ impl Cloth {
     /// # Errors
     /// If it starts inside an obstacle, or an obstacle is free.
     pub fn new(scene: &Scene) -> Result<Self> {
-        let triangles = scene.triangles().iter().map(|triangle| triangle.map(|node| node as u32)).collect();
-        let mut cloth =
-            Self { scene: scene.clone(), physics: Physics::new(scene, None)?, vertices: Vec::new(), triangles };
+        Self::with_physics(scene, Physics::new(scene, None)?)
+    }
+
+    pub(super) fn with_physics(scene: &Scene, physics: Physics) -> Result<Self> {
+        let file = &scene.file;
+        let corrector = (file.solver() == Solver::Hybrid)
+            .then(|| Networks::of(scene))
+            .transpose()?
+            .map(|networks| Corrector::new(networks, scene));
+        let has_detail = corrector.as_ref().is_some_and(|corrector| corrector.objection.is_none())
+            && file.hybrid.detail.unwrap_or(true);
+        let detail = has_detail.then(|| Subdivision::new(file.grid(), file.pitch(&file.material.yarns())));
+        let mut cloth = Self {
+            scene: scene.clone(),
+            vertices: Vec::new(),
+            triangles: narrow(scene.triangles()),
+            fine_vertices: Vec::new(),
+            fine_triangles: narrow(detail.iter().flat_map(|detail| detail.fine.triangles())),
+            budget: None,
+            physics,
+            corrector,
+            detail,
+        };
+        cloth.physics.correction.reserve(file.grid().nodes());
         cloth.read_vertices();
         Ok(cloth)
     }
 
-    fn read_vertices(&mut self) {
+    pub(super) fn read_vertices(&mut self) {
         let particles = &self.physics.particles;
         self.vertices.clear();
         self.vertices.extend((0..particles.nodes).map(|node| <[f32; 3]>::from(particles.at(node).cast())));
+        if let (Some(detail), Some(corrector)) = (&mut self.detail, &mut self.corrector) {
+            self.fine_vertices.clear();
+            detail.refine(corrector, &mut self.physics, |point| self.fine_vertices.push(point.cast().into()));
+        }
+    }
+
+    /// Like [`Cloth::step`], but leaves the vertices as they were.
+    pub(super) fn advance(&mut self, seconds: f64) -> Result<()> {
+        let Some(corrector) = self.corrector.as_mut().filter(|corrector| corrector.objection.is_none()) else {
+            return self.physics.advance(seconds);
+        };
+        let ticks = (seconds / TICK - 0.3).ceil().max(1.0);
+        (0..ticks as usize).try_for_each(|_| {
+            corrector.correct(&mut self.physics);
+            self.physics.advance(seconds / ticks)
+        })
     }
 
     /// Goes on by `seconds`, which may differ from call to call.
@@ -67,10 +117,55 @@ impl Cloth {
             return Err(Error::input("seconds", format!("must be from 0 to {LONGEST_FRAME}, not {seconds}")));
         }
         if seconds > 1e-9 {
-            self.physics.advance(seconds)?;
+            let start = self.budget.map(|budget| (budget, Instant::now()));
+            self.advance(seconds)?;
             self.read_vertices();
+            if let Some(((budget, wanted), start)) = start {
+                // Slowly, so that one late frame does not soften the cloth.
+                let change = (start.elapsed().as_secs_f64() / (0.9 * budget)).powf(0.3).clamp(0.9, 1.3);
+                self.physics.fixed_step = Some((self.physics.step_length() * change).min(LONGEST_ROUND).max(wanted));
+            }
         }
         Ok(())
+    }
+
+    /// Lets the number of steps follow the clock, so that a call of [`Cloth::step`] takes at most about
+    /// `seconds`. With too few steps the cloth stretches more, and runs no longer repeat exactly.
+    ///
+    /// # Errors
+    /// If it is not above 0. Infinity lifts the limit.
+    pub fn set_frame_budget(&mut self, seconds: f64) -> Result<()> {
+        let wanted = self.budget.map_or(self.physics.step_length(), |(_, wanted)| wanted);
+        let seconds = (seconds > 0.0).then_some(seconds).ok_or_else(|| Error::input("seconds", "must be above 0"))?;
+        (self.physics.fixed_step, self.budget) = (Some(wanted), seconds.is_finite().then_some((seconds, wanted)));
+        Ok(())
+    }
+
+    /// The length (s) of the steps that it takes now.
+    pub fn step_length(&self) -> f64 {
+        self.physics.step_length()
+    }
+
+    /// The vertices (m) and triangles to draw: the hybrid solver's finer mesh, or else the cloth's own.
+    pub fn shown(&self) -> (&[[f32; 3]], &[[u32; 3]]) {
+        if self.detail.is_some() {
+            (&self.fine_vertices, &self.fine_triangles)
+        } else {
+            (&self.vertices, &self.triangles)
+        }
+    }
+
+    pub(crate) fn fine_grid(&self) -> Option<crate::scene::Grid> {
+        self.detail.as_ref().map(|detail| detail.fine)
+    }
+
+    /// The warnings that are the solver's own, for frames of some seconds.
+    pub(super) fn doubts(&self, frame: f64) -> Vec<String> {
+        self.corrector
+            .iter()
+            .filter_map(|corrector| corrector.objection.clone())
+            .chain(self.physics.shortfall(frame))
+            .collect()
     }
 
     /// The nodes' positions (m), in the order of [`Scene::grid`].
@@ -93,21 +188,22 @@ impl Cloth {
         &self.scene
     }
 
-    /// What the user should know: repairs to the mesh, and steps that are too long for the material.
+    /// What the user should know: repairs to the mesh, steps that are too long for the material, and a
+    /// network that is off.
     pub fn warnings(&self) -> Vec<String> {
         let frame = self.scene.file.time.frame.unwrap_or(1.0 / 60.0);
-        self.scene.warnings().into_iter().chain(self.physics.shortfall(frame)).collect()
+        self.scene.warnings().into_iter().chain(self.doubts(frame)).collect()
     }
 
-    /// Goes on from the present state with another material, air, grips or obstacles, as from
+    /// Goes on from the present state with another material, solver, air, grips or obstacles, as from
     /// [`Scene::with`]. A new grip holds its nodes where they are.
     ///
     /// # Errors
     /// If the scene has other nodes. The cloth is then left as it was.
     pub fn change(&mut self, scene: &Scene) -> Result<()> {
-        self.physics = self.physics.changed(scene, None)?;
-        self.scene = scene.clone();
-        Ok(())
+        let budget = self.budget.map(|(seconds, _)| seconds);
+        *self = Self::with_physics(scene, self.physics.changed(scene)?)?;
+        budget.map_or(Ok(()), |seconds| self.set_frame_budget(seconds))
     }
 
     /// In m/s. The scene's gusts and field are added to it.

@@ -241,13 +241,13 @@ impl Pass<24> for Triangles<'_> {
             let Triple(rest) = shape.triple(simd, REST + 3 * part, at);
             let mut curvature = if self.has_clamps { shape.triple(simd, HELD + 3 * part, at) } else { zero };
             unrolled!(for edge in [0, 1, 2, 3, 4] {
-                curvature = curvature + edges[edge] * shape.wide(simd, WEIGHTS + 5 * part + edge, at);
+                curvature = curvature.plus(edges[edge], shape.wide(simd, WEIGHTS + 5 * part + edge, at));
             });
-            curvature = curvature - (tangents[0] * rest[0] + tangents[1] * rest[1] + normal * rest[2]);
+            curvature = curvature - (tangents[0] * rest[0]).plus(tangents[1], rest[1]).plus(normal, rest[2]);
             let damped = unit_normal * (out.change(3 + part, curvature.dot(unit_normal)) * damping);
             let moment = (curvature + damped) * (bending * bend[part]);
             unrolled!(for edge in [0, 1, 2, 3, 4] {
-                in_edges[edge] = in_edges[edge] + moment * shape.wide(simd, WEIGHTS + 5 * part + edge, at);
+                in_edges[edge] = in_edges[edge].plus(moment, shape.wide(simd, WEIGHTS + 5 * part + edge, at));
             });
             unrolled!(for axis in [0, 1, 2] {
                 in_frame[axis] = in_frame[axis] - moment * rest[axis];
@@ -260,7 +260,7 @@ impl Pass<24> for Triangles<'_> {
             let turning = (units[1 - way] - units[way] * cosine) * (stress / lengths[way].at_least(0.9));
             let gradient = (units[way] * tension + turning) * membrane + in_frame[way] + through_normal[way];
             unrolled!(for edge in [0, 1] {
-                in_edges[edge] = in_edges[edge] + gradient * shape.wide(simd, 2 * way + edge, at);
+                in_edges[edge] = in_edges[edge].plus(gradient, shape.wide(simd, 2 * way + edge, at));
             });
         });
         let mut on_first = zero;

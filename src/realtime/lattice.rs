@@ -11,13 +11,15 @@ use pulp::Simd;
 
 /// Rows of [`Lattice::shape`], each for the warp and then the weft: 1 over the rest length of the
 /// segment that starts at a node, or 0 if there is none; the width that it stands for; and that
-/// width if the yarn has a joint at the node. Then 1 where a cell starts.
+/// width if the yarn has a joint at the node. Then 1 where a cell starts, and the share of a
+/// segment's stiffness that it loses when it is compressed, which only the hybrid solver sets.
 const INVERSE_LENGTH: usize = 0;
 const WIDTH: usize = 2;
 const JOINT: usize = 4;
 const CELL: usize = 6;
+const GIVE: usize = 7;
 /// Rows of [`Lattice::segments`], after the two unit tangents.
-pub(crate) const STRAIN: usize = 6;
+const ELASTIC: usize = 6;
 const TENSION: usize = 8;
 const LEVER: usize = 10;
 /// Rows of [`Lattice::corners`], after the two joints' moments.
@@ -38,7 +40,7 @@ pub(crate) struct Lattice {
     pub grid: Grid,
     /// The rest length (m) of a warp's segment and of a weft's.
     pub lengths: [f64; 2],
-    shape: Table<7>,
+    shape: Table<9>,
     pub segments: Table<12>,
     corners: Table<16>,
     /// The energy's gradient in each segment's vector.
@@ -55,7 +57,7 @@ pub(super) fn width(grid: Grid, pitch: [f64; 2], [row, column]: [usize; 2], way:
 impl Lattice {
     /// `pitch` is the distance between columns and between rows.
     pub fn new(grid: Grid, pitch: [f64; 2]) -> Self {
-        let (nodes, reach) = (grid.nodes(), grid.columns + 1);
+        let (nodes, reach) = (grid.nodes(), 2 * grid.columns);
         let (mut shape, lengths) = (Table::new(nodes, 0), [pitch[WEFT], pitch[WARP]]);
         for (node, place) in grid.places().enumerate() {
             for way in [WARP, WEFT] {
@@ -71,11 +73,22 @@ impl Lattice {
         Self { grid, lengths, shape, segments, corners, pulls, stiffness: Stiffness::default() }
     }
 
+    pub fn set_give(&mut self, node: usize, way: usize, give: f32) {
+        self.shape.set(GIVE + way, node, give);
+    }
+
+    /// The tension (N) for each unit of strain of the segment that starts at a node.
+    pub fn stiffness(&self, node: usize, way: usize) -> f32 {
+        self.shape.get(WIDTH + way, node) * self.stiffness.stretch[way]
+    }
+
     pub fn rates(&self, fabric: &Fabric) -> Rates {
         let squares = self.lengths.map(|length| length.powi(-2));
         let [warp, weft] = [WARP, WEFT].map(|way| fabric.stretch[way] * squares[way]);
-        // Yarns add up only as far as shear turns them the same way.
-        let membrane = warp.max(weft) + 0.5 * warp.min(weft) + 0.75 * fabric.shear[2] * (squares[0] + squares[1]);
+        // Yarns add up only as far as shear turns them the same way, which a stiff shear hardly allows.
+        let looseness = 1.0 / (1.0 + (8.0 * fabric.shear[0] / fabric.stretch[WARP].min(fabric.stretch[WEFT])).powi(2));
+        let shear = (0.5 + 0.25 * looseness) * fabric.shear[2] * (squares[0] + squares[1]);
+        let membrane = warp.max(weft) + (0.2 + 0.35 * looseness) * warp.min(weft) + shear;
         let bending: f64 = [WARP, WEFT].map(|way| fabric.bend[way] * squares[way].powi(2)).iter().sum();
         Rates { membrane: 4.0 * membrane / fabric.weight, bending: 20.0 * bending / fabric.weight }
     }
@@ -89,13 +102,24 @@ impl Lattice {
         };
     }
 
-    /// Sets the particles' forces and normals. `damping` weighs the strains' change since the last call.
-    pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
+    /// Without `damping`, the strains that the next step compares its own with are left alone.
+    fn measure(&mut self, particles: &mut Particles, damping: Option<f32>) {
         let (nodes, next, shape, stiffness) =
             (self.grid.nodes(), [self.grid.columns, 1], self.shape.view(), self.stiffness);
         self.segments.fill(nodes, &Segments { position: particles.position.view(), shape, next, stiffness, damping });
+        particles.normal.fill(nodes, &Normals { segments: self.segments.view(), next });
+    }
+
+    pub fn find_tangents(&mut self, particles: &mut Particles) {
+        self.measure(particles, None);
+    }
+
+    /// Sets the particles' forces and normals. `damping` weighs the strains' change since the last call.
+    pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
+        self.measure(particles, Some(damping));
+        let (nodes, next, shape, stiffness) =
+            (self.grid.nodes(), [self.grid.columns, 1], self.shape.view(), self.stiffness);
         let segments = self.segments.view();
-        particles.normal.fill(nodes, &Normals { segments, next });
         self.corners
             .fill(nodes, &Corners { segments, normal: particles.normal.view(), shape, next, stiffness, damping });
         self.pulls.fill(nodes, &Pulls { segments, corners: self.corners.view(), next });
@@ -106,11 +130,11 @@ impl Lattice {
 #[derive(Clone, Copy)]
 struct Segments<'a> {
     position: View<'a, 3>,
-    shape: View<'a, 7>,
+    shape: View<'a, 9>,
     /// From a node to the next along the warp, and along the weft.
     next: [usize; 2],
     stiffness: Stiffness,
-    damping: f32,
+    damping: Option<f32>,
 }
 
 impl Pass<12> for Segments<'_> {
@@ -122,7 +146,11 @@ impl Pass<12> for Segments<'_> {
             let tangent = (self.position.triple(simd, 0, at + self.next[way]) - here) * inverse_length;
             let stretch = tangent.norm();
             let (inverse, strain) = (stretch.recip(), stretch - 1.0);
-            let damped = strain + out.change(STRAIN + way, strain) * self.damping;
+            let elastic = strain - strain.at_most(0.0) * self.shape.wide(simd, GIVE + way, at);
+            let damped = match self.damping {
+                Some(damping) => elastic + out.change(ELASTIC + way, elastic) * damping,
+                None => elastic,
+            };
             out.set_triple(3 * way, tangent * inverse);
             out.set(TENSION + way, damped * self.shape.wide(simd, WIDTH + way, at) * self.stiffness.stretch[way]);
             // A crushed segment would turn faster than the step allows.
@@ -151,7 +179,7 @@ impl Pass<3> for Normals<'_> {
 struct Corners<'a> {
     segments: View<'a, 12>,
     normal: View<'a, 3>,
-    shape: View<'a, 7>,
+    shape: View<'a, 9>,
     next: [usize; 2],
     stiffness: Stiffness,
     damping: f32,
@@ -165,10 +193,10 @@ impl Pass<16> for Corners<'_> {
             let turn =
                 segments.triple(simd, 3 * way, at) - segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
             // Only the part along the normal is damped, since a rigid turn changes the rest.
-            let damped = normal * (out.change(CURVATURE + way, turn.dot(normal)) * self.damping);
+            let damped = out.change(CURVATURE + way, turn.dot(normal)) * self.damping;
             let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
             let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
-            out.set_triple(3 * way, (turn * arc_over_chord + damped) * stiffness);
+            out.set_triple(3 * way, (turn * (arc_over_chord * stiffness)).plus(normal, damped * stiffness));
         });
         // A cell's corners, by its left or right warp and then by its upper or lower weft.
         let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
@@ -201,12 +229,12 @@ impl Pass<6> for Pulls<'_> {
                     let cell = at.wrapping_sub(side * next[1 - way]);
                     let corner = if way == WARP { 2 * side + end } else { 2 * end + side };
                     let crossing = segments.triple(simd, 3 - 3 * way, cell.wrapping_add(end * next[way]));
-                    turning = turning + crossing * corners.wide(simd, STRESS + corner, cell);
+                    turning = turning.plus(crossing, corners.wide(simd, STRESS + corner, cell));
                 });
             });
             let (tangent, lever) = (segments.triple(simd, 3 * way, at), segments.wide(simd, LEVER + way, at));
             let along: Wide<S> = segments.wide(simd, TENSION + way, at) - turning.dot(tangent) * lever;
-            out.set_triple(3 * way, tangent * along + turning * lever);
+            out.set_triple(3 * way, (tangent * along).plus(turning, lever));
         });
     }
 }

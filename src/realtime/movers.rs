@@ -54,6 +54,14 @@ impl Movers {
         self.movers[mover].goal = Some(displacement);
     }
 
+    /// Has the movers that the caller steers end the next frame where `other`'s are.
+    pub fn follow(&mut self, other: &Self) {
+        self.movers
+            .iter_mut()
+            .zip(&other.movers)
+            .for_each(|(mover, other)| mover.goal = other.goal.map(|_| other.moved));
+    }
+
     /// Takes hold of a node that is at `here`, or lets go.
     pub fn grab(&mut self, hold: Option<(usize, Point, Point)>) {
         let hand = self.movers.len() - 1;

@@ -130,17 +130,16 @@ impl Pass<3> for Kick<'_> {
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
         let (simd, traits, velocity) = (out.simd, self.traits, out.triple(0));
         let (normal, exposure) = (self.normal.triple(simd, 0, at), traits.wide(simd, EXPOSURE, at) * self.seconds);
-        let acceleration = self.force.triple(simd, 0, at) * traits.wide(simd, INVERSE_MASS, at)
-            + traits.triple(simd, ACCELERATION, at);
+        let acceleration = traits.triple(simd, ACCELERATION, at).plus(self.force.triple(simd, 0, at), traits.wide(simd, INVERSE_MASS, at));
         let airspeed: Triple<S> = traits.triple(simd, WIND, at) - velocity;
         let through = airspeed.dot(normal);
         // Drag brings a node to the wind's speed at most, however long the step.
         let (across, along) =
             ((exposure * through.abs() * self.drags[0]).at_most(1.0), (exposure * self.drags[1]).at_most(1.0));
-        let change = acceleration * Wide::splat(simd, self.seconds) + airspeed * along;
+        let change = (airspeed * along).plus(acceleration, Wide::splat(simd, self.seconds));
         let drag = through * (across - along);
         let carried = (change.dot(normal) + drag) * traits.wide(simd, CARRIED, at);
-        out.set_triple(0, velocity + change + normal * (drag - carried));
+        out.set_triple(0, velocity + change.plus(normal, drag - carried));
     }
 }
 
@@ -153,6 +152,6 @@ struct Drift<'a> {
 impl Pass<3> for Drift<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
-        out.set_triple(0, out.triple(0) + self.velocity.triple(out.simd, 0, at) * Wide::splat(out.simd, self.seconds));
+        out.set_triple(0, out.triple(0).plus(self.velocity.triple(out.simd, 0, at), Wide::splat(out.simd, self.seconds)));
     }
 }

@@ -1,71 +1,87 @@
 //! Whole runs of the real-time solvers, as `simulate` and `predict` need them.
 
-use super::centroids;
 use super::stepping::Physics;
+use super::{Cloth, Sighting, Tracker, centroids};
 use crate::capture::{Prediction, Take};
 use crate::geometry::Point;
+use crate::scene::Grid;
 use crate::solver::Chosen;
 use crate::{Result, Scene, Solver};
 
 /// Markers are interpolated between states that are no further apart than this (s).
 const READING: f64 = 1.0 / 240.0;
 
-fn points(physics: &Physics) -> Vec<Point> {
-    (0..physics.particles.points).map(|point| physics.particles.at(point)).collect()
+pub(crate) struct Finished {
+    /// The positions of all points, at the start and after each frame.
+    pub chosen: Chosen,
+    /// The same for the hybrid solver's finer mesh.
+    pub fine: Option<(Grid, Vec<[f32; 3]>)>,
+    pub warnings: Vec<String>,
 }
 
-/// The positions of all points at the start and after each frame, and warnings.
-pub(crate) fn trajectory(
-    scene: &Scene,
-    take: Option<&Take>,
-    frame: f64,
-    frames: usize,
-) -> Result<(Chosen, Vec<String>)> {
+fn start(scene: &Scene, take: Option<&Take>) -> Result<Cloth> {
+    if take.is_some() && scene.file.solver() == Solver::Centroids {
+        return Err(scene.blame("solver", "`centroids` cannot follow a recording; use `realtime`"));
+    }
+    Cloth::with_physics(scene, Physics::new(scene, take)?)
+}
+
+pub(crate) fn trajectory(scene: &Scene, take: Option<&Take>, frame: f64, frames: usize) -> Result<Finished> {
     let cells = (scene.file.solver() == Solver::Centroids).then(|| centroids::of_cells(scene)).transpose()?;
-    refuse_centroids(scene, take)?;
-    let (mut physics, mut positions) = (Physics::new(cells.as_ref().unwrap_or(scene), take)?, Vec::new());
+    let (mut cloth, mut positions) = (start(cells.as_ref().unwrap_or(scene), take)?, Vec::new());
+    let mut fine = cloth.fine_grid().map(|grid| (grid, Vec::new()));
     for index in 0..=frames {
         if index > 0 {
-            physics.advance(frame)?;
+            cloth.advance(frame)?;
+            cloth.read_vertices();
         }
-        let points =
-            if cells.is_some() { centroids::to_nodes(scene.file.grid(), &points(&physics)) } else { points(&physics) };
-        positions.extend(points.iter().flatten());
+        let particles = &cloth.physics.particles;
+        let points: Vec<Point> = (0..particles.points).map(|point| particles.at(point)).collect();
+        positions.extend(
+            if cells.is_some() { centroids::to_nodes(scene.file.grid(), &points) } else { points }.iter().flatten(),
+        );
+        fine.iter_mut().for_each(|(_, fine)| fine.extend(cloth.shown().0));
     }
-    let substeps = (physics.steps as usize).div_ceil(frames.max(1));
-    Ok((Chosen { substeps, positions, error: None }, physics.shortfall(frame).into_iter().collect()))
+    let substeps = (cloth.physics.steps as usize).div_ceil(frames.max(1));
+    Ok(Finished { chosen: Chosen { substeps, positions, error: None }, fine, warnings: cloth.doubts(frame) })
 }
 
-fn refuse_centroids(scene: &Scene, take: Option<&Take>) -> Result<()> {
-    let is_refused = take.is_some() && scene.file.solver() == Solver::Centroids;
-    if is_refused {
-        Err(scene.blame("solver", "`centroids` cannot follow a recording; use `realtime`"))
-    } else {
-        Ok(())
-    }
-}
-
-/// The position of each of a take's observations, and warnings.
-pub(crate) fn forecast(scene: &Scene, take: &Take) -> Result<(Vec<Point>, Vec<String>)> {
-    refuse_centroids(scene, Some(take))?;
-    let mut physics = Physics::new(scene, Some(take))?;
-    let markers = |physics: &Physics| -> Vec<Point> {
+/// The position of each of a take's observations, and warnings. A `tracker` sees the markers that are flagged.
+pub(crate) fn forecast(
+    scene: &Scene,
+    take: &Take,
+    mut tracker: Option<(Tracker, &[bool])>,
+) -> Result<(Vec<Point>, Vec<String>)> {
+    let mut cloth = start(scene, Some(take))?;
+    let markers = |cloth: &Cloth| -> Vec<Point> {
         take.markers
             .iter()
-            .map(|marker| marker.nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum())
+            .map(|marker| marker.nodes.iter().map(|&(node, weight)| cloth.physics.particles.at(node) * weight).sum())
             .collect()
     };
     let interval = take.frame / (take.frame / READING).ceil();
-    let mut prediction = Prediction { at_start: markers(&physics), ..Prediction::default() };
-    let (mut before, mut after) = (markers(&physics), markers(&physics));
-    for observation in &take.observations {
-        while physics.time < observation.time - 1e-6 * interval {
-            physics.advance(interval)?;
-            before = std::mem::replace(&mut after, markers(&physics));
+    let mut prediction = Prediction { at_start: markers(&cloth), ..Prediction::default() };
+    let (mut before, mut after) = (markers(&cloth), markers(&cloth));
+    for together in take.observations.chunk_by(|a, b| b.time - a.time < 1e-9) {
+        while cloth.time() < together[0].time - 1e-6 * interval {
+            cloth.advance(interval)?;
+            before = std::mem::replace(&mut after, markers(&cloth));
         }
-        prediction.positions.push(
-            after[observation.marker].lerp(&before[observation.marker], (physics.time - observation.time) / interval),
-        );
+        let back = (cloth.time() - together[0].time) / interval;
+        let mut moves = vec![Point::zeros(); take.markers.len()];
+        if let Some((tracker, is_seen)) = &mut tracker {
+            let sightings = together.iter().filter(|seen| is_seen[seen.marker]).filter_map(|seen| {
+                let position = seen.position? - take.offset(&prediction, seen.marker)
+                    + (after[seen.marker] - before[seen.marker]) * back;
+                Some(Sighting { nodes: take.markers[seen.marker].nodes, position })
+            });
+            tracker.observe(&mut cloth, &sightings.collect::<Vec<_>>())?;
+            moves = markers(&cloth).iter().zip(&after).map(|(now, was)| now - was).collect();
+        }
+        [&mut before, &mut after]
+            .into_iter()
+            .for_each(|markers| markers.iter_mut().zip(&moves).for_each(|(at, by)| *at += by));
+        prediction.positions.extend(together.iter().map(|seen| after[seen.marker].lerp(&before[seen.marker], back)));
     }
-    Ok((take.forecast(&prediction), physics.shortfall(take.frame).into_iter().collect()))
+    Ok((take.forecast(&prediction), cloth.doubts(take.frame)))
 }

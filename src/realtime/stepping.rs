@@ -8,7 +8,7 @@ use super::lattice::{Lattice, width};
 use super::movers::Movers;
 use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
 use super::springs::{Clamp, Springs};
-use super::table::is_worth_threads;
+use super::table::{Vector, is_worth_threads};
 use crate::capture::Take;
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
@@ -25,7 +25,7 @@ pub(super) const LONGEST_ROUND: f64 = 1.0 / 240.0;
 const SETTLED: (f64, f64) = (1e-8, 10.0);
 
 #[derive(Clone, Debug)]
-enum Network {
+pub(super) enum Network {
     Lattice(Lattice),
     Facets(Box<Facets>),
     /// The lattice has no stiffness, and gives the normals.
@@ -35,7 +35,7 @@ enum Network {
 #[derive(Clone, Debug)]
 pub(crate) struct Physics {
     pub particles: Particles,
-    network: Network,
+    pub(super) network: Network,
     clamps: Vec<Clamp>,
     pub(super) contacts: Option<Contacts>,
     pub(super) movers: Movers,
@@ -50,8 +50,12 @@ pub(crate) struct Physics {
     /// The caller's or the scene's choice (s).
     pub fixed_step: Option<f64>,
     /// The last step's length, or 0 if the velocities are those of this very instant.
-    last_step: f64,
+    pub(super) last_step: f64,
     pub steps: u64,
+    /// A further acceleration of each free node, which the hybrid solver sets.
+    pub(super) correction: Vec<Vector>,
+    /// Where training wants the positions before each step.
+    pub(super) tape: Option<Vec<f32>>,
 }
 
 impl Physics {
@@ -93,7 +97,8 @@ impl Physics {
             };
             (network, areas, Clamp::all(file, &placement.pose, &fabric))
         };
-        let mut particles = Particles::new(&points, areas, if file.cloth.mesh.is_some() { 0 } else { grid.columns });
+        let mut particles =
+            Particles::new(&points, areas, if file.cloth.mesh.is_some() { 0 } else { grid.columns + 1 });
         particles.masses = particles.areas.iter().map(|area| area * fabric.weight).collect();
         placement.masses.iter().for_each(|&(node, mass)| particles.masses[node] += mass);
         let velocity = Point::from(file.cloth.velocity.unwrap_or_default()).cast();
@@ -110,6 +115,8 @@ impl Physics {
             fixed_step: file.time.substeps.map(|substeps| frame / substeps as f64),
             last_step: 0.0,
             steps: 0,
+            correction: Vec::new(),
+            tape: None,
             particles,
             network,
             clamps,
@@ -122,15 +129,14 @@ impl Physics {
     }
 
     /// The physics of another scene with the same nodes, going on from this state.
-    pub fn changed(&self, scene: &Scene, take: Option<&Take>) -> Result<Self> {
+    pub fn changed(&self, scene: &Scene) -> Result<Self> {
         let nodes = self.particles.nodes;
         if scene.file.grid().nodes() != nodes {
             return Err(
                 scene.blame("cloth", format!("must keep its {nodes} nodes while it runs; create a new cloth instead"))
             );
         }
-        let placement = take.map_or_else(|| Placement::of(&scene.file), |take| take.placement.clone());
-        let mut next = Self::placed(scene, take, &placement)?;
+        let mut next = Self::placed(scene, None, &Placement::of(&scene.file))?;
         (next.time, next.last_step, next.steps) = (self.time, self.last_step, self.steps);
         next.particles.origin = self.particles.origin;
         for node in 0..nodes {
@@ -143,6 +149,27 @@ impl Physics {
         Ok(next)
     }
 
+    /// Cuts `moves` of the nodes down to what grips and contacts allow.
+    pub(super) fn restrain(&mut self, moves: &mut [Point]) {
+        let particles = &mut self.particles;
+        (0..particles.nodes).filter(|&node| !particles.is_free(node)).for_each(|node| moves[node].fill(0.0));
+        let Some(contacts) = &mut self.contacts else { return };
+        // As one long step, in which only these moves are made.
+        let (mut trial, seconds) = (particles.clone(), LONGEST_ROUND);
+        trial.velocity.clear();
+        moves.iter().enumerate().for_each(|(node, by)| trial.velocity.set_vector(0, node, (by / seconds).cast()));
+        contacts.find(&trial, seconds);
+        contacts.resolve(&mut trial, 0, seconds as f32);
+        moves.iter_mut().enumerate().for_each(|(node, by)| *by = trial.velocity.vector(0, node).cast() * seconds);
+    }
+
+    /// Takes the air and the material's stiffness and damping from `scene`, and keeps all else.
+    pub(super) fn retune(&mut self, scene: &Scene) {
+        let file = &scene.file;
+        (self.fabric, self.air) = (Fabric::new(&file.material.yarns(), file.material.damping), file.air.clone());
+        self.find_free_nodes();
+    }
+
     pub(super) fn find_free_nodes(&mut self) {
         let nodes = self.particles.nodes;
         (0..nodes).for_each(|node| self.particles.set_free(node, true, &self.air));
@@ -152,7 +179,7 @@ impl Physics {
             .for_each(|node| self.particles.set_free(node, false, &self.air));
     }
 
-    fn rates(&self) -> Rates {
+    pub(super) fn rates(&self) -> Rates {
         match &self.network {
             Network::Lattice(lattice) => lattice.rates(&self.fabric),
             Network::Facets(facets) => facets.rates(),
@@ -161,6 +188,11 @@ impl Physics {
                 Rates { bending: lattice.rates(&self.fabric).bending, ..springs.rates }
             }
         }
+    }
+
+    /// Of a grid.
+    pub(super) fn lattice(&self) -> Option<&Lattice> {
+        if let Network::Lattice(lattice) = &self.network { Some(lattice) } else { None }
     }
 
     /// That of a step, in passes over a grid's node.
@@ -172,11 +204,15 @@ impl Physics {
         }
     }
 
-    /// The step (s) that carries the whole material, unless that is too much work for real time.
+    /// The longest step (s) that carries the whole material.
+    pub fn full_step(&self) -> f64 {
+        self.rates().longest_step(self.fabric.damping)
+    }
+
+    /// That step, unless it is too much work for real time.
     pub fn step_length(&self) -> f64 {
         let affordable = (self.work().max(1000) as f64 / MOST_WORK).min(LONGEST_STEP);
-        self.fixed_step
-            .unwrap_or_else(|| self.rates().longest_step(self.fabric.damping).max(affordable).min(LONGEST_ROUND))
+        self.fixed_step.unwrap_or_else(|| self.full_step().max(affordable).min(LONGEST_ROUND))
     }
 
     /// What to tell the user if the step is too long for the material.
@@ -193,10 +229,17 @@ impl Physics {
             .filter(|(_, share)| *share < 0.9)
             .map(|(name, share)| format!("{:.1}% of its {name}", 100.0 * share))
             .collect();
-        let needed = (frame / rates.longest_step(damping)).ceil();
+        let needed = (frame / self.full_step()).ceil();
         (!lost.is_empty()).then(|| {
             format!("steps this long leave the cloth {}; time.substeps = {needed} gives all of it", lost.join(" and "))
         })
+    }
+
+    /// Brings a grid's tangents and normals up to date, and nothing else.
+    pub(super) fn find_tangents(&mut self) {
+        if let Network::Lattice(lattice) = &mut self.network {
+            lattice.find_tangents(&mut self.particles);
+        }
     }
 
     /// Finds the cloth's own forces. Without `shares` it only notes the strains, for the next step's damping.
@@ -214,13 +257,14 @@ impl Physics {
         self.clamps.iter_mut().for_each(|clamp| clamp.pull(particles, shares));
     }
 
-    fn read_outside(&mut self, [from, to]: [f64; 2]) {
+    pub(super) fn read_outside(&mut self, [from, to]: [f64; 2]) {
         let (particles, wind) = (&mut self.particles, Point::from(self.air.wind) + self.drive.gust((from + to) / 2.0));
         let (gravity, steady) = (self.gravity.cast::<f32>(), wind.cast());
         for node in 0..particles.nodes {
             let wind = self.drive.field.as_ref().map_or(steady, |field| (wind + field.at(particles.at(node)).0).cast());
             particles.traits.set_vector(WIND, node, wind);
-            particles.traits.set_vector(ACCELERATION, node, gravity * f32::from(particles.is_free(node)));
+            let acceleration = self.correction.get(node).map_or(gravity, |correction| gravity + correction);
+            particles.traits.set_vector(ACCELERATION, node, acceleration * f32::from(particles.is_free(node)));
         }
         for (node, force) in self.drive.mean_forces(from, to) {
             particles.traits.add(ACCELERATION, node, force.cast() * particles.traits.get(INVERSE_MASS, node));
@@ -237,18 +281,21 @@ impl Physics {
             facets.find_normals(&mut self.particles);
         }
         let shares = self.rates().shares(self.fabric.damping, step);
-        for _ in 0..steps {
+        for number in 0..steps {
+            self.tape
+                .iter_mut()
+                .for_each(|tape| (0..3).for_each(|axis| tape.extend(self.particles.position.row(axis))));
             self.pull(Some(shares));
             // Velocities belong to the middles of steps, which makes a free fall exact.
             self.particles.kick(&self.air, (std::mem::replace(&mut self.last_step, step) + step) / 2.0);
-            self.contacts.iter().for_each(|contacts| contacts.resolve(&mut self.particles, step as f32));
+            self.contacts.iter_mut().for_each(|contacts| contacts.resolve(&mut self.particles, number, step as f32));
             self.particles.drift(step);
         }
         self.movers.land(&mut self.particles);
         (self.time, self.steps) = (self.time + elapsed, self.steps + steps as u64);
     }
 
-    fn prepare(&mut self, step: f64) {
+    pub(super) fn prepare(&mut self, step: f64) {
         match &mut self.network {
             Network::Lattice(lattice) => lattice.prepare(&self.fabric, step),
             Network::Facets(facets) => facets.prepare(&self.fabric, step),

@@ -1,5 +1,5 @@
-//! Arithmetic on the processor's widest vectors. Nothing is fused or summed across lanes, so every
-//! width gives the same bits.
+//! Arithmetic on the processor's widest vectors. Nothing is summed across lanes, and what is fused is
+//! always fused, so every width gives the same bits.
 
 use pulp::Simd;
 use std::ops::{Add, Div, Mul, Sub};
@@ -24,6 +24,17 @@ impl<S: Simd> Wide<S> {
     #[inline(always)]
     pub fn store(self, values: &mut [f32], at: usize) {
         S::as_mut_simd_f32s(&mut values[at..at + S::F32_LANES]).0[0] = self.1;
+    }
+
+    /// `self + a × b`.
+    #[inline(always)]
+    pub fn plus(self, a: Self, b: Self) -> Self {
+        Self(self.0, self.0.mul_add_f32s(a.1, b.1, self.1))
+    }
+
+    #[inline(always)]
+    pub fn plus_scaled(self, value: Self, factor: f32) -> Self {
+        self.plus(value, Self::splat(self.0, factor))
     }
 
     #[inline(always)]
@@ -80,7 +91,13 @@ impl<S: Simd> Triple<S> {
 
     #[inline(always)]
     pub fn dot(self, Self([x, y, z]): Self) -> Wide<S> {
-        self.0[0] * x + self.0[1] * y + self.0[2] * z
+        (self.0[0] * x).plus(self.0[1], y).plus(self.0[2], z)
+    }
+
+    /// `self + vector × factor`.
+    #[inline(always)]
+    pub fn plus(self, Self([x, y, z]): Self, factor: Wide<S>) -> Self {
+        Self([self.0[0].plus(x, factor), self.0[1].plus(y, factor), self.0[2].plus(z, factor)])
     }
 
     #[inline(always)]

@@ -64,6 +64,11 @@ impl SceneFile {
             .iter()
             .enumerate()
             .try_for_each(|(index, obstacle)| obstacle.check(&format!("obstacle[{index}]")))?;
+        Fault::unless(
+            self.hybrid.blend.is_none_or(|blend| (0.0..=1.0).contains(&blend)),
+            "hybrid.blend",
+            "must be from 0 to 1",
+        )?;
         self.check_time()?;
         self.check_recording()?;
         self.control.as_ref().map_or(Ok(()), |control| control.check(self))?;

@@ -39,6 +39,16 @@ pub(crate) struct SceneFile {
     #[serde(default, skip_serializing_if = "is_default")]
     pub fit: Fit,
     pub control: Option<Control>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hybrid: Hybrid,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [hybrid] table")]
+pub(crate) struct Hybrid {
+    pub weights: Option<std::path::PathBuf>,
+    pub blend: Option<f64>,
+    pub detail: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

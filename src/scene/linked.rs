@@ -55,7 +55,9 @@ pub(super) fn inline_weave(keys: &mut Value, folder: &Path) -> Result<()> {
         material.entry("colours").or_insert(listed.collect::<Vec<_>>().into());
     }
     match (draft.spacing(), material.get_mut("fabric").and_then(Value::as_table_mut)) {
-        (Some(spacing), Some(fabric)) => _ = fabric.entry("threads_per_cm").or_insert(spacing.map(|gap| 0.01 / gap).to_vec().into()),
+        (Some(spacing), Some(fabric)) => {
+            _ = fabric.entry("threads_per_cm").or_insert(spacing.map(|gap| 0.01 / gap).to_vec().into())
+        }
         (Some(spacing), None) => _ = material.entry("spacing").or_insert(spacing.to_vec().into()),
         (None, _) => {}
     }
@@ -65,6 +67,14 @@ pub(super) fn inline_weave(keys: &mut Value, folder: &Path) -> Result<()> {
 pub(super) fn inline_files(keys: &mut Value, folder: &Path) -> Result<()> {
     inline_weave(keys, folder)?;
     inline(keys.get_mut("cloth").and_then(|cloth| cloth.get_mut("mesh")), folder, Written::from_obj)?;
+    // Weights stay in their file, under a name that holds from any folder.
+    if let Some(Value::String(name)) = keys.get_mut("hybrid").and_then(|hybrid| hybrid.get_mut("weights")) {
+        let path = [folder.join(&name), name.clone().into()]
+            .into_iter()
+            .find(|path| path.is_file())
+            .unwrap_or(folder.join(&name));
+        *name = std::path::absolute(&path).map_err(Error::file(&path, "read"))?.display().to_string();
+    }
     for obstacle in keys.get_mut("obstacle").and_then(Value::as_array_mut).into_iter().flatten() {
         inline(obstacle.get_mut("mesh"), folder, Mesh::from_obj)?;
     }

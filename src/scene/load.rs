@@ -23,7 +23,7 @@ pub struct Overrides {
 }
 
 impl Scene {
-    /// Reads a scene file. Where there is no such file, `cape`, `curtain` and `skirt` are built in.
+    /// Reads a scene file. Where there is no such file, `banner`, `cape`, `curtain` and `skirt` are built in.
     ///
     /// # Errors
     /// If the file or its material cannot be read, or a key is unknown or out of range.

@@ -15,6 +15,18 @@ air.tangent_drag = 0.05
 cloth.self_contact = true
 ";
 
+/// Coarse enough for the hybrid solver.
+const BANNER: &str = "cloth.size = [0.9, 0.9]
+cloth.grid = [13, 13]
+cloth.origin = [-0.45, 0, 1.4]
+air.wind = [0.5, -1.5, 0]
+grip = [
+    { nodes = [[0, 0]], path = [[0, 0, 0, 0], [1, 0.12, 0, 0]] },
+    { nodes = [[0, 6]] },
+    { nodes = [[0, 12]], path = [[0, 0, 0, 0], [1, -0.12, 0, 0]] },
+]
+";
+
 const FLOOR: &str = "[[obstacle]]\nplane = { point = [0, 0, 0], normal = [0, 0, 1] }\n";
 /// The runner's speed (m/s), and the seconds of two strides.
 const SPEED: f64 = 5.0;
@@ -24,6 +36,7 @@ pub(super) fn scene(name: &str) -> Option<String> {
     let scene = match name {
         "cape" => cape(),
         "curtain" => curtain(),
+        "banner" => BANNER.to_owned(),
         "skirt" => skirt(),
         _ => return None,
     };

@@ -3,12 +3,16 @@
 mod animation;
 mod chart;
 mod drawdown;
+mod live;
 mod page;
 mod picture;
 mod plan;
 mod plots;
 mod surface;
 mod text;
+
+pub use live::Player;
+pub(crate) use plots::save_training_curve;
 
 use crate::files::{write_file, write_folder};
 use crate::{Fit, Result};

@@ -83,3 +83,21 @@ pub(super) fn error_over_time(comparison: &Comparison) -> Chart {
         series: series.into(),
     }
 }
+
+/// A network's loss after each update, averaged down to 200 points.
+pub(crate) fn save_training_curve(path: &std::path::Path, name: &str, losses: &[f32]) -> crate::Result<()> {
+    let width = losses.len().div_ceil(200).max(1);
+    let point = |(index, part): (usize, &[f32])| {
+        ((index * width) as f64, f64::from(part.iter().sum::<f32>()) / part.len() as f64)
+    };
+    let series = vec![Series { name: name.to_owned(), points: losses.chunks(width).enumerate().map(point).collect() }];
+    let chart = Chart {
+        title: "Training loss",
+        x_label: "update",
+        y_label: "loss",
+        x_is_count: true,
+        y_is_logarithmic: true,
+        series,
+    };
+    crate::files::write_file(path, |out| chart.write_png(out))
+}

@@ -1,17 +1,9 @@
 //! Numbers and reports in words.
 
 use crate::material::Sheet;
+pub(super) use crate::text::number;
 use crate::{Estimate, Report};
 use std::fmt;
-
-/// A number to some significant digits, with an exponent only where that is shorter.
-pub(super) fn number(value: f64, digits: usize) -> String {
-    let rounded = format!("{value:.*e}", digits - 1);
-    match rounded.parse::<f64>() {
-        Ok(plain) if plain == 0.0 || (1e-3..1e6).contains(&plain.abs()) => format!("{}", plain + 0.0),
-        _ => rounded,
-    }
-}
 
 /// A length in metres, written in millimetres.
 pub(super) fn millimetres(length: f64) -> String {

@@ -77,23 +77,20 @@ fn a_material_takes_its_weave_spacing_and_colours_from_a_draft_beside_it() {
     assert!(picture.get_pixel(16, 16)[2] > 200 && picture.get_pixel(112, 16)[0] > 200);
 }
 
-/// How far a swatch of true yarns in one weave leans over when its lower edge is pushed sideways.
+/// The angle (degrees) by which a swatch of one yarn in some weave is sheared, under a pull along its diagonal.
 fn lean(weave: &str) -> f64 {
-    let pushes: Vec<String> = (0..11)
-        .map(|column| format!("{{node=[10,{column}], keys=[[0,0,0,0],[0.3,0.012,0,0],[9,0.012,0,0]]}}"))
-        .collect();
     let scene = case("wind-5").with(&[
-        "cloth={yarns=[11,11]}",
-        "grip=[{edges=['top']}]",
+        "cloth={size=[0.1,0.1], grid=[2,2]}",
+        "grip=[{nodes=[[0,0]]}]",
         "air={}",
         "gravity=[0,0,0]",
-        "material.damping=0.02",
-        "time={frame=0.02, frames=30, substeps=2}",
+        "material.damping=0.2",
+        "time={frame=0.1, frames=60, substeps=4}",
+        "force=[{node=[1,1], keys=[[0,0,0,0],[2,1,0,-1],[9,1,0,-1]]}]",
         &format!("material.weave={weave:?}"),
-        &format!("force=[{}]", pushes.join(",")),
     ]);
     let nodes = last_frame(&scene.unwrap());
-    (nodes[115][0] - nodes[5][0]).atan2(nodes[5][2] - nodes[115][2]).to_degrees()
+    90.0 - 2.0 * distance(nodes[1], nodes[2]).atan2(distance(nodes[0], nodes[3])).to_degrees()
 }
 
 #[test]

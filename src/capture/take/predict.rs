@@ -66,17 +66,22 @@ impl Take {
         std::iter::repeat_n(0.0, 3 * self.markers.len()).chain(pulls.iter().flatten().copied()).collect()
     }
 
+    /// How far a marker was off its place in the opening frames, where markers may be.
+    pub fn offset(&self, prediction: &Prediction, marker: usize) -> Point {
+        self.markers[marker]
+            .opening
+            .filter(|_| self.has_offsets)
+            .map_or(Point::zeros(), |seen| seen - prediction.at_start[marker])
+    }
+
     /// The positions as a forecast: where markers may be off their places, each keeps the offset
     /// that it had in the opening frames.
     pub fn forecast(&self, prediction: &Prediction) -> Vec<Point> {
-        let offset = |marker: usize| {
-            self.markers[marker].opening.filter(|_| self.has_offsets).map(|seen| seen - prediction.at_start[marker])
-        };
         prediction
             .positions
             .iter()
             .zip(&self.observations)
-            .map(|(position, observation)| position + offset(observation.marker).unwrap_or_default())
+            .map(|(position, observation)| position + self.offset(prediction, observation.marker))
             .collect()
     }
 

@@ -147,7 +147,9 @@ impl Layers {
     fn compare(&self, outlook: &Outlook, pair: [usize; 2], touches: &mut Vec<Touch>) {
         let shapes = [&self.shapes[pair[0]], &self.shapes[pair[1]]];
         let speed = (shapes[0].velocity - shapes[1].velocity).norm() + shapes[0].unrest.max(shapes[1].unrest);
-        let margin = (self.thickness + outlook.reach(speed.into())) as f32;
+        // Further than this, a violent flap would have every triangle meet all its neighbours.
+        let furthest = 0.25 * (shapes[0].radius + shapes[1].radius);
+        let margin = self.thickness as f32 + (outlook.reach(speed.into()) as f32).min(furthest);
         // How far each one's corners are above the other's plane.
         let mut heights = [[0.0; 3]; 2];
         for (side, heights) in heights.iter_mut().enumerate() {

@@ -19,7 +19,11 @@ const SURPRISE: f64 = 0.3;
 const PUSH: f32 = 0.5;
 /// An approach slower than this (m/s) does not bounce.
 const SLOWEST_BOUNCE: f32 = 0.05;
+/// Touches are looked over again after this long (s).
+const ARMED_FOR: f32 = 2e-3;
+/// Sweeps over the touches in one step, and touches resolved in a simulated second beyond which there is only one.
 const MOST_SWEEPS: usize = 12;
+const MOST_RESOLVES: f32 = 4e6;
 /// Searches for pairs in a simulated second, times triangles, that real time can afford.
 const MOST_SEARCHES: f64 = 5.6e5;
 
@@ -110,14 +114,21 @@ impl Outlook {
 }
 
 impl Touch {
-    /// Returns the change of velocity along the normal.
-    fn resolve(&self, Particles { position, velocity, .. }: &mut Particles, step: f32, slop: f32) -> f32 {
+    /// The gap (m), and the weighted sum of the velocities.
+    #[inline(always)]
+    fn state(&self, Particles { position, velocity, .. }: &Particles) -> (f32, Vector) {
         let (mut line, mut relative) = (Vector::zeros(), Vector::zeros());
         for (&point, &weight) in self.points.iter().zip(&self.weights).filter(|(_, weight)| **weight != 0.0) {
             line += position.vector(0, point) * weight;
             relative += velocity.vector(0, point) * weight;
         }
-        let (gap, parting) = (self.normal.dot(&line) - self.clearance, self.normal.dot(&relative));
+        (self.normal.dot(&line) - self.clearance, relative)
+    }
+
+    /// Returns the change of velocity along the normal.
+    fn resolve(&self, particles: &mut Particles, step: f32, slop: f32) -> f32 {
+        let (gap, relative) = self.state(particles);
+        let (parting, velocity) = (self.normal.dot(&relative), &mut particles.velocity);
         // Rounding in the gap must not unload friction.
         let gap = gap - gap.clamp(-slop, slop);
         let least = if gap > 0.0 { -gap / step } else { (-0.25 * gap / step).min(PUSH) };
@@ -143,6 +154,9 @@ pub(super) struct Contacts {
     with_obstacles: Vec<Touch>,
     /// Found by two threads.
     with_itself: [Vec<Touch>; 2],
+    /// Those that may act in the next few steps; the first `armed_within` are within the cloth.
+    armed: Vec<Touch>,
+    armed_within: usize,
     pitch: f64,
     thickness: f32,
     slop: f32,
@@ -163,6 +177,8 @@ impl Contacts {
             layers: scene.cloth.self_contact.then(|| Layers::new(scene, points)),
             with_obstacles: room(),
             with_itself: [room(), room()],
+            armed: room(),
+            armed_within: 0,
             pitch: scene.shortest_pitch(),
             thickness: scene.thickness() as f32,
             slop: 1e-6 * scene.extent() as f32,
@@ -197,16 +213,35 @@ impl Contacts {
         self.layers.iter_mut().for_each(|layers| layers.find(outlook, &mut self.with_itself));
     }
 
-    /// Obstacles come last, so that the cloth cannot push itself through one.
-    pub fn resolve(&self, particles: &mut Particles, step: f32) {
-        let mut sweep = |touches: &[Touch]| {
-            touches.iter().map(|touch| touch.resolve(particles, step, self.slop)).fold(0.0, f32::max)
+    /// Picks the touches that may act within some seconds.
+    fn arm(&mut self, particles: &Particles, seconds: f32) {
+        let is_imminent = |touch: &&Touch| {
+            let (gap, relative) = touch.state(particles);
+            gap < seconds
+                * (2.0 * (-touch.normal.dot(&relative)).max(0.0)
+                    + (SURPRISE + self.outlook.impact(&touch.points)) as f32)
         };
-        for _ in 0..MOST_SWEEPS {
-            let within = sweep(&self.with_itself[0]).max(sweep(&self.with_itself[1]));
-            let against = sweep(&self.with_obstacles);
-            let is_alone = self.with_itself.iter().all(Vec::is_empty);
-            if is_alone || within.max(against) * step < 0.1 * self.thickness {
+        self.armed.clear();
+        self.armed.extend(self.with_itself.iter().flatten().filter(is_imminent));
+        self.armed_within = self.armed.len();
+        self.armed.extend(self.with_obstacles.iter().filter(is_imminent));
+    }
+
+    /// For the step of this number in its round. Obstacles come last, so that the cloth cannot push itself through one.
+    pub fn resolve(&mut self, particles: &mut Particles, number: usize, step: f32) {
+        let every = ((ARMED_FOR / step) as usize).clamp(1, 12);
+        if number.is_multiple_of(every) {
+            self.arm(particles, every as f32 * step);
+        }
+        let sweeps = if self.armed_within == 0 {
+            1
+        } else {
+            ((MOST_RESOLVES * step) as usize / self.armed.len()).clamp(1, MOST_SWEEPS)
+        };
+        for _ in 0..sweeps {
+            if self.armed.iter().map(|touch| touch.resolve(particles, step, self.slop)).fold(0.0, f32::max) * step
+                < 0.1 * self.thickness
+            {
                 break;
             }
         }

@@ -17,6 +17,7 @@ pub(super) struct Figure<'a> {
     bodies: Vec<(usize, Body)>,
     /// What the camera has to see: the cloth in all frames, and the obstacles that are not far larger.
     pub extent: Vec<Point>,
+    bounds: Bounds,
     /// The sum of the cloth's area vectors in the last frame.
     pub facing: Point,
 }
@@ -37,7 +38,7 @@ impl<'a> Figure<'a> {
         }
         let facing =
             area_vectors(&trajectory.points(frames[frames.len() - 1]), &trajectory.scene.triangles()).iter().sum();
-        Self { trajectory, bodies, extent, facing }
+        Self { trajectory, bodies, bounds: Bounds::around(extent.iter().copied()), extent, facing }
     }
 
     /// Every frame has the same parts, with the same triangles.
@@ -53,11 +54,10 @@ impl<'a> Figure<'a> {
         } else {
             vec![Part::of_cloth(&surface)]
         };
-        parts.extend(
-            self.bodies.iter().enumerate().map(|(index, (first, body))| {
-                self.obstacle(index, body, &points[*first..][..body.core.vertices.len()])
-            }),
-        );
+        parts.extend(self.bodies.iter().enumerate().map(|(index, (first, body))| Part {
+            name: format!("obstacle {index}"),
+            ..obstacle_part(body, &points[*first..][..body.core.vertices.len()], file.thickness(), self.bounds)
+        }));
         parts
     }
 
@@ -94,39 +94,39 @@ impl<'a> Figure<'a> {
         }
         parts
     }
+}
 
-    fn obstacle(&self, index: usize, body: &Body, points: &[Point]) -> Part {
-        let mut part = Part { name: format!("obstacle {index}"), colour: OBSTACLE, ..Part::default() };
-        // The cloth presses a little into a surface, and would flicker through it.
-        let radius = body.radius - 0.6 * self.trajectory.scene.file.thickness().min(body.radius);
-        match body.form {
-            Form::Plane(normal) => {
-                let bounds = Bounds::around(self.extent.iter().copied());
-                let (middle, size) = ((bounds.low + bounds.high) / 2.0, (bounds.high - bounds.low).norm());
-                let (centre, [first, second]) =
-                    (middle + normal * (normal.dot(&(points[0] - middle)) + radius), across(normal));
-                let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
-                    .map(|[a, b]| centre + (first * a + second * b) * (0.7 * size));
-                part.add_faces(&corners, &[[0, 1, 2], [0, 2, 3]]);
-                (part.colour, part.is_translucent) = (GROUND, normal.z < 0.5);
-            }
-            Form::Round => part.add_capsule([points[0], points[points.len() - 1]], radius),
-            Form::Solid => {
-                let outwards = |corner: usize| {
-                    (0..3).map(|axis| (points[corner] - points[corner ^ (1 << axis)]).normalize()).sum::<Point>()
-                };
-                part.add_faces(
-                    &(0..8).map(|corner| points[corner] + outwards(corner) * radius).collect::<Vec<_>>(),
-                    &body.core.triangles,
-                );
-            }
-            Form::Shell => {
-                part.add_faces(points, &body.core.triangles);
-                part.is_translucent = true;
-            }
+/// A plane is drawn a little larger than `bounds`.
+pub(in crate::view) fn obstacle_part(body: &Body, points: &[Point], thickness: f64, bounds: Bounds) -> Part {
+    let mut part = Part { colour: OBSTACLE, ..Part::default() };
+    // The cloth presses a little into a surface, and would flicker through it.
+    let radius = body.radius - 0.6 * thickness.min(body.radius);
+    match body.form {
+        Form::Plane(normal) => {
+            let (middle, size) = ((bounds.low + bounds.high) / 2.0, (bounds.high - bounds.low).norm());
+            let (centre, [first, second]) =
+                (middle + normal * (normal.dot(&(points[0] - middle)) + radius), across(normal));
+            let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+                .map(|[a, b]| centre + (first * a + second * b) * (0.7 * size));
+            part.add_faces(&corners, &[[0, 1, 2], [0, 2, 3]]);
+            (part.colour, part.is_translucent) = (GROUND, normal.z < 0.5);
         }
-        part
+        Form::Round => part.add_capsule([points[0], points[points.len() - 1]], radius),
+        Form::Solid => {
+            let outwards = |corner: usize| {
+                (0..3).map(|axis| (points[corner] - points[corner ^ (1 << axis)]).normalize()).sum::<Point>()
+            };
+            part.add_faces(
+                &(0..8).map(|corner| points[corner] + outwards(corner) * radius).collect::<Vec<_>>(),
+                &body.core.triangles,
+            );
+        }
+        Form::Shell => {
+            part.add_faces(points, &body.core.triangles);
+            part.is_translucent = true;
+        }
     }
+    part
 }
 
 impl Bounds {

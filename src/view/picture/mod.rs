@@ -5,6 +5,9 @@ mod gltf;
 mod raster;
 mod shapes;
 
+pub(super) use figure::obstacle_part;
+pub(super) use shapes::CLOTH;
+
 use super::chart::{failed, save_image};
 use crate::files::write_file;
 use crate::{Error, Relief, Result, Trajectory};

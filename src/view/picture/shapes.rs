@@ -3,11 +3,11 @@
 use crate::geometry::{Point, Surface, weld};
 use std::f64::consts::{PI, TAU};
 
-pub(super) const CLOTH: [f64; 3] = [0.75, 0.16, 0.03];
+pub(in crate::view) const CLOTH: [f64; 3] = [0.75, 0.16, 0.03];
 
 /// A mesh of one colour, with a normal at each vertex.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Part {
+pub(in crate::view) struct Part {
     pub name: String,
     /// Red, green and blue, from 0 to 1 and linear in light.
     pub colour: [f64; 3],

@@ -1,0 +1,81 @@
+//! `train` and `play`.
+
+use super::arguments::SceneSource;
+use super::fitting::{INTERRUPTED, stop_on_ctrl_c};
+use super::outputs::{check_output, print};
+use super::{Outcome, load_scene, use_threads};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use yarnfit::{Error, Lesson, Overrides, Player, Recording, Scene, TrainOptions};
+
+#[derive(Debug, Args)]
+pub struct Training {
+    /// The folder for the weights, the loss curves and the checkpoints, from which a second run resumes
+    #[arg(long, value_name = "DIR", default_value = "yarnfit-weights")]
+    out: PathBuf,
+    /// Train only these: hybrid, guess, preview
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    only: Vec<Lesson>,
+    /// Fine-tune the hybrid solver for this fabric
+    #[arg(long, value_name = "FILE|PRESET")]
+    material: Option<String>,
+    /// Let the hybrid solver learn from a take too; may be repeated
+    #[arg(long, value_names = ["SCENE", "RECORDING"], num_args = 2)]
+    recording: Vec<PathBuf>,
+    /// Another seed gives other data and other weights
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    /// Scales the data and the number of updates
+    #[arg(long, value_name = "FACTOR", default_value = "1")]
+    effort: f64,
+    /// Leave parts out, to measure what they buy
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    without: Vec<String>,
+    /// How many threads to use [default: one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+pub fn train(training: Training) -> Outcome {
+    use_threads(training.threads)?;
+    check_output(&training.out, true, [])?;
+    let mut options = TrainOptions::default();
+    (options.lessons, options.seed, options.effort, options.without) =
+        (training.only, training.seed, training.effort, training.without);
+    options.material = training.material.map(|name| Scene::of_material(&name, &Overrides::default())).transpose()?;
+    let take = |[scene, recording]: &[PathBuf; 2]| Ok((Scene::load(scene)?, Recording::load(recording)?));
+    options.recordings = training.recording.as_chunks().0.iter().map(take).collect::<yarnfit::Result<_>>()?;
+    let style = ProgressStyle::with_template("{msg:28} {wide_bar} {pos}/{len} {elapsed}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(1).with_style(style);
+    let shown = bar.clone();
+    options.stop = Some(stop_on_ctrl_c());
+    options.progress = Some(Arc::new(move |activity, done, all| {
+        shown.set_message(activity.to_owned());
+        shown.set_length(all as u64);
+        shown.set_position(done as u64);
+        if done == all || (shown.is_hidden() && done % all.div_ceil(5) == 0) {
+            shown.suspend(|| eprintln!("{activity}: {done} of {all}, after {:.0?}", shown.elapsed()));
+        }
+    }));
+    let outcome = yarnfit::train(&training.out, &options);
+    bar.finish_and_clear();
+    if matches!(outcome, Err(Error::Interrupted)) {
+        eprintln!("interrupted; the same command goes on from here");
+        return Ok(ExitCode::from(INTERRUPTED));
+    }
+    outcome?;
+    eprintln!("wrote {}", training.out.display());
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn play(source: &SceneSource, port: u16) -> Outcome {
+    let player = Player::new(&load_scene(source)?, port)?;
+    eprintln!("Open this in a browser; Ctrl-C ends it.");
+    print(&player.url())?;
+    player.serve();
+    Ok(ExitCode::SUCCESS)
+}

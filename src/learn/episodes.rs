@@ -1,0 +1,133 @@
+//! What the hybrid solver learns from: fine rollouts of the yarn model, and recordings.
+
+use super::course::School;
+use super::recipe::{Recipe, Stuff, Symmetry};
+use crate::capture::Take;
+use crate::geometry::Point;
+use crate::realtime::Physics;
+use crate::realtime::hybrid::{FINER, TICK};
+use crate::{Recording, Result, Scene};
+use rand::Rng;
+
+pub(super) const TICKS: usize = 120;
+/// Fine frames in a row that the detail network learns from.
+pub(super) const WINDOW: usize = 6;
+
+/// A place among the nodes, and where it has to be.
+pub(super) type Target = ([(usize, f64); 4], Point);
+
+pub(super) struct Episode {
+    pub recipe: Recipe,
+    /// After each tick and for each coarse node: where it is, and how far the fine cloth bulges beside it, in cells.
+    coarse: Vec<[f32; 4]>,
+    /// The fine nodes, from the tick `window_start` on.
+    fine: Vec<[f32; 3]>,
+    pub window_start: usize,
+}
+
+/// A scene with what it should do.
+pub(super) struct Task {
+    pub scene: Scene,
+    pub take: Option<Take>,
+    /// For each tick.
+    pub targets: Vec<Vec<Target>>,
+    /// For each tick and node, if it is known.
+    pub bulges: Vec<Vec<f32>>,
+}
+
+/// The yarn model's bundles on the fine grid, in explicit steps that carry the whole material.
+fn simulate(recipe: &Recipe, window_start: usize) -> Result<Vec<f32>> {
+    let mut physics = Physics::new(&recipe.scene(FINER, "solver = 'realtime'")?, None)?;
+    physics.fixed_step = Some(physics.full_step().max(4e-5));
+    let (fine, cell) = (recipe.grid(FINER), recipe.size[0] / (recipe.nodes[0] - 1) as f64);
+    let (mut coarse, mut window) = (Vec::new(), Vec::new());
+    for tick in 0..TICKS {
+        physics.advance(TICK)?;
+        let at = |node: usize| physics.particles.at(node);
+        for place in recipe.grid(1).places().map(|place| place.map(|index| index * FINER)) {
+            let (here, reach) = (at(fine.node(place)), FINER as isize);
+            let bulge = |span: [isize; 2]| {
+                Some(
+                    (at(fine.beside(place, span.map(|steps| steps / 2))?)
+                        - (here + at(fine.beside(place, span)?)) / 2.0)
+                        .norm(),
+                )
+            };
+            let bulge =
+                [[reach, 0], [-reach, 0], [0, reach], [0, -reach]].into_iter().filter_map(bulge).fold(0.0, f64::max);
+            coarse.extend([here.x, here.y, here.z, bulge / cell].map(|value| value as f32));
+        }
+        if (window_start..window_start + WINDOW).contains(&tick) {
+            window.extend((0..fine.nodes()).flat_map(|node| <[f32; 3]>::from(at(node).cast())));
+        }
+    }
+    Ok([coarse, window].concat())
+}
+
+impl Episode {
+    /// Each has a scene and, unless there is one to fine-tune for, a material of its own.
+    pub fn all(school: &School<'_>, count: usize) -> Result<Vec<Self>> {
+        let plan = |index: usize| {
+            let mut random = school.random("episodes", index);
+            let stuff = school.options.material.as_ref().map_or_else(|| Stuff::random(&mut random), Stuff::of);
+            (Recipe::random(&mut random, stuff, TICKS as f64 * TICK), random.random_range(20..TICKS - WINDOW))
+        };
+        let runs = school.data("episodes", count, |index| simulate(&plan(index).0, plan(index).1))?;
+        let episode = |(index, values): (usize, Vec<f32>)| {
+            let (recipe, window_start) = plan(index);
+            let (coarse, fine) = values.split_at(4 * TICKS * recipe.grid(1).nodes());
+            Self { coarse: coarse.as_chunks().0.to_vec(), fine: fine.as_chunks().0.to_vec(), recipe, window_start }
+        };
+        Ok(runs.into_iter().enumerate().map(episode).collect())
+    }
+
+    pub fn task(&self, symmetry: &Symmetry) -> Result<Task> {
+        let grid = self.recipe.grid(1);
+        let frames: Vec<Vec<[f32; 4]>> =
+            self.coarse.chunks(grid.nodes()).map(|frame| symmetry.renumbered(grid, frame)).collect();
+        let target = |(node, &[x, y, z, _]): (usize, &[f32; 4])| {
+            ([1.0, 0.0, 0.0, 0.0].map(|weight| (node, weight)), symmetry.vector([x, y, z].map(f64::from).into()))
+        };
+        Ok(Task {
+            scene: symmetry.recipe(&self.recipe).scene(1, "")?,
+            take: None,
+            targets: frames.iter().map(|frame| frame.iter().enumerate().map(target).collect()).collect(),
+            bulges: frames.iter().map(|frame| frame.iter().map(|node| node[3]).collect()).collect(),
+        })
+    }
+
+    /// The fine nodes in each frame of the window.
+    pub fn window(&self, symmetry: &Symmetry) -> Vec<Vec<Point>> {
+        let grid = self.recipe.grid(FINER);
+        let frame = |frame| {
+            symmetry
+                .renumbered(grid, frame)
+                .iter()
+                .map(|at: &[f32; 3]| symmetry.vector(at.map(f64::from).into()))
+                .collect()
+        };
+        self.fine.chunks(grid.nodes()).map(frame).collect()
+    }
+}
+
+impl Task {
+    /// The first four seconds of a take's motion. Each sighting counts at the tick that is nearest to it.
+    pub fn of_recording(scene: &Scene, recording: &Recording) -> Result<Self> {
+        let scene = scene.edited(|file| file.solver = Some(crate::Solver::Hybrid))?;
+        let take = Take::new(&scene, recording)?;
+        let physics = Physics::new(&scene, Some(&take))?;
+        let at_start = take
+            .markers
+            .iter()
+            .map(|marker| marker.nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum());
+        let opening = crate::capture::Prediction { at_start: at_start.collect(), ..Default::default() };
+        let mut targets = vec![Vec::new(); ((take.end().min(take.onset + 4.0) - take.start) / TICK).ceil() as usize];
+        for seen in &take.observations {
+            let tick = (((seen.time - take.start) / TICK).round() as usize).checked_sub(1);
+            if let (Some(targets), Some(position)) = (tick.and_then(|tick| targets.get_mut(tick)), seen.position) {
+                targets.push((take.markers[seen.marker].nodes, position - take.offset(&opening, seen.marker)));
+            }
+        }
+        Ok(Self { scene, take: Some(take), targets, bulges: Vec::new() })
+    }
+}

@@ -1,0 +1,314 @@
+//! Random scenes to learn from, and the changes that leave their physics true.
+
+use crate::geometry::Point;
+use crate::scene::Grid;
+use crate::{Result, Scene};
+use nalgebra::{Matrix3, Rotation3};
+use rand::Rng;
+use rand_chacha::ChaCha8Rng;
+use std::f64::consts::TAU;
+
+pub(super) fn between(random: &mut ChaCha8Rng, low: f64, high: f64) -> f64 {
+    (low.ln() + (high / low).ln() * random.random::<f64>()).exp()
+}
+
+fn direction(random: &mut ChaCha8Rng) -> Point {
+    Point::from_fn(|_, _| random.sample(rand_distr::StandardNormal)).normalize()
+}
+
+/// A material as its sheet. Pairs are `[warp, weft]`.
+#[derive(Clone, Debug)]
+pub(super) struct Stuff {
+    pub weight: f64,
+    pub stretch: [f64; 2],
+    pub bend: [f64; 2],
+    pub shear: f64,
+    pub damping: f64,
+    /// A yarn's radius over its spacing, and the weave in TOML.
+    thickness: f64,
+    weave: String,
+}
+
+impl Stuff {
+    /// Spans the presets, and goes on to cloth that is nearly rigid.
+    pub fn random(random: &mut ChaCha8Rng) -> Self {
+        let heaviest = if random.random_bool(0.25) { 2.5 } else { 0.5 };
+        let stiffest = if random.random_bool(0.25) { 3e-2 } else { 1e-3 };
+        let weight = between(random, 0.05, heaviest);
+        let (stretch, bend) = (weight * between(random, 700.0, 1e4), weight * between(random, 5e-6, stiffest));
+        let [lean, other_lean] = [(); 2].map(|()| between(random, 0.7, 1.4));
+        Self {
+            stretch: [stretch * lean, stretch / lean],
+            bend: [bend * other_lean, bend / other_lean],
+            shear: stretch * between(random, 0.008, 1.3),
+            damping: if random.random_bool(0.2) { between(random, 1e-5, 3e-4) } else { 0.0 },
+            thickness: 0.25,
+            weave: format!("'{}'", ["plain", "twill", "satin"][random.random_range(0..3)]),
+            weight,
+        }
+    }
+
+    pub fn of(scene: &Scene) -> Self {
+        let (material, sheet) = (&scene.file.material, scene.sheet());
+        Self {
+            weight: sheet.weight,
+            stretch: sheet.stretch,
+            bend: sheet.bend,
+            shear: sheet.shear,
+            damping: material.damping,
+            thickness: material.yarns().radius / material.yarns().mean_spacing(),
+            weave: format!("{:?}", material.weave.digits()),
+        }
+    }
+
+    pub fn to_toml(&self) -> String {
+        let Self { weight, stretch, bend, shear, damping, thickness, weave } = self;
+        let fabric = format!(
+            "weight = {:?}, threads_per_cm = 20, stretch = {stretch:?}, bend = {bend:?}, shear = {shear:?}",
+            1e3 * weight
+        );
+        format!(
+            "material = {{ weave = {weave}, damping = {damping:?}, radius = {:?}, fabric = {{ {fabric} }} }}\n",
+            5e-4 * thickness
+        )
+    }
+}
+
+/// Times (s) and vectors.
+type Keys = Vec<(f64, Point)>;
+
+#[derive(Clone, Debug)]
+pub(super) struct Recipe {
+    pub stuff: Stuff,
+    /// Along the warp and along the weft: metres, nodes and directions.
+    pub size: [f64; 2],
+    pub nodes: [usize; 2],
+    pub directions: [Point; 2],
+    origin: Point,
+    pub gravity: Point,
+    /// The first and the last `[row, column]` of a straight run of nodes, and its path.
+    pub grips: Vec<([[usize; 2]; 2], Keys)>,
+    pub wind: Keys,
+    /// Normal and tangent drag.
+    pub drags: [f64; 2],
+    /// Centre, radius and path.
+    pub ball: Option<(Point, f64, Keys)>,
+}
+
+/// A smooth curve from 0 that has no speed at first: a shift and two sways, each of at most `reach`.
+pub(super) fn wander(random: &mut ChaCha8Rng, reach: f64, seconds: f64) -> Keys {
+    let waves = [(0.15, 0.4, 2.0), (0.4, 0.9, 0.6), (0.9, 2.5, 0.12)].map(|(slowest, fastest, share)| {
+        let way = direction(random).component_mul(&Point::new(1.0, 1.0, 0.4));
+        (between(random, slowest, fastest), way * (share * reach * random.random::<f64>()))
+    });
+    let at = |time: f64| waves.iter().map(|(rate, way)| way * (1.0 - (TAU * rate * time).cos()) / 2.0).sum();
+    (0..=(30.0 * seconds) as u32).map(|key| f64::from(key) / 30.0).map(|time| (time, at(time))).collect()
+}
+
+impl Recipe {
+    /// A cloth that hangs, swings or is carried, in wind or none, and may be pushed by a ball.
+    pub fn random(random: &mut ChaCha8Rng, stuff: Stuff, seconds: f64) -> Self {
+        let most = if random.random_bool(0.15) { 15.0 } else { 11.0 };
+        let (side, cell) = (between(random, 6.0, most), between(random, 0.03, 0.18));
+        let nodes = [(); 2].map(|()| (side * between(random, 0.8, 1.25)).round() as usize);
+        let size = nodes.map(|count| (count - 1) as f64 * cell * between(random, 0.8, 1.25));
+        let (last, length) = (nodes[1] - 1, size[0]);
+        let tilt: f64 = if random.random_bool(0.35) { random.random_range(0.2..1.5) } else { 0.0 };
+        let columns = match random.random_range(0..6) {
+            0 | 1 => vec![[0, last]],
+            2 => vec![[0, 0], [last, last]],
+            3 => vec![[0, 0], [last / 2; 2], [last, last]],
+            4 => vec![[last / 4, last - last / 4]],
+            _ => vec![[0, 0], [last.div_ceil(3); 2], [last - last.div_ceil(3); 2], [last, last]],
+        };
+        let reach = if random.random_bool(0.55) { between(random, 0.2, 1.3) * length.sqrt() } else { 0.0 };
+        let (carried, gathering) = (wander(random, reach, seconds), random.random_range(-0.1..0.4_f64).max(0.0));
+        let grip = |[first, end]: [usize; 2]| {
+            let inwards = Point::x() * (gathering * size[1] * (0.5 - (first + end) as f64 / (2 * last) as f64));
+            let eased = |time: f64| (1.0 - (TAU / 2.0 * time.min(1.0)).cos()) / 2.0;
+            ([[0, first], [0, end]], carried.iter().map(|&(time, at)| (time, at + inwards * eased(time))).collect())
+        };
+        let speed = if random.random_bool(0.75) { between(random, 0.5, 4.0) } else { 0.0 };
+        let steady =
+            (direction(random).component_mul(&Point::new(0.7, 1.0, 0.2)) + Point::y() * 1e-3).normalize() * speed;
+        let ball = (tilt == 0.0 && random.random_bool(0.3)).then(|| {
+            let radius = length * between(random, 0.12, 0.3);
+            let centre = Point::new(
+                size[1] * random.random_range(0.25..0.75),
+                -1.2 * radius,
+                -length * random.random_range(0.45..0.85),
+            );
+            let (far, rate) = (length * random.random_range(0.25..0.6), between(random, 0.2, 0.6));
+            (
+                centre,
+                radius,
+                carried
+                    .iter()
+                    .map(|&(time, at)| (time, at + Point::y() * (far * (1.0 - (TAU * rate * time).cos()) / 2.0)))
+                    .collect(),
+            )
+        });
+        Self {
+            directions: [Point::new(0.0, tilt.sin(), -tilt.cos()), Point::x()],
+            origin: Point::zeros(),
+            gravity: Point::z() * -9.81,
+            grips: columns.into_iter().map(grip).collect(),
+            wind: wander(random, 0.5 * speed, seconds)
+                .into_iter()
+                .step_by(3)
+                .map(|(time, gust)| (time, steady + gust))
+                .collect(),
+            drags: [between(random, 0.3, 1.5), between(random, 0.005, 0.1)],
+            stuff,
+            size,
+            nodes,
+            ball,
+        }
+    }
+
+    pub fn grid(&self, finer: usize) -> Grid {
+        Grid { rows: (self.nodes[0] - 1) * finer + 1, columns: (self.nodes[1] - 1) * finer + 1 }
+    }
+
+    /// On a grid that is some times finer, with further keys.
+    pub fn scene(&self, finer: usize, more: &str) -> Result<Scene> {
+        let list = |point: &Point| <[f64; 3]>::from(*point);
+        let keys = |keys: &Keys| keys.iter().map(|&(time, at)| [time, at.x, at.y, at.z]).collect::<Vec<_>>();
+        let grip = |([from, to], path): &([[usize; 2]; 2], Keys)| {
+            let span = |axis: usize| finer * from[axis].min(to[axis])..=finer * from[axis].max(to[axis]);
+            let nodes: Vec<[usize; 2]> = span(0).flat_map(|row| span(1).map(move |column| [row, column])).collect();
+            format!("{{ nodes = {nodes:?}, path = {:?} }}", keys(path))
+        };
+        let ball = self.ball.iter().map(|(centre, radius, path)| {
+            format!(
+                "obstacle = [{{ sphere = {{ center = {:?}, radius = {radius:?} }}, friction = 0.3, path = {:?} }}]\n",
+                list(centre),
+                keys(path)
+            )
+        });
+        let (Grid { columns, rows }, [down, across]) = (self.grid(finer), self.directions.each_ref().map(list));
+        Scene::from_toml(&format!(
+            "{}gravity = {:?}\ncloth = {{ size = {:?}, grid = [{columns}, {rows}], origin = {:?}, across = {across:?}, down = {down:?} }}\n\
+             grip = [{}]\nair = {{ gusts = {:?}, normal_drag = {:?}, tangent_drag = {:?} }}\n{}{more}",
+            self.stuff.to_toml(),
+            list(&self.gravity),
+            [self.size[1], self.size[0]],
+            list(&self.origin),
+            self.grips.iter().map(grip).collect::<Vec<_>>().join(", "),
+            keys(&self.wind),
+            self.drags[0],
+            self.drags[1],
+            ball.collect::<String>(),
+        ))
+    }
+}
+
+/// The same motion in other words: its nodes renumbered, and all of it turned, mirrored and scaled.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Symmetry {
+    /// Whether rows and columns are counted from the other end, and whether they then swap.
+    flips: [bool; 2],
+    swaps: bool,
+    /// Gravity and wind turn and scale too. Time stays, so stiffnesses and drag scale as their units say.
+    turn: Matrix3<f64>,
+    scale: f64,
+}
+
+impl Symmetry {
+    pub fn none() -> Self {
+        Self { flips: [false; 2], swaps: false, turn: Matrix3::identity(), scale: 1.0 }
+    }
+
+    pub fn random(random: &mut ChaCha8Rng) -> Self {
+        let turn = Rotation3::new(direction(random) * random.random_range(0.0..TAU / 2.0)).into_inner();
+        Self {
+            flips: random.random(),
+            swaps: random.random(),
+            turn: if random.random() { -turn } else { turn },
+            scale: between(random, 0.8, 1.25),
+        }
+    }
+
+    pub fn vector(&self, vector: Point) -> Point {
+        self.turn * vector * self.scale
+    }
+
+    fn pair<T>(&self, [a, b]: [T; 2]) -> [T; 2] {
+        if self.swaps { [b, a] } else { [a, b] }
+    }
+
+    fn place(&self, grid: Grid, place: [usize; 2]) -> [usize; 2] {
+        self.pair(
+            [0, 1].map(
+                |axis| if self.flips[axis] { [grid.rows, grid.columns][axis] - 1 - place[axis] } else { place[axis] },
+            ),
+        )
+    }
+
+    /// What a `grid` has at each node, in the new order.
+    pub fn renumbered<T: Clone>(&self, grid: Grid, values: &[T]) -> Vec<T> {
+        let (mut renumbered, [_, columns]) = (values.to_vec(), self.pair([grid.rows, grid.columns]));
+        for (value, [row, column]) in values.iter().zip(grid.places().map(|place| self.place(grid, place))) {
+            renumbered[row * columns + column] = value.clone();
+        }
+        renumbered
+    }
+
+    pub fn recipe(&self, recipe: &Recipe) -> Recipe {
+        let (stuff, scale) = (&recipe.stuff, self.scale);
+        let keys = |keys: &Keys| keys.iter().map(|&(time, at)| (time, self.vector(at))).collect();
+        let far_side = (0..2).filter(|&axis| self.flips[axis]).map(|axis| recipe.directions[axis] * recipe.size[axis]);
+        Recipe {
+            stuff: Stuff {
+                stretch: self.pair(stuff.stretch).map(|stretch| stretch * scale.powi(2)),
+                bend: self.pair(stuff.bend).map(|bend| bend * scale.powi(4)),
+                shear: stuff.shear * scale.powi(2),
+                ..stuff.clone()
+            },
+            size: self.pair(recipe.size).map(|side| side * scale),
+            nodes: self.pair(recipe.nodes),
+            directions: self.pair(
+                [0, 1].map(|axis| self.turn * recipe.directions[axis] * if self.flips[axis] { -1.0 } else { 1.0 }),
+            ),
+            origin: self.vector(recipe.origin + far_side.sum::<Point>()),
+            gravity: self.vector(recipe.gravity),
+            grips: recipe
+                .grips
+                .iter()
+                .map(|(ends, path)| (ends.map(|place| self.place(recipe.grid(1), place)), keys(path)))
+                .collect(),
+            wind: keys(&recipe.wind),
+            drags: [recipe.drags[0] / scale, recipe.drags[1]],
+            ball: recipe.ball.as_ref().map(|(centre, radius, path)| (self.vector(*centre), radius * scale, keys(path))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::course::seeded;
+
+    #[test]
+    fn a_symmetry_keeps_the_physics_true() {
+        for number in 0..6 {
+            let mut random = seeded(0, "test", number);
+            let stuff = Stuff::random(&mut random);
+            let (recipe, symmetry) =
+                (Recipe { ball: None, ..Recipe::random(&mut random, stuff, 1.0) }, Symmetry::random(&mut random));
+            let [first, second] = [recipe.clone(), symmetry.recipe(&recipe)].map(|recipe| {
+                let run =
+                    crate::simulate(&recipe.scene(1, "time = { frame = 0.01, frames = 20, substeps = 1 }").unwrap())
+                        .unwrap();
+                (run.points(0), run.points(20))
+            });
+            let moved = first.0.iter().zip(&first.1).map(|(start, end)| (end - start).norm()).fold(0.0, f64::max);
+            let expected = symmetry.renumbered(recipe.grid(1), &first.1).into_iter().map(|at| symmetry.vector(at));
+            // The air's triangles lean the other way on a renumbered grid, which is all that differs.
+            assert!(
+                expected.zip(second.1).all(|(expected, found)| (expected - found).norm() < 0.05 * moved),
+                "{number}"
+            );
+        }
+    }
+}

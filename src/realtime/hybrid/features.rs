@@ -1,0 +1,228 @@
+//! What the networks see of a node: its neighbourhood in its own frame, in units of a cell and of the
+//! load on the cloth. So they do not depend on where the cloth is, how it is turned, or its scale.
+
+use crate::material::{WARP, WEFT};
+use crate::realtime::lattice::Lattice;
+use crate::realtime::particles::WIND;
+use crate::realtime::stepping::Physics;
+use crate::realtime::table::{Cursor, Pass, Table, Vector, View, unrolled};
+use crate::realtime::wide::{Triple, Wide};
+use pulp::Simd;
+
+pub(crate) const FEATURES: usize = 64;
+/// Rows after the features: the warp's direction and the normal.
+pub(super) const ALONG: usize = FEATURES;
+pub(super) const NORMAL: usize = FEATURES + 3;
+pub(super) const ROWS: usize = FEATURES + 6;
+/// The feature that is 0 where the cloth is flat, and so has nothing that a finer grid would add, and near 1 elsewhere.
+pub(super) const GATE: usize = 0;
+/// The sum of squared angles round a node at which the gate is half open.
+const BENT: f32 = 0.02;
+/// Rows of [`Features::layout`]: for four neighbours 1 if there is one, and 1 if it is held; then how
+/// near the nearest grip is, and its direction in the grid; then the way out of a contact.
+const HELD: usize = 4;
+const GRIP: usize = 8;
+const CONTACT: usize = 11;
+const SHARED: usize = 8;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Features {
+    pub table: Table<ROWS>,
+    pub(super) layout: Table<14>,
+    /// The acceleration (m/s²) that gravity and the air put on the cloth.
+    pub load: f32,
+    /// Whether nothing holds or touches it.
+    pub is_loose: bool,
+    held: usize,
+}
+
+impl Features {
+    pub fn new(nodes: usize) -> Self {
+        Self { table: Table::new(nodes, 0), layout: Table::new(nodes, 0), load: 0.0, is_loose: true, held: usize::MAX }
+    }
+
+    pub fn contact(&self, node: usize) -> Vector {
+        self.layout.vector(CONTACT, node)
+    }
+
+    /// The warp's direction, the weft's and the normal.
+    pub fn axes(&self, node: usize) -> [Vector; 3] {
+        let (along, normal) = (self.table.vector(ALONG, node), self.table.vector(NORMAL, node));
+        [along, normal.cross(&along), normal]
+    }
+
+    fn find_layout(&mut self, physics: &Physics, lattice: &Lattice) {
+        let (grid, particles) = (lattice.grid, &physics.particles);
+        let is_held = |node: usize| !particles.is_free(node);
+        let held = (0..grid.nodes())
+            .filter(|&node| is_held(node))
+            .fold(0usize, |sum, node| sum.wrapping_mul(31).wrapping_add(node + 1));
+        if std::mem::replace(&mut self.held, held) != held {
+            for (node, place) in grid.places().enumerate() {
+                for (side, span) in [[1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().enumerate() {
+                    self.layout.set(side, node, f32::from(grid.beside(place, span).is_some()));
+                    self.layout.set(HELD + side, node, f32::from(grid.beside(place, span).is_some_and(is_held)));
+                }
+                let grips = grid.places().filter(|&other| is_held(grid.node(other)));
+                let ways = grips.map(|other| {
+                    Vector::new(1.0, other[0] as f32 - place[0] as f32, other[1] as f32 - place[1] as f32)
+                });
+                // Weighted, so that grips that are equally near count alike.
+                let (sum, total) = ways.fold((Vector::zeros(), 1e-30), |(sum, total), way| {
+                    let weight = way.norm_squared().powi(-3);
+                    (sum + way.normalize() * weight, total + weight)
+                });
+                self.layout.set_vector(GRIP, node, sum / total);
+            }
+        }
+        self.is_loose = held == 0;
+        (0..grid.nodes()).for_each(|node| self.layout.set_vector(CONTACT, node, Vector::zeros()));
+        for (node, away) in physics.contacts.iter().flat_map(|contacts| contacts.near()) {
+            self.layout.set_vector(CONTACT, node, away);
+            self.is_loose = false;
+        }
+    }
+
+    pub fn gate(&self, node: usize) -> f32 {
+        self.table.get(GATE, node)
+    }
+
+    /// Of the present state of a grid.
+    pub fn find(&mut self, physics: &mut Physics) {
+        physics.read_outside([physics.time; 2]);
+        physics.find_tangents();
+        let Some(lattice) = physics.lattice() else { return };
+        self.find_layout(physics, lattice);
+        let (particles, fabric, nodes) = (&physics.particles, &physics.fabric, physics.particles.nodes);
+        let (drag, cell) =
+            (physics.air.normal_drag / fabric.weight, (lattice.lengths[WARP] * lattice.lengths[WEFT]).sqrt());
+        let through = |node: usize| {
+            (particles.traits.vector(WIND, node) - particles.velocity.vector(0, node))
+                .dot(&particles.normal.vector(0, node))
+        };
+        let load = physics.gravity.norm()
+            + drag * f64::from((0..nodes).map(|node| through(node).powi(2)).sum::<f32>()) / nodes as f64;
+        self.load = load as f32;
+        let (load, tension) = (load.max(1e-6), fabric.weight * load.max(1e-6) * cell);
+        let level = |ratio: f64, usual: f64| ((ratio / usual + 1e-3).ln() / 3.0).min(3.0) as f32;
+        let shared = [
+            level(fabric.stretch[WARP] / tension, 3e3),
+            level(fabric.stretch[WEFT] / tension, 3e3),
+            level(fabric.bend[WARP] / (tension * cell * cell), 0.03),
+            level(fabric.bend[WEFT] / (tension * cell * cell), 0.03),
+            level(fabric.shear[0] / tension, 300.0),
+            level(drag * cell, 0.3),
+            3.0 * level(lattice.lengths[WARP] / cell, 1.0),
+            3.0 * level(nodes as f64, 90.0),
+        ];
+        let pass = Neighbourhood {
+            position: particles.position.view(),
+            velocity: particles.velocity.view(),
+            normal: particles.normal.view(),
+            traits: particles.traits.view(),
+            segments: lattice.segments.view(),
+            layout: self.layout.view(),
+            next: [lattice.grid.columns, 1],
+            inverse_lengths: lattice.lengths.map(|length| length.recip() as f32),
+            tautness: fabric.stretch.map(|stretch| (0.2 * stretch / tension) as f32),
+            gravity: (physics.gravity / load).cast().into(),
+            mean_velocity: ((0..nodes).map(|node| particles.velocity.vector(0, node)).sum::<Vector>() / nodes as f32)
+                .into(),
+            slowness: (load * cell).sqrt().recip() as f32,
+            airiness: (drag / load).sqrt() as f32,
+            shared,
+        };
+        self.table.fill(nodes, &pass);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Neighbourhood<'a> {
+    position: View<'a, 3>,
+    velocity: View<'a, 3>,
+    normal: View<'a, 3>,
+    traits: View<'a, 9>,
+    segments: View<'a, 12>,
+    layout: View<'a, 14>,
+    next: [usize; 2],
+    inverse_lengths: [f32; 2],
+    /// What turns a strain into a tension against the load, a speed into a number, and an airspeed likewise.
+    tautness: [f32; 2],
+    slowness: f32,
+    airiness: f32,
+    gravity: [f32; 3],
+    mean_velocity: [f32; 3],
+    shared: [f32; SHARED],
+}
+
+/// About twice its argument near 0, and never beyond ±2.
+#[inline(always)]
+pub(super) fn squashed<S: Simd>(value: Wide<S>) -> Wide<S> {
+    value * 2.0 / (value.abs() + 1.0)
+}
+
+impl Pass<ROWS> for Neighbourhood<'_> {
+    const COST: usize = 8;
+
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, ROWS>) {
+        let (simd, Self { position, velocity, segments, layout, next, .. }) = (out.simd, *self);
+        let (here, moving, normal) =
+            (position.triple(simd, 0, at), velocity.triple(simd, 0, at), self.normal.triple(simd, 0, at));
+        let along = (segments.triple(simd, 0, at) + segments.triple(simd, 0, at.wrapping_sub(next[WARP]))).unit();
+        let (axes, mut bent) = ([along, normal.cross(along), normal], Wide::splat(simd, 0.0));
+        for side in 0..4 {
+            let (way, is_ahead, exists) = (side / 2, side % 2 == 0, layout.wide(simd, side, at));
+            let (other, beyond) = if is_ahead {
+                (at + next[way], at + next[way])
+            } else {
+                (at.wrapping_sub(next[way]), at.wrapping_sub(2 * next[way]))
+            };
+            let edge = (position.triple(simd, 0, other) - here) * (exists * self.inverse_lengths[way]);
+            let (strain, relative) =
+                ((edge.norm() - 1.0) * exists, (velocity.triple(simd, 0, other) - moving) * (exists * self.slowness));
+            let (rise, swerve) = (edge.dot(normal), edge.dot(axes[1 - way]));
+            let further =
+                segments.triple(simd, 3 * way, beyond).dot(normal) * exists * if is_ahead { 1.0 } else { -1.0 };
+            // The corner between this neighbour and the next one round.
+            let turned = [2, 3, 1, 0][side];
+            let corner =
+                if turned % 2 == 0 { other.wrapping_add(next[1 - way]) } else { other.wrapping_sub(next[1 - way]) };
+            let corner = (position.triple(simd, 0, corner) - here).dot(normal)
+                * exists
+                * layout.wide(simd, turned, at)
+                * self.inverse_lengths[way];
+            bent = bent + rise * rise + further * further + corner * corner + swerve * swerve;
+            let values = [
+                rise * 4.0,
+                swerve * 4.0,
+                further * 2.0,
+                corner * 2.0,
+                strain * 10.0,
+                strain * self.tautness[way],
+                relative.dot(normal) * 2.0,
+                relative.dot(axes[1 - way]) * 2.0,
+            ];
+            for (index, &value) in values.iter().enumerate() {
+                out.set(1 + 10 * side + index, squashed(value));
+            }
+            out.set(9 + 10 * side, (exists - 1.0) * 2.0);
+            out.set(10 + 10 * side, layout.wide(simd, HELD + side, at) * 2.0);
+        }
+        let airspeed = (self.traits.triple(simd, WIND, at) - moving) * Wide::splat(simd, self.airiness);
+        let own = (moving - Triple::splat(simd, self.mean_velocity)) * Wide::splat(simd, self.slowness);
+        unrolled!(for axis in [0, 1, 2] {
+            out.set(41 + axis, Triple::splat(simd, self.gravity).dot(axes[axis]) * 2.0);
+            out.set(44 + axis, squashed(airspeed.dot(axes[axis])));
+            out.set(47 + axis, squashed(own.dot(axes[axis])));
+            out.set(50 + axis, layout.triple(simd, CONTACT, at).dot(axes[axis]) * 2.0);
+            out.set(53 + axis, layout.wide(simd, GRIP + axis, at) * 2.0);
+        });
+        for (index, &value) in self.shared.iter().enumerate() {
+            out.set(FEATURES - SHARED + index, Wide::splat(simd, value));
+        }
+        out.set(GATE, bent / (bent + BENT));
+        out.set_triple(ALONG, along);
+        out.set_triple(NORMAL, normal);
+    }
+}

@@ -1,0 +1,61 @@
+//! The materials and grids that a network was trained on.
+
+use crate::Result;
+use crate::files::Weights;
+use crate::scene::SceneFile;
+
+const NAMES: [&str; 6] = [
+    "weight (kg/m²)",
+    "stretch over weight (m²/s²)",
+    "bending over weight (m⁴/s²)",
+    "shear over stretch",
+    "distance between nodes (m)",
+    "number of nodes along a side",
+];
+/// A value may be outside the range by this factor.
+const SLACK: f32 = 1.25;
+
+/// The lowest and the highest of each of [`NAMES`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Range(pub [[f32; 2]; 6]);
+
+impl Range {
+    /// That of one scene, between its warp and its weft.
+    pub fn of(scene: &SceneFile) -> Self {
+        let (yarns, grid) = (scene.material.yarns(), scene.grid());
+        let sheet = yarns.sheet();
+        let pairs = [
+            [sheet.weight; 2],
+            sheet.stretch.map(|stretch| stretch / sheet.weight),
+            sheet.bend.map(|bend| bend / sheet.weight),
+            sheet.stretch.map(|stretch| sheet.shear / stretch),
+            scene.pitch(&yarns),
+            [grid.columns as f64, grid.rows as f64],
+        ];
+        Self(pairs.map(|[a, b]| [a.min(b) as f32, a.max(b) as f32]))
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|index| {
+            [self.0[index][0].min(other.0[index][0]), self.0[index][1].max(other.0[index][1])]
+        }))
+    }
+
+    pub fn read(weights: &Weights) -> Result<Self> {
+        weights.values("range")?.as_chunks().0.try_into().map(Self).map_err(|_| weights.unfit("range"))
+    }
+
+    /// The first of a scene's values that lies outside, in words.
+    pub fn outlier(self, scene: &SceneFile) -> Option<String> {
+        let outside = |((name, [low, high]), own): ((&str, [f32; 2]), [f32; 2])| {
+            let value = own.into_iter().find(|value| !(low / SLACK..=high * SLACK).contains(value))?;
+            let [value, low, high] = [value, low, high].map(|number| crate::text::number(number.into(), 2));
+            Some(format!("the {name} is {value}, and training had {low} to {high}"))
+        };
+        NAMES.into_iter().zip(self.0).zip(Self::of(scene).0).find_map(outside)
+    }
+
+    pub(super) fn objection(self, scene: &SceneFile) -> Option<String> {
+        Some(format!("{}; the network is off, and `hybrid` runs as `realtime`", self.outlier(scene)?))
+    }
+}

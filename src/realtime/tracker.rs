@@ -1,0 +1,263 @@
+//! Keeping a running cloth on what a camera sees: a Kalman filter for the state, and a PID loop for one value.
+
+use super::Cloth;
+use crate::geometry::Point;
+use crate::scene::Parameter;
+use crate::{Error, Result, Scene};
+use nalgebra::{DMatrix, DVector};
+
+/// Errors at two places go together over this share of the cloth's longer side.
+const CORRELATION: f64 = 0.7;
+/// Keeps the fixed gain's interpolation smooth where markers lie close together.
+const NUGGET: f64 = 0.05;
+/// The steered value stays within e to the power of this, either way.
+const FURTHEST: f64 = 3.0;
+/// The change of its logarithm by which its effect is measured.
+const PROBE: f64 = 0.2;
+const BLEND: &str = "hybrid.blend";
+
+/// How far a [`Tracker`] trusts a sighting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Gain {
+    /// This share of each error is removed, from 0 to 1.
+    Fixed(f64),
+    /// The share follows from the variances, which the filter carries from sighting to sighting.
+    Covariance {
+        /// A marker's noise (m).
+        marker_noise: f64,
+        /// How far the model strays in one second (m).
+        model_noise: f64,
+    },
+}
+
+/// How a [`Tracker`] works.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TrackerOptions {
+    /// Default: a fixed gain of 0.8.
+    pub gain: Gain,
+    /// The key of a value to steer: `hybrid.blend`, or one of the air's or of a grid's stiffness or damping.
+    pub steers: Option<String>,
+    /// The proportional, integral and derivative gains, for each set of sightings. Default: 0.5, 0.1 and 0.3.
+    pub pid: [f64; 3],
+    /// Nothing is adapted while the RMS error is under this (m). Default: 0.
+    pub trigger: f64,
+}
+
+impl Default for TrackerOptions {
+    fn default() -> Self {
+        Self { gain: Gain::Fixed(0.8), steers: None, pid: [0.5, 0.1, 0.3], trigger: 0.0 }
+    }
+}
+
+/// Where a marker was seen.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting {
+    pub(super) nodes: [(usize, f64); 4],
+    pub(super) position: Point,
+}
+
+impl Sighting {
+    /// Of a marker on one of [`Cloth::vertices`], at `position` (m).
+    pub fn of_vertex(vertex: usize, position: [f64; 3]) -> Self {
+        Self { nodes: [1.0, 0.0, 0.0, 0.0].map(|weight| (vertex, weight)), position: position.into() }
+    }
+
+    fn mix(&self, of_node: impl Fn(usize) -> Point) -> Point {
+        self.nodes.iter().map(|&(node, weight)| of_node(node) * weight).sum()
+    }
+}
+
+/// The logarithm of a value over its start, and the loop that moves it.
+#[derive(Clone, Debug)]
+struct Steering {
+    /// `None` for α.
+    parameter: Option<Parameter>,
+    start: f64,
+    output: f64,
+    integral: f64,
+    last_error: f64,
+    /// The cloth after the last sightings, from which it is run again with another value.
+    earlier: Option<Cloth>,
+}
+
+/// Blends sightings of markers into a running [`Cloth`].
+#[derive(Clone, Debug)]
+pub struct Tracker {
+    options: TrackerOptions,
+    /// The nodes at rest, in units of the distance over which errors go together.
+    rest: Vec<Point>,
+    /// Of the state's error (m²), and the time that it holds for.
+    variance: f64,
+    time: Option<f64>,
+    steering: Option<Steering>,
+}
+
+impl Steering {
+    fn new(scene: &Scene, key: &str) -> Result<Self> {
+        let parameter = (key != BLEND)
+            .then(|| scene.value(key).and_then(|_| Ok(scene.parameters(&[key])?.remove(0))))
+            .transpose()?;
+        let start = parameter.as_ref().map_or(scene.file.hybrid.blend.unwrap_or(1.0), |parameter| parameter.value);
+        let is_elastic = [".stretch", ".bend", ".shear", ".damping"].iter().any(|name| key.contains(name))
+            && scene.file.cloth.mesh.is_none();
+        let can_change =
+            key.starts_with("air.") || is_elastic || (key == BLEND && scene.file.solver() == crate::Solver::Hybrid);
+        if !can_change || start == 0.0 {
+            return Err(Error::input(
+                "steers",
+                format!(
+                    "`{key}` cannot be steered; name the air's, a grid's stiffness or damping, or a hybrid's `{BLEND}`, and start it off 0"
+                ),
+            ));
+        }
+        Ok(Self { parameter, start, output: 0.0, integral: 0.0, last_error: 0.0, earlier: None })
+    }
+
+    fn apply(&self, cloth: &mut Cloth, output: f64) -> Result<()> {
+        let value = self.start * output.exp();
+        match &self.parameter {
+            Some(parameter) => {
+                let mut scene = cloth.scene().with_values(std::slice::from_ref(parameter), &[value])?;
+                if !parameter.key.starts_with("air.wind") {
+                    scene.file.air.wind = cloth.physics.air.wind;
+                }
+                cloth.physics.retune(&scene);
+            }
+            None => cloth.corrector.iter_mut().for_each(|corrector| corrector.blend = value as f32),
+        }
+        Ok(())
+    }
+
+    /// `error` is how far the logarithm seems to be off. The integral rests while the output is at a limit.
+    fn steer(&mut self, error: f64, [proportional, integral, derivative]: [f64; 3]) {
+        let highest = if self.parameter.is_some() { FURTHEST } else { -self.start.ln() };
+        let wanted = proportional * error + integral * (self.integral + error) + derivative * (error - self.last_error);
+        self.output = wanted.clamp(-FURTHEST, highest);
+        if self.output == wanted || (wanted - self.output) * error < 0.0 {
+            self.integral += error;
+        }
+        self.last_error = error;
+    }
+
+    /// How far the logarithm is off, if `share` of each earlier error in speed was removed.
+    fn error(&mut self, cloth: &Cloth, sightings: &[Sighting], share: f64) -> Result<f64> {
+        let Some(mut twin) = self.earlier.take().filter(|earlier| earlier.time() < cloth.time()) else {
+            return Ok(0.0);
+        };
+        self.apply(&mut twin, self.output + PROBE)?;
+        twin.physics.movers.follow(&cloth.physics.movers);
+        twin.advance(cloth.time() - twin.time())?;
+        let (mut along, mut square) = (0.0, 1e-18);
+        for sighting in sightings {
+            let [own, other] = [cloth, &twin].map(|cloth| sighting.mix(|node| cloth.physics.particles.at(node)));
+            let normal = sighting.mix(|node| cloth.physics.particles.normal.vector(0, node).cast());
+            let effect = (other - own).dot(&normal) / PROBE;
+            (along, square) = (along + effect * (sighting.position - own).dot(&normal), square + effect * effect);
+        }
+        // A steady error in acceleration leaves the filter 2 / share times what it makes in one interval.
+        Ok((0.5 * share * along / square).clamp(-0.5, 0.5))
+    }
+}
+
+impl Tracker {
+    /// A tracker for a cloth of this scene.
+    ///
+    /// # Errors
+    /// If an option is out of range, or the key is none that can be steered.
+    pub fn new(scene: &Scene, options: &TrackerOptions) -> Result<Self> {
+        let is_valid = match options.gain {
+            Gain::Fixed(share) => (0.0..=1.0).contains(&share),
+            Gain::Covariance { marker_noise, model_noise } => {
+                [marker_noise, model_noise].iter().all(|noise| noise.is_normal() && *noise > 0.0)
+            }
+        };
+        if !is_valid || !options.pid.iter().chain([&options.trigger]).all(|value| (0.0..f64::INFINITY).contains(value))
+        {
+            return Err(Error::input(
+                "tracker",
+                "a fixed gain is from 0 to 1, noises are above 0, and PID gains and the trigger are 0 or more",
+            ));
+        }
+        let (file, steering) =
+            (&scene.file, options.steers.as_deref().map(|key| Steering::new(scene, key)).transpose()?);
+        let rest = file.rest_points(&file.pose()).iter().map(|point| point / (CORRELATION * file.extent())).collect();
+        Ok(Self { options: options.clone(), rest, variance: 0.0, time: None, steering })
+    }
+
+    /// The steered value, in its key's unit.
+    pub fn value(&self) -> Option<f64> {
+        self.steering.as_ref().map(|steering| steering.start * steering.output.exp())
+    }
+
+    /// Moves the cloth towards the `sightings` of this instant. Only its normal direction is corrected,
+    /// since cloth hardly stretches, and never into an obstacle or at a grip. Returns the RMS error (m) before.
+    ///
+    /// # Errors
+    /// If a sighting is not finite or not on the cloth.
+    pub fn observe(&mut self, cloth: &mut Cloth, sightings: &[Sighting]) -> Result<f64> {
+        let (particles, count) = (&cloth.physics.particles, sightings.len());
+        let is_valid = |seen: &Sighting| {
+            seen.position.norm().is_finite() && seen.nodes.iter().all(|&(node, _)| node < particles.nodes)
+        };
+        if particles.nodes != self.rest.len() || !sightings.iter().all(is_valid) {
+            return Err(Error::input(
+                "sightings",
+                "each needs a finite position, and a vertex of the cloth that the tracker was made for",
+            ));
+        }
+        let misses: Vec<Point> =
+            sightings.iter().map(|seen| seen.position - seen.mix(|node| particles.at(node))).collect();
+        let error = crate::statistics::root_mean(misses.iter().map(Point::norm_squared));
+        if count == 0 || error <= self.options.trigger {
+            return Ok(error);
+        }
+        let interval = self.time.replace(cloth.time()).map_or(0.0, |last| cloth.time() - last);
+        let (share, noise) = match self.options.gain {
+            Gain::Fixed(share) => (share, NUGGET),
+            Gain::Covariance { marker_noise, model_noise } => {
+                self.variance += model_noise.powi(2) * interval;
+                (1.0, marker_noise.powi(2) / self.variance.max(1e-30))
+            }
+        };
+        let places: Vec<Point> = sightings.iter().map(|seen| seen.mix(|node| self.rest[node])).collect();
+        let correlations = |place: &Point| {
+            DVector::from_iterator(count, places.iter().map(|other| (-(place - other).norm_squared()).exp()))
+        };
+        let matrix = DMatrix::from_columns(&places.iter().map(correlations).collect::<Vec<_>>())
+            + DMatrix::identity(count, count) * noise;
+        let Some(factor) = matrix.cholesky() else { return Ok(error) };
+        let explained = share * self.rest.iter().map(correlations).map(|row| row.dot(&factor.solve(&row))).sum::<f64>()
+            / self.rest.len() as f64;
+        self.variance *= 1.0 - explained;
+        // The share for the speed that goes with this share for the position, after Benedict and Bordner.
+        let of_speed = explained / (2.0 - explained);
+        if let Some(steering) = &mut self.steering {
+            let error = steering.error(cloth, sightings, of_speed * explained)?;
+            steering.steer(error, self.options.pid);
+            steering.apply(cloth, steering.output)?;
+        }
+        let physics = &mut cloth.physics;
+        let normal = |node: usize| physics.particles.normal.vector(0, node).cast::<f64>();
+        let weights = factor.solve(&DVector::from_iterator(
+            count,
+            sightings.iter().zip(&misses).map(|(seen, miss)| share * miss.dot(&seen.mix(normal))),
+        ));
+        let mut moves: Vec<Point> = self
+            .rest
+            .iter()
+            .enumerate()
+            .map(|(node, place)| normal(node) * correlations(place).dot(&weights))
+            .collect();
+        physics.restrain(&mut moves);
+        for (node, by) in moves.iter().enumerate() {
+            physics.particles.position.add(0, node, by.cast());
+            physics.particles.velocity.add(0, node, (by * of_speed / interval.max(1e-2)).cast());
+        }
+        physics.pull(None);
+        cloth.read_vertices();
+        self.steering.iter_mut().for_each(|steering| steering.earlier = Some(cloth.clone()));
+        Ok(error)
+    }
+}
