@@ -81,7 +81,7 @@ pub use fit::{
     Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
 };
 pub use gradient_check::{GradientCheck, check_gradients};
-pub use learn::{Lesson, TrainOptions, train};
+pub use learn::{Guess, GuessOptions, Lesson, PreviewOptions, TrainOptions, guess, preview, train};
 pub use material::{Draft, Sheet};
 pub use realtime::{Cloth, Gain, Sighting, Tracker, TrackerOptions};
 pub use scene::{Axis, Overrides, Scene, Solver, Unit};

@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use super::learning::{Guessing, Training};
 use super::weaving::{Corrugation, Growth, parse_pixels};
 use clap::{Args, Parser};
 use std::path::PathBuf;
@@ -58,6 +59,11 @@ pub enum Command {
         /// Race this many starts as a batch, and fit the best
         #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
         starts: u32,
+        /// Start from a network's guess, unless the scene's own values score better
+        #[arg(long, help_heading = "Guess")]
+        guess: bool,
+        #[command(flatten, next_help_heading = "Guess")]
+        guessing: Guessing,
     },
     /// Learn the forces or grip paths that the scene's `control` table asks for
     Control {
@@ -143,7 +149,31 @@ pub enum Command {
         port: u16,
     },
     /// Train the networks that are built in, or fine-tune the hybrid solver for one fabric
-    Train(super::learning::Training),
+    Train(Training),
+    /// Guess a material at once, from takes, pictures or both
+    Guess {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// Takes of the scene
+        #[arg(value_name = "RECORDING")]
+        recordings: Vec<PathBuf>,
+        #[command(flatten)]
+        guessing: Guessing,
+    },
+    /// Generate a hanging cloth's motion with a network, without simulating it
+    Preview {
+        #[command(flatten)]
+        scene: SceneSource,
+        /// A .csv, .png, .gif or .glb file, or a folder for one OBJ a frame
+        #[arg(long, value_name = "FILE", default_value = "preview.gif")]
+        out: PathBuf,
+        /// A preview.safetensors from `yarnfit train` [default: the built-in one]
+        #[arg(long, value_name = "FILE")]
+        weights: Option<PathBuf>,
+        /// Of the generator's noise
+        #[arg(long, value_name = "N", default_value = "0")]
+        seed: u64,
+    },
     /// Compare a GPU's results with the CPU's, and measure its speed
     CheckDevice {
         /// What to check
@@ -193,7 +223,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct SceneSource {
-    /// The scene file (TOML), or a built-in scene: banner, cape, curtain or skirt
+    /// The scene file (TOML), or a built-in scene: banner, cape, curtain, skirt or swatch
     #[arg(value_name = "SCENE")]
     pub path: PathBuf,
     /// Use this material file or preset (silk, cotton, denim, leather, flannel)

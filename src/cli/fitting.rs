@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
-use yarnfit::{ControlOptions, Device, FitOptions, Progress, Recording, Scene, Solver, Stop};
+use yarnfit::{ControlOptions, Device, FitOptions, GuessOptions, Progress, Recording, Scene, Solver, Stop};
 
 /// What shells report for a command that Ctrl-C ended.
 pub const INTERRUPTED: u8 = 130;
@@ -37,8 +37,20 @@ fn load_for(source: &SceneSource, out: &Path) -> Result<Scene, Refusal> {
     Ok(scene)
 }
 
-pub fn fit(source: &SceneSource, recordings: &[PathBuf], options: FitOptions, out: &Path) -> Outcome {
-    run(&load_for(source, out)?, &load_recordings(recordings)?, options, out)
+pub fn fit(
+    source: &SceneSource,
+    recordings: &[PathBuf],
+    mut options: FitOptions,
+    guess: Option<GuessOptions>,
+    out: &Path,
+) -> Outcome {
+    let (scene, recordings) = (load_for(source, out)?, load_recordings(recordings)?);
+    if let Some(guess) = guess.map(|options| yarnfit::guess(&scene, &recordings, &options)).transpose()? {
+        warn(&guess.warnings);
+        eprint!("{guess}");
+        options.other_start = Some(guess.scene);
+    }
+    run(&scene, &recordings, options, out)
 }
 
 pub fn control(source: &SceneSource, out: &Path) -> Outcome {

@@ -1,15 +1,15 @@
-//! `train` and `play`.
+//! `train`, `guess`, `preview` and `play`.
 
 use super::arguments::SceneSource;
 use super::fitting::{INTERRUPTED, stop_on_ctrl_c};
-use super::outputs::{check_output, print};
-use super::{Outcome, load_scene, use_threads};
+use super::outputs::{Format, check_output, print, warn};
+use super::{Outcome, load_recordings, load_scene, use_threads};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use yarnfit::{Error, Lesson, Overrides, Player, Recording, Scene, TrainOptions};
+use yarnfit::{Error, GuessOptions, Lesson, Overrides, Player, PreviewOptions, Recording, Scene, TrainOptions};
 
 #[derive(Debug, Args)]
 pub struct Training {
@@ -31,9 +31,15 @@ pub struct Training {
     /// Scales the data and the number of updates
     #[arg(long, value_name = "FACTOR", default_value = "1")]
     effort: f64,
-    /// Leave parts out, to measure what they buy
+    /// Switch parts the other way, to measure what they buy
     #[arg(long, value_name = "PART", value_delimiter = ',')]
-    without: Vec<String>,
+    vary: Vec<String>,
+    /// Train the picture encoder too, which needs ResNet-18
+    #[arg(long)]
+    pictures: bool,
+    /// A folder with ResNet-18's model.safetensors [default: fetch timm/resnet18.a1_in1k]
+    #[arg(long, value_name = "DIR", requires = "pictures")]
+    resnet: Option<PathBuf>,
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -43,8 +49,9 @@ pub fn train(training: Training) -> Outcome {
     use_threads(training.threads)?;
     check_output(&training.out, true, [])?;
     let mut options = TrainOptions::default();
-    (options.lessons, options.seed, options.effort, options.without) =
-        (training.only, training.seed, training.effort, training.without);
+    (options.lessons, options.seed, options.effort, options.vary) =
+        (training.only, training.seed, training.effort, training.vary);
+    (options.pictures, options.resnet) = (training.pictures, training.resnet);
     options.material = training.material.map(|name| Scene::of_material(&name, &Overrides::default())).transpose()?;
     let take = |[scene, recording]: &[PathBuf; 2]| Ok((Scene::load(scene)?, Recording::load(recording)?));
     options.recordings = training.recording.as_chunks().0.iter().map(take).collect::<yarnfit::Result<_>>()?;
@@ -58,7 +65,8 @@ pub fn train(training: Training) -> Outcome {
         shown.set_length(all as u64);
         shown.set_position(done as u64);
         if done == all || (shown.is_hidden() && done % all.div_ceil(5) == 0) {
-            shown.suspend(|| eprintln!("{activity}: {done} of {all}, after {:.0?}", shown.elapsed()));
+            let line = format!("{activity}: {done} of {all}, after {:.0?}", shown.elapsed());
+            shown.suspend(|| eprintln!("{line}"));
         }
     }));
     let outcome = yarnfit::train(&training.out, &options);
@@ -77,5 +85,47 @@ pub fn play(source: &SceneSource, port: u16) -> Outcome {
     eprintln!("Open this in a browser; Ctrl-C ends it.");
     print(&player.url())?;
     player.serve();
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(Debug, Args)]
+pub struct Guessing {
+    /// A picture of the fabric as the built-in scene `swatch` shows it; may be repeated
+    #[arg(long, value_name = "PNG")]
+    picture: Vec<PathBuf>,
+    /// A folder with ResNet-18's model.safetensors [default: fetch timm/resnet18.a1_in1k]
+    #[arg(long, value_name = "DIR", requires = "picture")]
+    resnet: Option<PathBuf>,
+    /// A guess.safetensors from `yarnfit train` [default: the built-in one]
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+}
+
+impl Guessing {
+    pub fn is_asked_for(&self) -> bool {
+        !self.picture.is_empty() || self.weights.is_some()
+    }
+
+    pub fn options(self) -> GuessOptions {
+        let mut options = GuessOptions::default();
+        (options.pictures, options.resnet, options.weights) = (self.picture, self.resnet, self.weights);
+        options
+    }
+}
+
+pub fn guess(source: &SceneSource, recordings: &[PathBuf], guessing: Guessing) -> Outcome {
+    let guess = yarnfit::guess(&load_scene(source)?, &load_recordings(recordings)?, &guessing.options())?;
+    warn(&guess.warnings);
+    print(guess.to_string().trim_end())
+}
+
+pub fn preview(source: &SceneSource, weights: Option<PathBuf>, seed: u64, out: &Path) -> Outcome {
+    let (format, scene, mut options) = (Format::of(out)?, load_scene(source)?, PreviewOptions::default());
+    check_output(out, format == Format::ObjFrames, [source.path.as_path()])?;
+    (options.weights, options.seed) = (weights, seed);
+    let trajectory = yarnfit::preview(&scene, &options)?;
+    warn(trajectory.warnings());
+    format.save(&trajectory, out)?;
+    eprintln!("wrote {} (generated frames: {})", out.display(), trajectory.frames().len());
     Ok(ExitCode::SUCCESS)
 }

@@ -30,6 +30,8 @@ fn run(command: Command) -> Outcome {
     match command {
         Command::Demo { out, machine } => fitting::demo(&out, &start(&machine)?, machine.solver),
         Command::Train(training) => learning::train(training),
+        Command::Guess { scene, recordings, guessing } => learning::guess(&scene, &recordings, guessing),
+        Command::Preview { scene, out, weights, seed } => learning::preview(&scene, weights, seed, &out),
         Command::Play { scene, port } => learning::play(&scene, port),
         Command::Simulate { scene, along: Some(take), out, observe, gain, .. } if !observe.is_empty() => {
             track(&scene, &take, &observe, gain, &out)
@@ -41,10 +43,16 @@ fn run(command: Command) -> Outcome {
         Command::Weave { draft, json, out } => weaving::weave(&draft, json, out.as_deref()),
         Command::Pattern { sample, size, out, growth } => weaving::pattern(&sample, size, &growth, &out),
         Command::Corrugate { mesh, sample, out, corrugation } => weaving::corrugate(&mesh, &sample, &corrugation, &out),
-        Command::Fit { scene, recordings, out, validate, quick, starts } => {
+        Command::Fit { scene, recordings, out, validate, quick, starts, guess, guessing } => {
             let mut options = FitOptions::default();
             (options.validation, options.quick, options.starts) = (load_recordings(&validate)?, quick, starts as usize);
-            fitting::fit(&scene, &recordings, options, &out)
+            fitting::fit(
+                &scene,
+                &recordings,
+                options,
+                (guess || guessing.is_asked_for()).then(|| guessing.options()),
+                &out,
+            )
         }
         Command::Control { scene, out } => fitting::control(&scene, &out),
         Command::Sweep { scene, recordings, vary, out } => sweep(&scene, &recordings, &vary, &out),

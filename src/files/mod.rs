@@ -7,7 +7,7 @@ mod weights;
 mod write;
 
 pub use bitmap::Bitmap;
-pub(crate) use bitmap::LONGEST_SIDE;
+pub(crate) use bitmap::{LONGEST_SIDE, decode_png};
 pub(crate) use document::{Document, FORMAT_VERSION, deserialize, parse_assignment, set_key};
 pub(crate) use read::{decode, read_bytes, read_text};
 pub(crate) use weights::Weights;

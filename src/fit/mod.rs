@@ -49,6 +49,8 @@ pub struct FitOptions {
     /// With more than one, that many starts race as a batch and the best is fitted. They are the
     /// scene's and others within `fit.bounds`, or within a factor of 4.5 where there are none.
     pub starts: usize,
+    /// The fit starts from this scene's free values if they score better, as from [`guess`](crate::guess()).
+    pub other_start: Option<Scene>,
     /// Raise this to end the fit early, with the best result so far.
     pub stop: Option<Arc<AtomicBool>>,
     /// Told of each iteration and of each new activity.
@@ -74,6 +76,8 @@ pub struct Fit {
     pub scene: Scene,
     /// The values, their intervals, and how the fit went.
     pub report: Report,
+    /// How many runs of a take the search made, with or without derivatives.
+    pub rollouts: usize,
     pub(crate) comparisons: Vec<Comparison>,
 }
 

@@ -9,7 +9,7 @@ use crate::statistics::{quantile, root_mean};
 use crate::{Error, Result};
 use nalgebra::DVector;
 use rayon::prelude::*;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// No measurement or model is trusted below this share of the motion.
 const NOISE_FLOOR: f64 = 1e-5;
@@ -93,6 +93,7 @@ pub(super) struct Objective<'a> {
     /// The RMS distance of the markers from where they start (m).
     pub motion: f64,
     pub stop: Option<&'a AtomicBool>,
+    pub rollouts: AtomicUsize,
 }
 
 /// Takes each marker's mean out of `values`, of which every observation has `width`.
@@ -130,7 +131,7 @@ impl<'a> Objective<'a> {
         let axis_weights =
             Point::from(scene.file.recording.noise.unwrap_or([1.0; 3])).map(f64::recip).normalize() * 3f64.sqrt();
         let motion = root_mean(takes.iter().flat_map(|take| take.squared_moves(take.end())));
-        Ok(Self { scene, space, takes, setups, axis_weights, motion, stop })
+        Ok(Self { scene, space, takes, setups, axis_weights, motion, stop, rollouts: AtomicUsize::new(0) })
     }
 
     /// The least noise (m) that any residual is taken to have.
@@ -169,6 +170,7 @@ impl<'a> Objective<'a> {
                 },
             )
         };
+        self.rollouts.fetch_add(self.takes.len() * values.len() / self.space.len(), Ordering::Relaxed);
         // Collected in order first, so that the error reported does not depend on the threads.
         self.takes.par_iter().zip(&self.setups).with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()
     }

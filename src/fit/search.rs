@@ -5,7 +5,7 @@ use super::objective::{Evaluation, Loss, Objective, Stage};
 use super::uncertainty::{COVERAGE, deviations};
 use super::{FitOptions, Iteration, Progress, Stop, lbfgs, lm, starts};
 use crate::capture::Point;
-use crate::scene::Method;
+use crate::scene::{Method, Scene};
 use crate::statistics::root_mean;
 use crate::{Error, Result};
 use nalgebra::DVector;
@@ -185,6 +185,7 @@ impl<'a> Search<'a> {
         announce(self.options, "choosing a time step", &[]);
         let is_step_fixed = self.objective.scene.file.time.substeps.is_some();
         self.begin(is_step_fixed)?;
+        self.options.other_start.iter().try_for_each(|scene| self.try_start(scene))?;
         if self.options.starts > 1 {
             announce(self.options, &format!("racing {} starts", self.options.starts), &self.history);
             let stages = self.windows().into_iter().map(|window| Stage { window, ..self.current.stage });
@@ -209,6 +210,26 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Moves to the values of `scene`, if they are within the bounds and score better.
+    fn try_start(&mut self, scene: &Scene) -> Result<()> {
+        let (objective, space) = (self.objective, self.objective.space);
+        let values = space
+            .parameters
+            .iter()
+            .zip(&space.coordinates)
+            .map(|(parameter, coordinate)| Ok(coordinate.of(scene.value(&parameter.key)?)));
+        match objective.evaluate(&space.clamp(&values.collect::<Result<Vec<_>>>()?.into()), self.current.stage) {
+            Ok(other) if other.loss(objective.loss_for(&other)) < self.history[0].loss => self.accept(other),
+            Ok(_) | Err(Error::Diverged { .. }) => {
+                self.warnings.push(
+                    "the guess scored no better than the scene's own values, so the fit started from those".to_owned(),
+                );
+                Ok(())
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// The windows to fit in turn, ending with the whole takes.

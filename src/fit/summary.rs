@@ -159,7 +159,8 @@ pub(super) fn summarise(
     recordings: &[Recording],
     options: &FitOptions,
 ) -> Result<Fit> {
-    let (space, last) = (objective.space, &outcome.last);
+    let (space, last, rollouts) =
+        (objective.space, &outcome.last, objective.rollouts.load(std::sync::atomic::Ordering::Relaxed));
     let scene = objective.scene.with_values(&space.parameters, &space.values(&last.z))?;
     let mut warnings: Vec<String> =
         objective.takes.iter().chain(&held_out).flat_map(|take| take.warnings.clone()).collect();
@@ -227,5 +228,5 @@ pub(super) fn summarise(
         keys,
         history: outcome.history,
     };
-    Ok(Fit { scene, report, comparisons })
+    Ok(Fit { scene, report, rollouts, comparisons })
 }

@@ -12,7 +12,16 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-const PARTS: [&str; 1] = ["augmentation"];
+/// What can be switched, and whether it is on by default.
+const PARTS: [(&str, bool); 7] = [
+    ("augmentation", true),
+    ("gru", false),
+    ("frame-wise", false),
+    ("adversarial", false),
+    ("perceptual", false),
+    ("cycle", false),
+    ("physical", false),
+];
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(20);
 const MOMENTA: [f64; 2] = [0.9, 0.99];
 
@@ -52,21 +61,22 @@ impl<'a> School<'a> {
         if !(1e-3..=100.0).contains(&options.effort) {
             return Err(Error::input("effort", "must be from 0.001 to 100"));
         }
-        if let Some(part) = options.without.iter().find(|part| !PARTS.contains(&part.as_str())) {
+        let names = PARTS.map(|(name, _)| name);
+        if let Some(part) = options.vary.iter().find(|part| !names.contains(&part.as_str())) {
             return Err(Error::input(
-                "without",
-                format!("`{part}` is no part; {}", crate::error::suggestion(part, &PARTS)),
+                "vary",
+                format!("`{part}` is no part; {}", crate::error::suggestion(part, &names)),
             ));
         }
         let takes: Vec<_> =
             options.recordings.iter().map(|(scene, take)| (scene.to_toml(), take.samples().count())).collect();
         let material = options.material.as_ref().map(|scene| scene.material_to_toml());
-        let settings = format!("{} {} {:?} {material:?} {takes:?}", options.seed, options.effort, options.without);
+        let settings = format!("{} {} {:?} {material:?} {takes:?}", options.seed, options.effort, options.vary);
         Ok(Self { folder, options, fingerprint: hash(&settings).to_le_bytes().map(f32::from).into() })
     }
 
     pub fn uses(&self, part: &str) -> bool {
-        !self.options.without.iter().any(|other| other == part)
+        PARTS.contains(&(part, true)) != self.options.vary.iter().any(|other| other == part)
     }
 
     pub fn scaled(&self, count: usize) -> usize {

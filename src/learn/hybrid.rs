@@ -22,11 +22,14 @@ use std::sync::Arc;
 const EPISODES: usize = 320;
 /// A node wrinkles where the fine cloth bulges by this share of a cell.
 const WRINKLE: f32 = 0.01;
-/// The network is differentiated at one tick in this many, since neighbouring ticks say nearly the same.
-const STRIDE: usize = 10;
+/// Ticks of a rollout at which the network is differentiated; neighbouring ones say nearly the same.
+const SAMPLED: usize = 7;
+/// Ticks for which a rollout that was led runs free, and the rate (1/s) at which it is led.
+const WINDOW: usize = 42;
+const LEADING: f32 = 20.0;
 /// Of the student's losses: the position after a rollout, the teacher's change of velocity, its give
 /// under compressive strain, and its classes at [`TEMPERATURE`].
-const WEIGHTS: [f64; 4] = [1.0, 1.0, 0.3, 0.1];
+const WEIGHTS: [f64; 4] = [1.0, 3.0, 1.0, 0.1];
 const TEMPERATURE: f64 = 2.0;
 
 struct Lessons<'a> {
@@ -53,6 +56,16 @@ fn plain_error(task: &Task) -> Result<f64> {
         squares.extend(misses(task, tick, &physics).iter().map(Point::norm_squared));
     }
     Ok(crate::statistics::root_mean(squares).powi(2) + (0.01 * task.scene.file.shortest_pitch()).powi(2))
+}
+
+/// Pulls each node towards its target for one tick, as a damped spring does.
+fn lead(task: &Task, tick: usize, physics: &mut Physics) {
+    let targets = task.targets[tick].iter().zip(&task.targets[tick + 1]).enumerate();
+    for (node, ((_, next), (_, after))) in targets {
+        let (velocity, wanted) = (physics.particles.velocity.vector(0, node), (after - next) / TICK);
+        let miss: Vector = (next - wanted * TICK - physics.particles.at(node)).cast();
+        physics.correction[node] += miss * (LEADING * LEADING) + (wanted.cast() - velocity) * (1.5 * LEADING);
+    }
 }
 
 fn softened(logits: &Tensor) -> Result<Tensor> {
@@ -84,13 +97,25 @@ impl Lessons<'_> {
         corrector.objection = None;
         let (mut physics, mut ticks, mut all_misses) =
             (Physics::new(&task.scene, task.take.as_ref())?, Vec::new(), Vec::new());
-        for tick in 0..task.targets.len() {
+        // A rollout that has gone another way at some fold has nothing to learn from the truth. So most are led
+        // along it at first, and then let go for a while.
+        let is_led = task.take.is_none() && random.random_bool(0.8);
+        let first =
+            if is_led { random.random_range(0..task.targets.len() - WINDOW / 2).saturating_sub(WINDOW / 2) } else { 0 };
+        let window = first..if is_led { first + WINDOW } else { task.targets.len() };
+        for tick in 0..first {
+            corrector.correct(&mut physics);
+            lead(task, tick, &mut physics);
+            physics.advance(TICK)?;
+        }
+        for tick in window.clone() {
             ticks.push(Recorded::tick(&mut corrector, &mut physics)?);
             all_misses.push(misses(task, tick, &physics));
         }
+        let plain = if is_led { 0.1 * plain } else { plain };
         let (nodes, count) = (physics.particles.nodes, all_misses.iter().map(Vec::len).sum::<usize>());
         let error = crate::statistics::root_mean(all_misses.iter().flatten().map(Point::norm_squared)).powi(2);
-        let seeds = task.targets.iter().zip(&all_misses).map(|(targets, misses)| {
+        let seeds = task.targets[window].iter().zip(&all_misses).map(|(targets, misses)| {
             let mut seeds = vec![Vector::zeros(); nodes];
             for ((mix, _), miss) in targets.iter().zip(misses) {
                 mix.iter().for_each(|&(node, weight)| {
@@ -102,12 +127,13 @@ impl Lessons<'_> {
         let gradients = pull_back(&ticks, &seeds.collect::<Vec<_>>());
 
         let (mut inputs, mut slopes, mut classes) = (Vec::new(), Vec::new(), Vec::new());
-        for tick in (random.random_range(0..STRIDE.min(ticks.len()))..ticks.len()).step_by(STRIDE) {
+        let stride = ticks.len().div_ceil(SAMPLED);
+        for tick in (random.random_range(0..stride)..ticks.len()).step_by(stride) {
             let features = &ticks[tick].corrector.features;
             for (node, gradient) in gradients[tick].iter().enumerate() {
                 inputs.extend((0..FEATURES).map(|row| features.table.get(row, node)));
-                slopes.extend(gradient.map(|slope| slope * STRIDE as f32));
-                let wrinkles = task.bulges.get(tick).is_none_or(|bulges| bulges[node] > WRINKLE);
+                slopes.extend(gradient.map(|slope| slope * stride as f32));
+                let wrinkles = task.bulges.get(first + tick).is_none_or(|bulges| bulges[node] > WRINKLE);
                 classes.push(if features.contact(node) == Vector::zeros() { u32::from(wrinkles) } else { 2 });
             }
         }
@@ -131,12 +157,12 @@ impl Lessons<'_> {
                     .sum_all()?
             }
         };
-        Ok((loss, (error / plain).min(3.0) as f32))
+        Ok((loss, (error / (error + plain)) as f32))
     }
 
     fn teach(&self, course: &Course<'_>, start: &Weights, teacher: Option<&Weights>) -> Result<Weights> {
         let loss = |weights: &Weights, random: &mut ChaCha8Rng| match self.loss(weights, teacher, random) {
-            Err(Error::Diverged { .. }) => Ok((Tensor::new(0f32, &Device::Cpu)?, 3.0)),
+            Err(Error::Diverged { .. }) => Ok((Tensor::new(0f32, &Device::Cpu)?, 1.0)),
             other => other,
         };
         self.with_range(&self.school.teach(course, start, loss)?)
@@ -175,10 +201,10 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
         (lessons.teach(&course("fine-tuning", 120, 1e-3), &start, None)?, detail)
     } else {
         let teacher =
-            lessons.teach(&course("teacher", 900, 2e-3), &untrained(school, "teacher", &[96, 96], &[32])?, None)?;
+            lessons.teach(&course("teacher", 1100, 1.5e-3), &untrained(school, "teacher", &[96, 96], &[32])?, None)?;
         teacher.save(&school.folder.join("teacher.safetensors"))?;
         let student = lessons.teach(
-            &course("student", 500, 6e-3),
+            &course("student", 500, 5e-3),
             &untrained(school, "student", &[32, 24], &[])?,
             Some(&teacher),
         )?;

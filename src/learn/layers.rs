@@ -13,6 +13,21 @@ pub(super) fn matrix(values: Vec<f32>, width: usize) -> Result<Tensor> {
 }
 
 impl Weights {
+    pub(super) fn with(&self, more: &Self) -> Self {
+        Self {
+            name: self.name.clone(),
+            tensors: self.tensors.clone().into_iter().chain(more.tensors.clone()).collect(),
+        }
+    }
+
+    /// The same numbers, through which no gradient reaches the weights.
+    pub(super) fn frozen(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            tensors: self.tensors.iter().map(|(key, tensor)| (key.clone(), tensor.detach())).collect(),
+        }
+    }
+
     /// Uniform within `±limit`.
     pub(super) fn draw(&mut self, key: String, shape: &[usize], limit: f32, random: &mut ChaCha8Rng) -> Result<()> {
         let values: Vec<f32> = (0..shape.iter().product()).map(|_| limit * random.random_range(-1.0..1.0)).collect();

@@ -1,11 +1,21 @@
 //! Networks and their training. It is seeded throughout, and goes on from where it was interrupted.
 
+mod conditions;
 mod course;
 mod detail;
+mod encoders;
 mod episodes;
+mod generator;
+mod guess;
 mod hybrid;
 mod layers;
+mod motion;
+mod pictures;
+mod preview;
 mod recipe;
+
+pub use guess::{Guess, GuessOptions, guess};
+pub use preview::{PreviewOptions, preview};
 
 use crate::{Recording, Result, Scene};
 use course::School;
@@ -39,8 +49,12 @@ pub struct TrainOptions {
     pub material: Option<Scene>,
     /// Takes with their scenes, which the hybrid network learns from too.
     pub recordings: Vec<(Scene, Recording)>,
-    /// Parts to leave out, for measuring what they buy. `docs/learning.md` names them.
-    pub without: Vec<String>,
+    /// Parts to switch the other way, for measuring what they buy. `docs/learning.md` names them.
+    pub vary: Vec<String>,
+    /// Trains the picture encoder too, which needs ResNet-18.
+    pub pictures: bool,
+    /// See [`GuessOptions::resnet`].
+    pub resnet: Option<std::path::PathBuf>,
     /// Raise this to save a checkpoint and end with [`Error::Interrupted`](crate::Error::Interrupted).
     pub stop: Option<Arc<AtomicBool>>,
     /// Told what is being done, and how many of how many steps of it.
@@ -56,7 +70,9 @@ impl Default for TrainOptions {
             effort: 1.0,
             material: None,
             recordings: Vec::new(),
-            without: Vec::new(),
+            vary: Vec::new(),
+            pictures: false,
+            resnet: None,
             stop: None,
             progress: None,
         }
@@ -87,6 +103,12 @@ pub fn train(folder: impl AsRef<Path>, options: &TrainOptions) -> Result<()> {
     };
     if is_wanted(Lesson::Hybrid) {
         hybrid::train(&school)?;
+    }
+    if is_wanted(Lesson::Guess) {
+        guess::train(&school)?;
+    }
+    if is_wanted(Lesson::Preview) {
+        generator::train(&school)?;
     }
     Ok(())
 }

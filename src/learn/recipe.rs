@@ -84,7 +84,7 @@ pub(super) struct Recipe {
     pub size: [f64; 2],
     pub nodes: [usize; 2],
     pub directions: [Point; 2],
-    origin: Point,
+    pub origin: Point,
     pub gravity: Point,
     /// The first and the last `[row, column]` of a straight run of nodes, and its path.
     pub grips: Vec<([[usize; 2]; 2], Keys)>,

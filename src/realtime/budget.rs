@@ -62,7 +62,11 @@ impl ShearLaw {
     pub fn stress<S: Simd>(self, cosine: Wide<S>, damped: Wide<S>) -> Wide<S> {
         let (Self([at_rest, first, second], last), [near, far]) = (self, [KNOTS[0] as f32, KNOTS[1] as f32]);
         let mut stress = cosine * last;
-        for (value, slope) in [(cosine.at_most(near).at_least(-near), first), (cosine.at_most(far).at_least(-far), second), (damped, at_rest)] {
+        for (value, slope) in [
+            (cosine.at_most(near).at_least(-near), first),
+            (cosine.at_most(far).at_least(-far), second),
+            (damped, at_rest),
+        ] {
             stress = stress.plus_scaled(value, slope);
         }
         stress

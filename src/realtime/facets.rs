@@ -3,7 +3,7 @@
 
 use super::budget::{Fabric, Rates, ShearLaw};
 use super::particles::Particles;
-use super::table::{Cursor, Pass, Table, Vector, View, gather, unrolled};
+use super::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use super::wide::{BLOCK, Triple, Wide};
 use crate::geometry::{Beyond, Facet, Panel, Point};
 use crate::physics::hinge;
@@ -34,9 +34,9 @@ pub(super) struct Facets {
     /// Area times the shares of the membrane and of bending; and the damping.
     shares: Table<3>,
     state: Table<24>,
-    /// For each node, a range of `sources`, each a place in a stencil and its triangle.
+    /// For each node, a range of `sources`, each a place among the forces of the state.
     starts: Vec<usize>,
-    sources: Vec<[u32; 2]>,
+    sources: Vec<u32>,
     stretch: [f32; 2],
     bend: [f32; 3],
     shear: ShearLaw,
@@ -98,7 +98,8 @@ fn stiffness_sums(panel: &Panel, fabric: &Fabric) -> Vec<Rates> {
 impl Facets {
     pub fn new(panel: &Panel, fabric: &Fabric) -> Self {
         let (count, areas, sums) = (panel.facets.len(), panel.node_areas(), stiffness_sums(panel, fabric));
-        let (mut shape, mut sources) = (Table::new(count, 0), vec![Vec::new(); panel.points.len()]);
+        let (mut shape, state, mut sources) =
+            (Table::new(count, 0), Table::new(count, 0), vec![Vec::new(); panel.points.len()]);
         for (index, facet) in panel.facets.iter().enumerate() {
             let at = facet.stencil().map(|node| panel.points[node]);
             let [warp, weft] = facet.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second);
@@ -112,7 +113,9 @@ impl Facets {
                 set(REST + 3 * part, &[warp, weft, warp.cross(&weft)].map(|axis| axis.dot(&rest)));
                 set(HELD + 3 * part, held.as_slice());
             }
-            (0..).zip(facet.stencil()).for_each(|(slot, node)| sources[node].push([slot, index as u32]));
+            (0..)
+                .zip(facet.stencil())
+                .for_each(|(slot, node)| sources[node].push((3 * slot * state.stride() + index) as u32));
         }
         let worst = |nodes: &[usize], part: fn(&Rates) -> f64| {
             nodes.iter().map(|&node| part(&sums[node]) / (areas[node] * fabric.weight)).fold(0.0, f64::max)
@@ -136,7 +139,7 @@ impl Facets {
                 .any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_))),
             usual_rates: Rates { membrane: usual(|rates| rates.membrane), bending: usual(|rates| rates.bending) },
             shares: Table::new(count, 0),
-            state: Table::new(count, 0),
+            state,
             sources: sources.concat(),
             stretch: fabric.stretch.map(|stretch| stretch as f32),
             bend: hinge::stiffnesses(fabric.bend).map(|bend| bend as f32),
@@ -186,8 +189,8 @@ impl Facets {
                 damping,
             },
         );
-        let slots = std::array::from_fn(|slot| std::array::from_fn(|axis| self.state.row(FORCES + 3 * slot + axis)));
-        particles.force.fill(particles.nodes, &Sums { slots, starts: &self.starts, sources: &self.sources });
+        let axes = [0, 1, 2].map(|axis| self.state.rows_from(FORCES + axis));
+        particles.force.fill(particles.nodes, &Sums { axes, starts: &self.starts, sources: &self.sources });
     }
 
     pub fn find_normals(&self, Particles { position, normal, nodes, .. }: &mut Particles) {
@@ -218,11 +221,11 @@ impl Pass<24> for Triangles<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 24>) {
         let (simd, shape, (stretch, bend, shear)) = (out.simd, self.shape, self.laws);
-        let (zero, stencils) = (Triple::splat(simd, [0.0; 3]), &self.stencils[at..at + S::F32_LANES]);
-        let first = gather(simd, |lane| self.packed[stencils[lane][0] as usize]);
+        let (zero, mut rows) = (Triple::splat(simd, [0.0; 3]), [[[0.0; BLOCK]; 3]; 5]);
+        gather_edges(&self.stencils[at..at + S::F32_LANES], self.packed, &mut rows);
         let mut edges = [zero; 5];
         unrolled!(for edge in [0, 1, 2, 3, 4] {
-            edges[edge] = gather(simd, |lane| self.packed[stencils[lane][edge + 1] as usize]) - first;
+            edges[edge] = Triple::load(simd, &rows[edge]);
         });
         let Triple([membrane, bending, damping]) = self.shares.triple(simd, 0, at);
         let (damping, mut tangents, mut units, mut lengths) =
@@ -274,10 +277,10 @@ impl Pass<24> for Triangles<'_> {
 
 #[derive(Clone, Copy)]
 struct Sums<'a> {
-    /// Each is three rows of the state.
-    slots: [[&'a [f32]; 3]; 6],
+    /// The state, from the first force's row of each axis on.
+    axes: [&'a [f32]; 3],
     starts: &'a [usize],
-    sources: &'a [[u32; 2]],
+    sources: &'a [u32],
 }
 
 impl Pass<3> for Sums<'_> {
@@ -285,16 +288,35 @@ impl Pass<3> for Sums<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
-        let sum = |lane: usize| {
-            let sources = &self.sources[self.starts[at + lane]..self.starts[at + lane + 1]];
-            let mut sum = [0.0; 3];
-            for &[slot, facet] in sources {
-                unrolled!(for axis in [0, 1, 2] {
-                    sum[axis] += self.slots[slot as usize][axis][facet as usize];
-                });
+        let mut rows = [[0.0; BLOCK]; 3];
+        self.gather(&self.starts[at..=at + S::F32_LANES], &mut rows);
+        out.set_triple(0, Triple::load(out.simd, &rows));
+    }
+}
+
+impl Sums<'_> {
+    /// Not inlined, for the reason of [`gather_edges`].
+    #[inline(never)]
+    fn gather(&self, starts: &[usize], rows: &mut [[f32; BLOCK]; 3]) {
+        let [x, y, z] = self.axes;
+        for (lane, span) in starts.windows(2).enumerate().take(BLOCK) {
+            let mut sum = Vector::zeros();
+            for source in self.sources[span[0]..span[1]].iter().map(|&source| source as usize) {
+                sum += Vector::new(x[source], y[source], z[source]);
             }
-            Vector::from(sum)
-        };
-        out.set_triple(0, gather(out.simd, sum));
+            [rows[0][lane], rows[1][lane], rows[2][lane]] = sum.into();
+        }
+    }
+}
+
+/// Each stencil's five edges from its first node, one stencil a lane. Inlined into SIMD code this
+/// would become gather instructions, which many processors run far slower than plain loads.
+#[inline(never)]
+fn gather_edges(stencils: &[[u32; 6]], packed: &[Vector], rows: &mut [[[f32; BLOCK]; 3]; 5]) {
+    for (lane, stencil) in stencils.iter().enumerate().take(BLOCK) {
+        let first = packed[stencil[0] as usize];
+        for ([x, y, z], &node) in rows.iter_mut().zip(&stencil[1..]) {
+            [x[lane], y[lane], z[lane]] = (packed[node as usize] - first).into();
+        }
     }
 }

@@ -130,7 +130,9 @@ impl Pass<3> for Kick<'_> {
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
         let (simd, traits, velocity) = (out.simd, self.traits, out.triple(0));
         let (normal, exposure) = (self.normal.triple(simd, 0, at), traits.wide(simd, EXPOSURE, at) * self.seconds);
-        let acceleration = traits.triple(simd, ACCELERATION, at).plus(self.force.triple(simd, 0, at), traits.wide(simd, INVERSE_MASS, at));
+        let acceleration = traits
+            .triple(simd, ACCELERATION, at)
+            .plus(self.force.triple(simd, 0, at), traits.wide(simd, INVERSE_MASS, at));
         let airspeed: Triple<S> = traits.triple(simd, WIND, at) - velocity;
         let through = airspeed.dot(normal);
         // Drag brings a node to the wind's speed at most, however long the step.
@@ -152,6 +154,9 @@ struct Drift<'a> {
 impl Pass<3> for Drift<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
-        out.set_triple(0, out.triple(0).plus(self.velocity.triple(out.simd, 0, at), Wide::splat(out.simd, self.seconds)));
+        out.set_triple(
+            0,
+            out.triple(0).plus(self.velocity.triple(out.simd, 0, at), Wide::splat(out.simd, self.seconds)),
+        );
     }
 }

@@ -53,7 +53,7 @@ pub(crate) struct Physics {
     pub(super) last_step: f64,
     pub steps: u64,
     /// A further acceleration of each free node, which the hybrid solver sets.
-    pub(super) correction: Vec<Vector>,
+    pub correction: Vec<Vector>,
     /// Where training wants the positions before each step.
     pub(super) tape: Option<Vec<f32>>,
 }

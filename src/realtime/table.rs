@@ -211,6 +211,15 @@ impl<const K: usize> Table<K> {
         View { values: self.values(), margin: self.margin, stride: self.stride, columns }
     }
 
+    /// The distance between rows in [`Self::rows_from`].
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    pub fn rows_from(&self, row: usize) -> &[f32] {
+        &self.values()[self.index(row, 0)..]
+    }
+
     /// All of a row's columns, in whole blocks.
     pub fn row(&self, row: usize) -> &[f32] {
         &self.values()[self.index(row, 0)..][..self.width]
@@ -227,15 +236,4 @@ impl<const K: usize> Table<K> {
         let rows = std::array::from_fn(|_| rows.next().map(|row| &mut row[..width]).unwrap_or_default());
         Part { pass, first: 0, rows }.run();
     }
-}
-
-/// The vectors that `vector` gives for each lane.
-#[inline(always)]
-pub(super) fn gather<S: Simd>(simd: S, vector: impl Fn(usize) -> Vector) -> Triple<S> {
-    let mut rows = [[0.0; BLOCK]; 3];
-    #[expect(clippy::needless_range_loop, reason = "the lane indexes three rows")]
-    for lane in 0..S::F32_LANES {
-        [rows[0][lane], rows[1][lane], rows[2][lane]] = vector(lane).into();
-    }
-    Triple([Wide::load(simd, &rows[0], 0), Wide::load(simd, &rows[1], 0), Wide::load(simd, &rows[2], 0)])
 }

@@ -90,6 +90,11 @@ impl<S: Simd> Triple<S> {
     }
 
     #[inline(always)]
+    pub fn load(simd: S, [x, y, z]: &[[f32; BLOCK]; 3]) -> Self {
+        Self([Wide::load(simd, x, 0), Wide::load(simd, y, 0), Wide::load(simd, z, 0)])
+    }
+
+    #[inline(always)]
     pub fn dot(self, Self([x, y, z]): Self) -> Wide<S> {
         (self.0[0] * x).plus(self.0[1], y).plus(self.0[2], z)
     }

@@ -23,7 +23,7 @@ pub struct Overrides {
 }
 
 impl Scene {
-    /// Reads a scene file. Where there is no such file, `banner`, `cape`, `curtain` and `skirt` are built in.
+    /// Reads a scene file. Where there is no such file, `banner`, `cape`, `curtain`, `skirt` and `swatch` are built in.
     ///
     /// # Errors
     /// If the file or its material cannot be read, or a key is unknown or out of range.
@@ -59,7 +59,7 @@ impl Scene {
         }
         let overrides = Overrides { material: Some(name.to_owned()), ..overrides.clone() };
         Loader::read(
-            Document { name: "the swatch".to_owned(), text: shipped::SWATCH.to_owned() },
+            Document { name: "the default cloth".to_owned(), text: shipped::HUNG.to_owned() },
             Path::new(""),
             &overrides,
         )

@@ -3,7 +3,7 @@
 use crate::geometry::Point;
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-pub(super) const SWATCH: &str = "cloth = { size = [1, 1], grid = [17, 17] }
+pub(super) const HUNG: &str = "cloth = { size = [1, 1], grid = [17, 17] }
 grip = [{ edges = ['top'] }]
 time = { frame = 0.016666666666666666, frames = 120 }";
 
@@ -14,6 +14,14 @@ air.normal_drag = 0.6
 air.tangent_drag = 0.05
 cloth.self_contact = true
 ";
+
+/// A square that drapes from its middle. The picture encoder knows fabrics by it.
+const SWATCH: &str = "solver = 'realtime'
+material = 'flannel'
+cloth = { size = [0.3, 0.3], grid = [21, 21], down = [0, 1, 0] }
+grip = [{ within = { center = [0.15, 0.15, 0], size = [0.07, 0.1, 1] } }]
+air = { wind = [0.3, 0.2, 0], normal_drag = 1.2 }
+time = { frame = 0.05, frames = 12 }";
 
 /// Coarse enough for the hybrid solver.
 const BANNER: &str = "cloth.size = [0.9, 0.9]
@@ -38,6 +46,7 @@ pub(super) fn scene(name: &str) -> Option<String> {
         "curtain" => curtain(),
         "banner" => BANNER.to_owned(),
         "skirt" => skirt(),
+        "swatch" => return Some(SWATCH.to_owned()),
         _ => return None,
     };
     Some(format!("{COMMON}{scene}"))

@@ -103,11 +103,11 @@ impl Relief {
             };
             file.triangles().into_iter().enumerate().map(face).collect()
         } else {
+            // A cloth that lies level is raised on its upper side.
+            let faces_down = file.pose().down.cross(&file.pose().across).z < -0.1;
+            let spans = if faces_down { [[0, 0], [0, 1], [1, 1], [1, 0]] } else { [[0, 0], [1, 0], [1, 1], [0, 1]] };
             let face = |place| {
-                let nodes = [[0, 0], [1, 0], [1, 1], [0, 1]]
-                    .map(|span| grid.beside(place, span))
-                    .into_iter()
-                    .collect::<Option<Vec<_>>>()?;
+                let nodes = spans.map(|span| grid.beside(place, span)).into_iter().collect::<Option<Vec<_>>>()?;
                 Some(Face { uvs: nodes.iter().map(|&node| grid.uv(node)).collect(), normals: Vec::new(), nodes })
             };
             grid.places().filter_map(face).collect()

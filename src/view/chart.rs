@@ -56,6 +56,14 @@ pub(super) fn write_png(
         .map_err(failed)
 }
 
+/// Writes a few words into the top left corner.
+pub(super) fn stamp(image: &mut image::RgbImage, text: &str) {
+    let (size, height) = (image.dimensions(), image.height() / 28);
+    let area = BitMapBackend::with_buffer(image, size).into_drawing_area();
+    let drawn = register_font().and_then(|()| area.draw(&Text::new(text, (8, 8), (FONT, height))).map_err(failed));
+    drawn.expect("the built-in font draws into memory");
+}
+
 pub(super) fn save_image(path: &std::path::Path, image: &image::RgbImage) -> crate::Result<()> {
     crate::files::write_file(path, |out| {
         image.write_with_encoder(image::codecs::png::PngEncoder::new(out)).map_err(failed)

@@ -209,7 +209,11 @@ fn the_ends_of_a_capsule_move_apart_and_its_path_repeats() {
     for solver in SOLVERS {
         let lifted = last_frame(&in_long_steps(solver, &level(0.0, &[rod, "gravity=[0,0,0]", "air.normal_drag=60"])));
         // The rod has risen by 0.3 m at its far end, and so by 0.1 m and 0.2 m at the cloth's sides.
-        assert!((lifted[36][2] - 0.1).abs() < 0.02 && (lifted[44][2] - 0.2).abs() < 0.02, "{solver}: {:?}", [lifted[36], lifted[44]]);
+        assert!(
+            (lifted[36][2] - 0.1).abs() < 0.02 && (lifted[44][2] - 0.2).abs() < 0.02,
+            "{solver}: {:?}",
+            [lifted[36], lifted[44]]
+        );
     }
 }
 

@@ -35,7 +35,7 @@ fn the_run_that_gong_et_al_published_is_near() {
 }
 
 /// The RMS error in depth (m) from when the tool moves, with both sides counted from their rest.
-fn depth_error(take: &Recording, prediction: &Recording) -> f64 {
+fn depth_error(take: &Recording, prediction: &Recording, left_out: &[&str]) -> f64 {
     let tracks = |recording| {
         let mut tracks = BTreeMap::<String, Vec<_>>::new();
         seen(recording).into_iter().for_each(|(time, name, at)| tracks.entry(name).or_default().push((time, at)));
@@ -44,7 +44,7 @@ fn depth_error(take: &Recording, prediction: &Recording) -> f64 {
     let (mut recorded, predicted, mut squares) = (tracks(take), tracks(prediction), Vec::new());
     let tool = recorded.remove("tool").unwrap();
     let start = tool.iter().find(|(_, at)| distance(*at, tool[0].1) > 0.003).unwrap().0;
-    for (name, track) in &recorded {
+    for (name, track) in recorded.iter().filter(|(name, _)| !left_out.contains(&name.as_str())) {
         let mut rest: Vec<f64> = track.iter().filter(|(time, _)| *time < start - 0.1).map(|(_, at)| at[1]).collect();
         rest.sort_by(f64::total_cmp);
         let (rest, model) = ((rest[rest.len() / 2] + rest[(rest.len() - 1) / 2]) / 2.0, &predicted[name]);
@@ -65,11 +65,20 @@ fn a_real_cloth_that_is_fitted_to_four_swings_predicts_four_others() {
     let mut options = FitOptions::default();
     options.quick = true;
     let fit = yarnfit::fit(&Scene::load(data("recordings/swing.toml")).unwrap(), &takes(1), &options).unwrap();
-    let errors = takes(2).map(|take| depth_error(&take, &yarnfit::predict(&fit.scene, &take).unwrap()));
+    let errors = takes(2).map(|take| depth_error(&take, &yarnfit::predict(&fit.scene, &take).unwrap(), &[]));
     println!("errors in depth (m): {errors:.4?}");
     assert!(errors.iter().sum::<f64>() / 4.0 <= 0.020);
     let realtime = solved_by("realtime", &fit.scene);
-    let handed_over = takes(2).map(|take| depth_error(&take, &yarnfit::predict(&realtime, &take).unwrap()));
+    let handed_over = takes(2).map(|take| depth_error(&take, &yarnfit::predict(&realtime, &take).unwrap(), &[]));
     println!("with `realtime`, and no refit: {handed_over:.4?}");
     assert!(handed_over.iter().zip(errors).all(|(ours, yarn)| (ours - yarn).abs() < 0.002));
+
+    let observed = ["r3c1", "r3c6", "r5c3", "r5c6", "r6c1", "r7c0", "r7c4", "r7c7"];
+    for take in takes(2) {
+        let tracked = yarnfit::track(&realtime, &take, &observed, &Default::default()).unwrap();
+        let [with, without] = [tracked, yarnfit::predict(&realtime, &take).unwrap()]
+            .map(|prediction| depth_error(&take, &prediction, &observed));
+        println!("the other 56 markers: {with:.4} m with 8 observed, {without:.4} m without");
+        assert!(with < without);
+    }
 }

@@ -93,7 +93,14 @@ fn a_half_cylinder_stays_put_in_any_winding_and_springs_back() {
         }
         let pinch =
             "force=[{node=[0,36], keys=[[0,-1,0,0],[0.1,-1,0,0]]}, {node=[0,44], keys=[[0,1,0,0],[0.1,1,0,0]]}]";
-        let stiff = ["gravity=[0,0,0]", "material.fabric.bend=0.05", "material.damping=0.03", "air.tangent_drag=2", "time.frames=150", pinch];
+        let stiff = [
+            "gravity=[0,0,0]",
+            "material.fabric.bend=0.05",
+            "material.damping=0.03",
+            "air.tangent_drag=2",
+            "time.frames=150",
+            pinch,
+        ];
         let widths: Vec<f64> = frames(&garment(solver, &half_cylinder(|_| false), &stiff).unwrap())
             .iter()
             .map(|at| distance(at[36], at[44]))

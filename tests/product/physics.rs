@@ -74,15 +74,19 @@ fn a_hinged_sheet_rests_where_drag_balances_weight_at_any_frame_rate() {
     // Across the sheet, weight × g × sin θ = drag × (wind × cos θ)².
     let ratio = 0.2 * GRAVITY / (0.6 * 4.0);
     let expected = ((ratio * ratio + 4.0).sqrt() / 2.0 - ratio / 2.0).asin().to_degrees();
-    for (solver, rate) in SOLVERS.into_iter().flat_map(|solver| [30, 60, 240].map(|rate| (solver, rate))) {
+    for (solver, rate) in
+        SOLVERS.into_iter().chain(["hybrid"]).flat_map(|solver| [30, 60, 240].map(|rate| (solver, rate)))
+    {
         // The hem is weighed as bundles are, and a sheet's corners weigh otherwise.
-        let allowed = if solver == "sheet" { 0.5 } else { 0.3 };
-        let substeps = if solver == "realtime" { "" } else { ", substeps=1" };
+        let allowed = if ["sheet", "hybrid"].contains(&solver) { 0.5 } else { 0.3 };
+        let substeps = if ["realtime", "hybrid"].contains(&solver) { "" } else { ", substeps=1" };
+        // The network is off on a grid as coarse as the others'.
+        let grid = if solver == "hybrid" { "cloth.grid=[9,9]" } else { "cloth.grid=[3,5]" };
         let time = format!("time={{frame={}, frames={}{substeps}}}", 1.0 / f64::from(rate), 8 * rate);
-        let scene =
-            sheet(&["cloth.grid=[3,5]", "grip=[{edges=['top']}]", "air={wind=[0,2,0], normal_drag=0.6}", &time]);
-        let hem = &last_frame(&solved_by(solver, &scene))[12..];
-        let [y, z] = [1, 2].map(|axis| hem[0][axis] + 2.0 * hem[1][axis] + hem[2][axis]);
+        let scene = sheet(&[grid, "grip=[{edges=['top']}]", "air={wind=[0,2,0], normal_drag=0.6}", &time]);
+        let (nodes, columns) = (last_frame(&solved_by(solver, &scene)), scene.grid()[0]);
+        let hem = &nodes[nodes.len() - columns..];
+        let [y, z] = [1, 2].map(|axis| hem.windows(2).map(|pair| pair[0][axis] + pair[1][axis]).sum::<f64>());
         assert!(
             (y.atan2(-z).to_degrees() - expected).abs() < allowed,
             "{solver}, {rate} Hz: {}",

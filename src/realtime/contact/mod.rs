@@ -23,7 +23,9 @@ const SLOWEST_BOUNCE: f32 = 0.05;
 const ARMED_FOR: f32 = 2e-3;
 /// Sweeps over the touches in one step, and touches resolved in a simulated second beyond which there is only one.
 const MOST_SWEEPS: usize = 12;
-const MOST_RESOLVES: f32 = 4e6;
+const MOST_RESOLVES: f32 = 2e6;
+/// A cloth with more nodes looks for itself in every second round only.
+const NODES_A_ROUND: usize = 1500;
 /// Searches for pairs in a simulated second, times triangles, that real time can afford.
 const MOST_SEARCHES: f64 = 5.6e5;
 
@@ -157,6 +159,7 @@ pub(super) struct Contacts {
     /// Those that may act in the next few steps; the first `armed_within` are within the cloth.
     armed: Vec<Touch>,
     armed_within: usize,
+    rounds: usize,
     pitch: f64,
     thickness: f32,
     slop: f32,
@@ -179,6 +182,7 @@ impl Contacts {
             with_itself: [room(), room()],
             armed: room(),
             armed_within: 0,
+            rounds: 0,
             pitch: scene.shortest_pitch(),
             thickness: scene.thickness() as f32,
             slop: 1e-6 * scene.extent() as f32,
@@ -210,7 +214,12 @@ impl Contacts {
                 -Outlook::sum(&outlook.velocity, touch.points, touch.weights.map(f64::from)).dot(&touch.normal.cast());
             touch.points.iter().for_each(|&point| outlook.impacts[point] = outlook.impacts[point].max(closing));
         }
-        self.layers.iter_mut().for_each(|layers| layers.find(outlook, &mut self.with_itself));
+        let rounds = particles.nodes.div_ceil(NODES_A_ROUND).min(2);
+        if let Some(layers) = self.layers.as_mut().filter(|_| self.rounds.is_multiple_of(rounds)) {
+            outlook.seconds *= rounds as f64;
+            layers.find(outlook, &mut self.with_itself);
+        }
+        self.rounds += 1;
     }
 
     /// Picks the touches that may act within some seconds.

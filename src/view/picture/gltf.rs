@@ -51,7 +51,7 @@ impl Store {
 }
 
 /// `poses` holds each frame's time (s) and parts.
-pub(super) fn write(poses: &[(f64, Vec<Part>)], out: &mut dyn io::Write) -> io::Result<()> {
+pub(super) fn write(poses: &[(f64, Vec<Part>)], mark: Option<&str>, out: &mut dyn io::Write) -> io::Result<()> {
     let (mut store, mut meshes, mut materials, mut nodes, mut channels) =
         (Store::default(), vec![], vec![], vec![], vec![]);
     for (index, part) in poses[0].1.iter().enumerate() {
@@ -83,6 +83,7 @@ pub(super) fn write(poses: &[(f64, Vec<Part>)], out: &mut dyn io::Write) -> io::
     }
     let scene = json!({"nodes": (0..nodes.len()).collect::<Vec<_>>()});
     let mut file = json!({"asset": {"version": "2.0", "generator": "yarnfit"}, "scene": 0, "scenes": [scene], "nodes": nodes, "meshes": meshes, "materials": materials});
+    mark.into_iter().for_each(|mark| file["asset"]["extras"] = json!({"note": mark}));
     if !channels.is_empty() {
         let times: Vec<_> = poses.iter().map(|(time, _)| [*time as f32]).collect();
         let weights: Vec<_> = (0..poses.len())

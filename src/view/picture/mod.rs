@@ -8,7 +8,7 @@ mod shapes;
 pub(super) use figure::obstacle_part;
 pub(super) use shapes::CLOTH;
 
-use super::chart::{failed, save_image};
+use super::chart::{failed, save_image, stamp};
 use crate::files::write_file;
 use crate::{Error, Relief, Result, Trajectory};
 use figure::Figure;
@@ -35,7 +35,7 @@ impl Relief {
         let (path, surface) = (path.as_ref(), self.surface());
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("obj") => write_file(path, |out| surface.write_obj(out)),
-            Some("glb") => write_file(path, |out| gltf::write(&[(0.0, vec![Part::of_cloth(&surface)])], out)),
+            Some("glb") => write_file(path, |out| gltf::write(&[(0.0, vec![Part::of_cloth(&surface)])], None, out)),
             Some("png") => {
                 let part = Part::of_cloth(&surface);
                 save_image(
@@ -61,9 +61,19 @@ impl Trajectory {
     /// # Errors
     /// If the file cannot be written.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
+        save_image(path.as_ref(), &self.picture(STILL))
+    }
+
+    /// Of the last frame.
+    pub(crate) fn picture(&self, size: [usize; 2]) -> image::RgbImage {
         let last = self.frames().len() - 1;
         let figure = Figure::new(self, &[last]);
-        save_image(path.as_ref(), &Camera::new(&figure.extent, figure.facing, STILL).draw(&figure.parts(last)))
+        self.marked(Camera::new(&figure.extent, figure.facing, size).draw(&figure.parts(last)))
+    }
+
+    fn marked(&self, mut image: image::RgbImage) -> image::RgbImage {
+        self.mark().into_iter().for_each(|mark| stamp(&mut image, mark));
+        image
     }
 
     /// Draws the run as a looping GIF of at most 120 frames. One that lasts under 2 s is slowed to that.
@@ -79,7 +89,7 @@ impl Trajectory {
         let camera = Camera::new(&figure.extent, figure.facing, [560, 420]);
         let images: Vec<_> = frames
             .par_iter()
-            .map(|&frame| DynamicImage::from(camera.draw(&figure.parts(frame))).into_rgba8())
+            .map(|&frame| DynamicImage::from(self.marked(camera.draw(&figure.parts(frame)))).into_rgba8())
             .collect();
         write_file(path.as_ref(), |out| {
             let mut encoder = GifEncoder::new_with_speed(out, 10);
@@ -97,6 +107,6 @@ impl Trajectory {
         let figure = Figure::new(self, &frames);
         let poses: Vec<_> =
             frames.par_iter().map(|&frame| (self.time(frame) - self.time(0), figure.parts(frame))).collect();
-        write_file(path.as_ref(), |out| gltf::write(&poses, out))
+        write_file(path.as_ref(), |out| gltf::write(&poses, self.mark(), out))
     }
 }

@@ -1,0 +1,139 @@
+//! The hybrid solver with its built-in weights, and the tracker.
+
+use crate::support::*;
+use nalgebra::{Rotation3, Vector3};
+use yarnfit::{Cloth, Gain, Result, Scene, Sighting, Tracker, TrackerOptions};
+
+const FRAME: f64 = 1.0 / 60.0;
+
+/// A cloth that swings from two corners in the wind.
+fn swinging(side: usize, solver: &str) -> Scene {
+    let cloth = format!("cloth={{size=[0.7,0.7], grid=[{side},{side}], down=[0,0.6,-0.8]}}");
+    let grip = format!("grip=[{{nodes=[[0,0],[0,{}]]}}]", side - 1);
+    solved_by(
+        solver,
+        &sheet(&[
+            &cloth,
+            &grip,
+            "air={wind=[0.5,-1.5,0], normal_drag=0.6}",
+            "time={frame=0.016666666666666666, frames=90}",
+        ]),
+    )
+}
+
+#[test]
+fn the_network_brings_a_coarse_cloth_nearer_to_the_fine_yarn_model() {
+    let mut totals = [0.0; 2];
+    for material in ["material='silk'", "material='flannel'", "material='denim'"] {
+        let truth = frames(&swinging(25, "yarn").with(&[material, "time.substeps=2", "time.tolerance=1e-2"]).unwrap());
+        for (total, solver) in totals.iter_mut().zip(["realtime", "hybrid"]) {
+            for (nodes, fine) in frames(&swinging(7, solver).with(&[material]).unwrap()).iter().zip(&truth) {
+                *total +=
+                    (0..49).map(|node| distance(nodes[node], fine[node / 7 * 100 + node % 7 * 4]).powi(2)).sum::<f64>();
+            }
+        }
+    }
+    assert!(totals[1] < 0.8 * totals[0], "{totals:?}");
+}
+
+#[test]
+fn a_cloth_at_rest_stays_and_a_turned_scene_gives_the_turned_result() {
+    let still =
+        frames(&sheet(&["solver='hybrid'", "gravity=[0,0,0]", "cloth.down=[0,0.6,-0.8]", "time={frame=1, frames=60}"]));
+    assert!(still[60].iter().zip(&still[0]).all(|(&end, &start)| distance(end, start) < 1e-4));
+
+    let turn =
+        |vector: [f64; 3]| <[f64; 3]>::from(Rotation3::from_euler_angles(0.4, -1.1, 2.0) * Vector3::from(vector));
+    let scene = swinging(9, "hybrid").with(&["time.frames=30"]).unwrap();
+    let vectors = [
+        ("gravity", [0.0, 0.0, -9.81]),
+        ("air.wind", [0.5, -1.5, 0.0]),
+        ("cloth.across", [1.0, 0.0, 0.0]),
+        ("cloth.down", [0.0, 0.6, -0.8]),
+    ];
+    let turned = scene.with(&vectors.map(|(key, vector)| format!("{key}={:?}", turn(vector)))).unwrap();
+    let (ours, plain) = (last_frame(&scene), last_frame(&solved_by("realtime", &scene)));
+    assert!(ours.iter().zip(last_frame(&turned)).all(|(&node, turned)| distance(turn(node), turned) < 2e-4));
+    assert!(ours.iter().zip(plain).any(|(&node, plain)| distance(node, plain) > 5e-3), "the network does nothing");
+}
+
+#[test]
+fn a_material_far_from_training_warns_and_runs_as_the_plain_solver() {
+    let scene = swinging(9, "hybrid").with(&["material.fabric.stretch=3e4"]).unwrap();
+    assert_mentions(&yarnfit::simulate(&scene).unwrap().warnings()[0], &["stretch over weight", "network is off"]);
+    assert_eq!(frames(&scene), frames(&solved_by("realtime", &scene)));
+}
+
+#[test]
+fn it_moves_nothing_off_a_grip_or_into_an_obstacle_and_stays_bounded_for_ten_minutes() -> Result<()> {
+    let ball = "obstacle=[{sphere={center=[0,-0.3,0.9], radius=0.2}}]";
+    let mut cloth =
+        Cloth::new(&Scene::load("banner")?.with(&["solver='hybrid'", "cloth.self_contact=false", ball])?)?;
+    assert!(cloth.warnings().is_empty() && cloth.shown().1.len() >= 4000);
+    assert_eq!(allocation_counter::measure(|| cloth.step(FRAME).unwrap()).count_total, 0);
+    for frame in 0..36_000 {
+        cloth.set_wind([0.5, -3.0 * (f64::from(frame) / 200.0).sin(), 0.0])?;
+        cloth.step(FRAME)?;
+        let from = |centre: [f64; 3]| move |node: &[f32; 3]| distance(node.map(f64::from), centre);
+        assert!(
+            from([0.0, 0.0, 1.4])(&cloth.vertices()[6]) < 1e-6
+                && cloth.vertices().iter().map(from([0.0, -0.3, 0.9])).all(|distance| distance > 0.198)
+        );
+        assert!(frame % 100 > 0 || cloth.shown().0.iter().map(from([0.0, 0.0, 1.4])).all(|distance| distance < 1.15));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_frame_budget_lengthens_the_steps_and_lifting_it_restores_them() -> Result<()> {
+    let mut cloth = Cloth::new(&swinging(17, "realtime"))?;
+    let wanted = cloth.step_length();
+    // No machine is that fast, so this does not depend on the clock.
+    cloth.set_frame_budget(1e-12)?;
+    (0..20).try_for_each(|_| cloth.step(FRAME))?;
+    assert!(cloth.step_length() > 5.0 * wanted);
+    cloth.set_frame_budget(f64::INFINITY)?;
+    assert_eq!(cloth.step_length(), wanted);
+    Ok(())
+}
+
+/// Follows the yarn model with a cloth that has too little drag. Returns the tracker and the RMS error at the other nodes.
+fn tracked(change: impl FnOnce(&mut TrackerOptions)) -> Result<(Tracker, f64)> {
+    const SEEN: [usize; 6] = [29, 33, 49, 72, 76, 80];
+    let scene = swinging(9, "yarn").with(&["grip=[{edges=['top']}]", "air.wind=[0,-2.5,0]", "time.frames=150"])?;
+    let (truth, mut options) = (frames(&scene.with(&["time.substeps=4"])?), TrackerOptions::default());
+    change(&mut options);
+    let mut cloth = Cloth::new(&scene.with(&["air.normal_drag=0.25"])?)?;
+    let (mut tracker, mut squares) = (Tracker::new(cloth.scene(), &options)?, 0.0);
+    for nodes in &truth[1..] {
+        cloth.step(FRAME)?;
+        tracker.observe(&mut cloth, &SEEN.map(|node| Sighting::of_vertex(node, nodes[node])))?;
+        squares += (0..81)
+            .filter(|node| !SEEN.contains(node))
+            .map(|node| distance(cloth.vertices()[node].map(f64::from), nodes[node]).powi(2))
+            .sum::<f64>();
+    }
+    Ok((tracker, (squares / (150.0 * 75.0)).sqrt()))
+}
+
+#[test]
+fn a_few_markers_correct_the_whole_cloth_unless_the_trigger_says_no() -> Result<()> {
+    let blind = tracked(|options| options.gain = Gain::Fixed(0.0))?.1;
+    for gain in [Gain::Fixed(0.8), Gain::Covariance { marker_noise: 1e-3, model_noise: 0.02 }] {
+        let error = tracked(|options| options.gain = gain)?.1;
+        assert!(error < 0.25 * blind, "{gain:?}: {error} against {blind}");
+    }
+    assert_within(tracked(|options| options.trigger = 10.0)?.1, blind, 0.01);
+    assert_mentions(tracked(|options| options.gain = Gain::Fixed(2.0)).unwrap_err(), &["0 to 1"]);
+    Ok(())
+}
+
+#[test]
+fn the_pid_loop_finds_the_drag() -> Result<()> {
+    assert_within(tracked(|options| options.steers = Some("air.normal_drag".to_owned()))?.0.value().unwrap(), 0.6, 0.2);
+    assert_mentions(
+        tracked(|options| options.steers = Some("hybrid.blend".to_owned())).unwrap_err(),
+        &["cannot be steered"],
+    );
+    Ok(())
+}
