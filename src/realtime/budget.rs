@@ -80,12 +80,12 @@ pub(crate) struct Rates {
     pub bending: f64,
 }
 
-/// The share of each stiffness that a step carries, and the damping over the step.
-#[derive(Clone, Copy, Debug)]
+/// The share of each stiffness that a step carries, and the damping over the step of each.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Shares {
     pub membrane: f64,
     pub bending: f64,
-    pub damping: f64,
+    pub dampings: [f32; 2],
 }
 
 impl Rates {
@@ -100,12 +100,15 @@ impl Rates {
         let room = STABLE / (1.0 + 2.0 * LEAST_DAMPING) / (step * step);
         let bending = self.bending.min((room - self.membrane).max(0.5 * room));
         let membrane = self.membrane.min(room - bending);
-        let most_damping = 0.5 * (STABLE / ((membrane + bending) * step * step) - 1.0);
+        // What is left for damping is shared likewise, since the membrane's would take it all.
+        let (wanted, left) = ((damping / step - LEAST_DAMPING).max(0.0), (room - membrane - bending).max(0.0) * (0.5 + LEAST_DAMPING));
+        let of_bending = (wanted * bending).min((left - wanted * membrane).max(0.7 * left));
+        let extras = [((wanted * membrane).min(left - of_bending), membrane), (of_bending, bending)];
         let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 1.0 };
         Shares {
             membrane: share(membrane, self.membrane),
             bending: share(bending, self.bending),
-            damping: (damping / step).min(most_damping).max(LEAST_DAMPING),
+            dampings: extras.map(|(extra, rate)| (LEAST_DAMPING + if rate > 0.0 { extra / rate } else { wanted }) as f32),
         }
     }
 }

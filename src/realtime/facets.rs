@@ -31,8 +31,8 @@ pub(super) struct Facets {
     has_clamps: bool,
     rates: Vec<Rates>,
     usual_rates: Rates,
-    /// Area times the shares of the membrane and of bending; and the damping.
-    shares: Table<3>,
+    /// Area times the shares of the membrane and of bending; and the damping of each.
+    shares: Table<4>,
     state: Table<24>,
     /// For each node, a range of `sources`, each a place among the forces of the state.
     starts: Vec<usize>,
@@ -164,11 +164,8 @@ impl Facets {
     pub fn prepare(&mut self, fabric: &Fabric, step: f64) {
         for (index, (facet, rates)) in self.facets.iter().zip(&self.rates).enumerate() {
             let shares = rates.shares(fabric.damping, step);
-            self.shares.set_vector(
-                0,
-                index,
-                Point::new(facet.area * shares.membrane, facet.area * shares.bending, shares.damping).cast(),
-            );
+            let stiffnesses = [shares.membrane, shares.bending].map(|share| (facet.area * share) as f32);
+            stiffnesses.into_iter().chain(shares.dampings).enumerate().for_each(|(row, value)| self.shares.set(row, index, value));
         }
     }
 
@@ -209,7 +206,7 @@ struct Triangles<'a> {
     stencils: &'a [[u32; 6]],
     shape: View<'a, 37>,
     has_clamps: bool,
-    shares: View<'a, 3>,
+    shares: View<'a, 4>,
     packed: &'a [Vector],
     laws: ([f32; 2], [f32; 3], ShearLaw),
     damping: f32,
@@ -228,6 +225,7 @@ impl Pass<24> for Triangles<'_> {
             edges[edge] = Triple::load(simd, &rows[edge]);
         });
         let Triple([membrane, bending, damping]) = self.shares.triple(simd, 0, at);
+        let bending_damping = self.shares.wide(simd, 3, at) * self.damping;
         let (damping, mut tangents, mut units, mut lengths) =
             (damping * self.damping, [zero; 2], [zero; 2], [membrane; 2]);
         unrolled!(for way in [0, 1] {
@@ -247,7 +245,7 @@ impl Pass<24> for Triangles<'_> {
                 curvature = curvature.plus(edges[edge], shape.wide(simd, WEIGHTS + 5 * part + edge, at));
             });
             curvature = curvature - (tangents[0] * rest[0]).plus(tangents[1], rest[1]).plus(normal, rest[2]);
-            let damped = unit_normal * (out.change(3 + part, curvature.dot(unit_normal)) * damping);
+            let damped = unit_normal * (out.change(3 + part, curvature.dot(unit_normal)) * bending_damping);
             let moment = (curvature + damped) * (bending * bend[part]);
             unrolled!(for edge in [0, 1, 2, 3, 4] {
                 in_edges[edge] = in_edges[edge].plus(moment, shape.wide(simd, WEIGHTS + 5 * part + edge, at));

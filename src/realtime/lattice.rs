@@ -114,14 +114,15 @@ impl Lattice {
         self.measure(particles, None);
     }
 
-    /// Sets the particles' forces and normals. `damping` weighs the strains' change since the last call.
-    pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
-        self.measure(particles, Some(damping));
+    /// Sets the particles' forces and normals. `dampings` weigh the change since the last call of the
+    /// membrane's strains and of bending.
+    pub fn pull(&mut self, particles: &mut Particles, dampings: [f32; 2]) {
+        self.measure(particles, Some(dampings[0]));
         let (nodes, next, shape, stiffness) =
             (self.grid.nodes(), [self.grid.columns, 1], self.shape.view(), self.stiffness);
         let segments = self.segments.view();
         self.corners
-            .fill(nodes, &Corners { segments, normal: particles.normal.view(), shape, next, stiffness, damping });
+            .fill(nodes, &Corners { segments, normal: particles.normal.view(), shape, next, stiffness, dampings });
         self.pulls.fill(nodes, &Pulls { segments, corners: self.corners.view(), next });
         particles.force.fill(nodes, &Forces { pulls: self.pulls.view(), next });
     }
@@ -182,7 +183,7 @@ struct Corners<'a> {
     shape: View<'a, 9>,
     next: [usize; 2],
     stiffness: Stiffness,
-    damping: f32,
+    dampings: [f32; 2],
 }
 
 impl Pass<16> for Corners<'_> {
@@ -193,7 +194,7 @@ impl Pass<16> for Corners<'_> {
             let turn =
                 segments.triple(simd, 3 * way, at) - segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
             // Only the part along the normal is damped, since a rigid turn changes the rest.
-            let damped = out.change(CURVATURE + way, turn.dot(normal)) * self.damping;
+            let damped = out.change(CURVATURE + way, turn.dot(normal)) * self.dampings[1];
             let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
             let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
             out.set_triple(3 * way, (turn * (arc_over_chord * stiffness)).plus(normal, damped * stiffness));
@@ -203,7 +204,7 @@ impl Pass<16> for Corners<'_> {
         let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.next[WARP])];
         unrolled!(for corner in [0, 1, 2, 3] {
             let cosine = warps[corner / 2].dot(wefts[corner % 2]);
-            let damped = out.change(COSINE + corner, cosine) * self.damping;
+            let damped = out.change(COSINE + corner, cosine) * self.dampings[0];
             out.set(STRESS + corner, self.stiffness.shear.stress(cosine, damped) * self.shape.wide(simd, CELL, at));
         });
     }

@@ -55,7 +55,7 @@ impl Springs {
             let edge = position.vector(0, spring.nodes[1]) - position.vector(0, spring.nodes[0]);
             let (length, extension) = (edge.norm().max(1e-12), edge.norm() - spring.length);
             let damped = extension
-                + (extension - std::mem::replace(&mut spring.last_extension, extension)) * shares.damping as f32;
+                + (extension - std::mem::replace(&mut spring.last_extension, extension)) * shares.dampings[0];
             let pull = edge * (spring.stiffness * shares.membrane as f32 * damped / length);
             force.add(0, spring.nodes[0], pull);
             force.add(0, spring.nodes[1], -pull);
@@ -98,7 +98,7 @@ impl Clamp {
         let edge = position.vector(0, self.nodes[1]) - position.vector(0, self.nodes[0]);
         let tangent = edge.try_normalize(0.0).unwrap_or(self.held);
         let turn = tangent - self.held;
-        let damped = (turn - std::mem::replace(&mut self.last_turn, turn)) * shares.damping as f32;
+        let damped = (turn - std::mem::replace(&mut self.last_turn, turn)) * shares.dampings[1];
         let moment = (turn * (1.0 + turn.norm_squared() / 6.0) + damped) * (self.stiffness * shares.bending as f32);
         force.add(0, self.nodes[1], tangent * moment.dot(&tangent) - moment);
     }

@@ -28,7 +28,7 @@ const SETTLED: (f64, f64) = (1e-8, 10.0);
 pub(super) enum Network {
     Lattice(Lattice),
     Facets(Box<Facets>),
-    /// The lattice has no stiffness, and gives the normals.
+    /// The lattice only gives the normals.
     Springs(Lattice, Springs),
 }
 
@@ -222,7 +222,7 @@ impl Physics {
         let parts = [
             ("stretch and shear stiffness", shares.membrane),
             ("bending stiffness", shares.bending),
-            ("damping", shares.damping * step / damping),
+            ("damping", f64::from(shares.dampings[0].min(shares.dampings[1])) * step / damping),
         ];
         let lost: Vec<String> = parts
             .iter()
@@ -245,12 +245,13 @@ impl Physics {
     /// Finds the cloth's own forces. Without `shares` it only notes the strains, for the next step's damping.
     pub fn pull(&mut self, shares: Option<Shares>) {
         let (particles, is_damped) = (&mut self.particles, shares.is_some());
-        let shares = shares.unwrap_or(Shares { membrane: 0.0, bending: 0.0, damping: 0.0 });
+        let shares = shares.unwrap_or_default();
         match &mut self.network {
-            Network::Lattice(lattice) => lattice.pull(particles, shares.damping as f32),
+            Network::Lattice(lattice) => lattice.pull(particles, shares.dampings),
             Network::Facets(facets) => facets.pull(particles, f32::from(is_damped)),
             Network::Springs(lattice, springs) => {
-                lattice.pull(particles, 0.0);
+                lattice.find_tangents(particles);
+                particles.force.clear();
                 springs.pull(particles, shares);
             }
         }

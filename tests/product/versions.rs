@@ -7,7 +7,7 @@ use yarnfit::{Report, Scene};
 fn version_1_opens_whole() {
     let stored = |name: &str| std::fs::read_to_string(fixture(&format!("versions/1/{name}"))).unwrap();
     let keys = |text: &str| text.parse::<toml::Table>().unwrap();
-    for scene in ["scene.toml", "contact.toml"].map(stored) {
+    for scene in ["scene.toml", "contact.toml", "garment.toml"].map(stored) {
         assert_eq!(keys(&Scene::from_toml(&scene).unwrap().to_toml()), keys(&scene));
     }
     let material = sheet(&[&format!("material={:?}", fixture("versions/1/material.toml"))]);
@@ -15,6 +15,22 @@ fn version_1_opens_whole() {
     let report = Report::load(fixture("versions/1/report.json")).unwrap();
     let [read, written] = [stored("report.json"), serde_json::to_string(&report).unwrap()];
     assert_eq!(read.parse::<serde_json::Value>().unwrap(), written.parse::<serde_json::Value>().unwrap());
+}
+
+#[test]
+fn weights_of_version_1_still_serve() -> yarnfit::Result<()> {
+    let stored = |name: &str| fixture(&format!("versions/1/{name}.safetensors"));
+    let scene = pendulum().with(&["cloth.grid=[7,7]", "grip=[{nodes=[[0,0],[0,6]]}]", "air.wind.y=-1", "time={frame=0.02, frames=50}"])?;
+    let truth = simulated(&scene.with(&["time.substeps=4"])?);
+    let hybrid = yarnfit::simulate(&scene.with(&["solver='hybrid'", &format!("hybrid.weights={:?}", stored("hybrid"))])?)?;
+    let (mut guessing, mut previewing) = (yarnfit::GuessOptions::default(), yarnfit::PreviewOptions::default());
+    (guessing.weights, previewing.weights) = (Some(stored("guess")), Some(stored("preview")));
+    assert!(hybrid.warnings().is_empty());
+    for run in [hybrid, yarnfit::preview(&scene, &previewing)?] {
+        assert!(relative_error(&run.samples().collect::<Vec<_>>(), &truth) < 0.35);
+    }
+    assert_within(yarnfit::guess(&scene, &[recording(truth)], &guessing)?.scene.value("air.normal_drag")?, 0.6, 0.5);
+    Ok(())
 }
 
 #[test]

@@ -176,3 +176,47 @@ pub(crate) fn pull_back(ticks: &[Recorded], seeds: &[Vec<Vector>]) -> Vec<Vec<[f
     gradients.reverse();
     gradients
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Scene;
+    use crate::files::Weights;
+    use crate::realtime::hybrid::{CLASSES, FEATURES, Networks};
+    use candle_core::{DType, Device, Tensor};
+
+    /// Where a flapping cloth's hem is after a few ticks, and the ticks, under a network that is only a bias.
+    fn hem(bias: [f32; OUTPUTS]) -> Result<(f64, Vec<Recorded>)> {
+        let scene = Scene::from_toml(
+            "material = 'flannel'\ncloth = { size = [0.5, 0.5], grid = [7, 7], down = [0, 0.8, -0.6] }\n\
+             grip = [{ nodes = [[0, 0], [0, 6]] }]\nair = { wind = [1, -2, 0], normal_drag = 0.6 }",
+        )?;
+        let mut weights = Weights::default();
+        for (name, biases) in [("correction", &bias[..]), ("classes", &[0.0; CLASSES])] {
+            weights.tensors.insert(format!("{name}.0.weight"), Tensor::zeros((biases.len(), FEATURES), DType::F32, &Device::Cpu)?);
+            weights.set_values(&format!("{name}.0.bias"), biases)?;
+        }
+        weights.set_values("range", [[0.0, f32::MAX]; 6].as_flattened())?;
+        let (mut corrector, mut physics) = (Corrector::new(Networks::new(&weights)?.into(), &scene), Physics::new(&scene, None)?);
+        physics.advance(0.3)?;
+        let ticks = (0..5).map(|_| Recorded::tick(&mut corrector, &mut physics)).collect::<Result<_>>()?;
+        Ok(((42..49).map(|node| physics.particles.at(node).y).sum(), ticks))
+    }
+
+    #[test]
+    fn it_is_near_the_differences_of_a_short_rollout() -> Result<()> {
+        let mut seeds = vec![vec![Vector::zeros(); 49]; 5];
+        seeds[4][42..].fill(Vector::y());
+        let gradients = pull_back(&hem([0.0; OUTPUTS])?.1, &seeds).concat();
+        let (mut gap, mut size) = (0.0, 0.0);
+        for output in 0..3 {
+            let moved = |by: f32| hem(std::array::from_fn(|other| by * f32::from(other == output))).map(|(hem, _)| hem);
+            let difference = (moved(0.05)? - moved(-0.05)?) / 0.1;
+            gap += (difference - gradients.iter().map(|gradient| f64::from(gradient[output])).sum::<f64>()).powi(2);
+            size += difference * difference;
+        }
+        // Fading alone takes a tenth.
+        assert!(size > 0.0 && (gap / size).sqrt() < 0.25, "{}", (gap / size).sqrt());
+        Ok(())
+    }
+}
