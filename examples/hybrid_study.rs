@@ -17,7 +17,7 @@ use yarnfit::{Cloth, Scene};
 
 const PRESETS: [&str; 5] = ["silk", "cotton", "flannel", "denim", "leather"];
 const SCENES: [&str; 3] = ["curtain", "cape", "swing"];
-const SEEDS: usize = 3;
+const SEEDS: usize = 2;
 const COARSE: usize = 9;
 const FINE: usize = 33;
 const FRAME: f64 = 1.0 / 60.0;

@@ -7,7 +7,7 @@ use super::layers::matrix;
 use super::recipe::Symmetry;
 use crate::Result;
 use crate::files::Weights;
-use crate::realtime::hybrid::{DETAIL_INPUTS, DETAIL_OUTPUTS, FEATURES, FINER, Features, POINTS, Subdivision, TICK};
+use crate::realtime::hybrid::{DETAIL_INPUTS, DETAIL_OUTPUTS, FEATURES, FINER, POINTS, Subdivision, TICK};
 use crate::realtime::{Physics, Vector};
 use candle_core::Tensor;
 use rand::Rng;
@@ -31,8 +31,7 @@ struct Sample {
 fn samples(episode: &Episode, symmetry: &Symmetry) -> Result<Vec<Vec<Sample>>> {
     let (scene, frames) = (symmetry.recipe(&episode.recipe).scene(1, "")?, episode.window(symmetry));
     let (grid, mut physics) = (scene.file.grid(), Physics::new(&scene, None)?);
-    let (subdivision, mut features) =
-        (Subdivision::new(grid, scene.file.pitch(&scene.file.material.yarns())), Features::new(grid.nodes()));
+    let mut subdivision = Subdivision::new(&scene.file, None);
     let mut samples = vec![Vec::new(); grid.nodes()];
     for (index, pair) in frames.windows(2).enumerate() {
         for (node, fine) in
@@ -42,7 +41,8 @@ fn samples(episode: &Episode, symmetry: &Symmetry) -> Result<Vec<Vec<Sample>>> {
             physics.particles.velocity.set_vector(0, node, ((pair[1][fine] - pair[0][fine]) / TICK).cast());
         }
         physics.time = (episode.window_start + index + 2) as f64 * TICK;
-        features.find(&mut physics);
+        subdivision.features.find(&mut physics);
+        let features = &subdivision.features;
         for (node, own) in samples.iter_mut().enumerate() {
             own.push(Sample {
                 features: std::array::from_fn(|row| features.table.get(row, node)),
@@ -53,7 +53,7 @@ fn samples(episode: &Episode, symmetry: &Symmetry) -> Result<Vec<Vec<Sample>>> {
         let places = subdivision.places(|node| physics.particles.position.vector(0, node));
         for ((node, point, flat), truth) in places.zip(&pair[1]).filter(|(place, _)| place.1 > 0) {
             let offset: Vector = (truth - physics.particles.origin).cast() - flat;
-            for (axis, unit) in subdivision.units(&features, node).into_iter().enumerate() {
+            for (axis, unit) in subdivision.units(node).into_iter().enumerate() {
                 samples[node][index].offsets[axis * POINTS + point] =
                     (offset.dot(&unit) / unit.norm_squared().max(1e-12)).clamp(-5.0, 5.0);
                 samples[node][index].weights[axis * POINTS + point] = features.gate(node);

@@ -8,7 +8,7 @@ use super::recipe::Symmetry;
 use crate::files::Weights;
 use crate::geometry::Point;
 use crate::realtime::hybrid::{
-    BUILT_IN, CLASSES, Corrector, FEATURES, Networks, OUTPUTS, Range, Recorded, TICK, pull_back,
+    BUILT_IN, CLASSES, Corrector, FEATURES, Networks, OUTPUTS, Range, Recorded, SHIFT, TICK, pull_back,
 };
 use crate::realtime::{Physics, Vector};
 use crate::{Error, Result};
@@ -23,13 +23,13 @@ const EPISODES: usize = 320;
 /// A node wrinkles where the fine cloth bulges by this share of a cell.
 const WRINKLE: f32 = 0.01;
 /// Ticks of a rollout at which the network is differentiated; neighbouring ones say nearly the same.
-const SAMPLED: usize = 7;
-/// Ticks for which a rollout that was led runs free, and the rate (1/s) at which it is led.
-const WINDOW: usize = 42;
-const LEADING: f32 = 20.0;
-/// Of the student's losses: the position after a rollout, the teacher's change of velocity, its give
-/// under compressive strain, and its classes at [`TEMPERATURE`].
-const WEIGHTS: [f64; 4] = [1.0, 3.0, 1.0, 0.1];
+const SAMPLED: usize = 12;
+/// The share of rollouts that are also differentiated through the physics. That gradient is dear and
+/// noisy, so it is scaled to this share of the shifts' gradient.
+const THROUGH_PHYSICS: (f64, f32) = (0.2, 0.5);
+/// Of the student's losses: the error of a rollout; the teacher's position, its velocity and its give
+/// under compressive strain; and its classes at [`TEMPERATURE`].
+const WEIGHTS: [f64; 5] = [1.0, 20.0, 3.0, 1.0, 0.1];
 const TEMPERATURE: f64 = 2.0;
 
 struct Lessons<'a> {
@@ -41,11 +41,11 @@ struct Lessons<'a> {
     range: Range,
 }
 
-fn misses(task: &Task, tick: usize, physics: &Physics) -> Vec<Point> {
-    let miss = |(nodes, target): &([(usize, f64); 4], Point)| {
-        nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum::<Point>() - target
-    };
-    task.targets[tick].iter().map(miss).collect()
+fn misses(task: &Task, tick: usize, at: impl Fn(usize) -> Point) -> Vec<Point> {
+    task.targets[tick]
+        .iter()
+        .map(|(nodes, target)| nodes.iter().map(|&(node, weight)| at(node) * weight).sum::<Point>() - target)
+        .collect()
 }
 
 /// With a floor of a hundredth of a cell, below which there is nothing to learn.
@@ -53,19 +53,9 @@ fn plain_error(task: &Task) -> Result<f64> {
     let (mut physics, mut squares) = (Physics::new(&task.scene, task.take.as_ref())?, Vec::new());
     for tick in 0..task.targets.len() {
         physics.advance(TICK)?;
-        squares.extend(misses(task, tick, &physics).iter().map(Point::norm_squared));
+        squares.extend(misses(task, tick, |node| physics.particles.at(node)).iter().map(Point::norm_squared));
     }
     Ok(crate::statistics::root_mean(squares).powi(2) + (0.01 * task.scene.file.shortest_pitch()).powi(2))
-}
-
-/// Pulls each node towards its target for one tick, as a damped spring does.
-fn lead(task: &Task, tick: usize, physics: &mut Physics) {
-    let targets = task.targets[tick].iter().zip(&task.targets[tick + 1]).enumerate();
-    for (node, ((_, next), (_, after))) in targets {
-        let (velocity, wanted) = (physics.particles.velocity.vector(0, node), (after - next) / TICK);
-        let miss: Vector = (next - wanted * TICK - physics.particles.at(node)).cast();
-        physics.correction[node] += miss * (LEADING * LEADING) + (wanted.cast() - velocity) * (1.5 * LEADING);
-    }
 }
 
 fn softened(logits: &Tensor) -> Result<Tensor> {
@@ -95,27 +85,25 @@ impl Lessons<'_> {
             * if task.take.is_some() { 1.0 } else { symmetry.vector(Point::x()).norm_squared() };
         let mut corrector = Corrector::new(Arc::new(Networks::new(&self.with_range(weights)?)?), &task.scene);
         corrector.objection = None;
-        let (mut physics, mut ticks, mut all_misses) =
-            (Physics::new(&task.scene, task.take.as_ref())?, Vec::new(), Vec::new());
-        // A rollout that has gone another way at some fold has nothing to learn from the truth. So most are led
-        // along it at first, and then let go for a while.
-        let is_led = task.take.is_none() && random.random_bool(0.8);
-        let first =
-            if is_led { random.random_range(0..task.targets.len() - WINDOW / 2).saturating_sub(WINDOW / 2) } else { 0 };
-        let window = first..if is_led { first + WINDOW } else { task.targets.len() };
-        for tick in 0..first {
+        let (mut physics, stride) =
+            (Physics::new(&task.scene, task.take.as_ref())?, task.targets.len().div_ceil(SAMPLED));
+        let (is_recorded, phase) = (random.random_bool(THROUGH_PHYSICS.0), random.random_range(0..stride));
+        let (mut ticks, mut sampled, mut all_misses) = (Vec::new(), Vec::new(), Vec::new());
+        for tick in 0..task.targets.len() {
             corrector.correct(&mut physics);
-            lead(task, tick, &mut physics);
-            physics.advance(TICK)?;
+            sampled.extend((tick % stride == phase).then(|| (tick, corrector.clone())));
+            if is_recorded {
+                ticks.push(Recorded::tick(&corrector, &mut physics)?)
+            } else {
+                physics.advance(TICK)?
+            }
+            all_misses.push(misses(task, tick, |node| {
+                physics.particles.at(node) + corrector.shift(node, physics.time).cast()
+            }));
         }
-        for tick in window.clone() {
-            ticks.push(Recorded::tick(&mut corrector, &mut physics)?);
-            all_misses.push(misses(task, tick, &physics));
-        }
-        let plain = if is_led { 0.1 * plain } else { plain };
         let (nodes, count) = (physics.particles.nodes, all_misses.iter().map(Vec::len).sum::<usize>());
         let error = crate::statistics::root_mean(all_misses.iter().flatten().map(Point::norm_squared)).powi(2);
-        let seeds = task.targets[window].iter().zip(&all_misses).map(|(targets, misses)| {
+        let seeds = task.targets.iter().zip(&all_misses).map(|(targets, misses)| {
             let mut seeds = vec![Vector::zeros(); nodes];
             for ((mix, _), miss) in targets.iter().zip(misses) {
                 mix.iter().for_each(|&(node, weight)| {
@@ -124,40 +112,47 @@ impl Lessons<'_> {
             }
             seeds
         });
-        let gradients = pull_back(&ticks, &seeds.collect::<Vec<_>>());
+        let seeds: Vec<_> = seeds.collect();
+        let gradients = pull_back(&ticks, &seeds);
 
-        let (mut inputs, mut slopes, mut classes) = (Vec::new(), Vec::new(), Vec::new());
-        let stride = ticks.len().div_ceil(SAMPLED);
-        for tick in (random.random_range(0..stride)..ticks.len()).step_by(stride) {
-            let features = &ticks[tick].corrector.features;
-            for (node, gradient) in gradients[tick].iter().enumerate() {
-                inputs.extend((0..FEATURES).map(|row| features.table.get(row, node)));
-                slopes.extend(gradient.map(|slope| slope * stride as f32));
-                let wrinkles = task.bulges.get(first + tick).is_none_or(|bulges| bulges[node] > WRINKLE);
-                classes.push(if features.contact(node) == Vector::zeros() { u32::from(wrinkles) } else { 2 });
-            }
+        let (mut inputs, mut slopes, mut classes) = (Vec::new(), Vec::<[f32; OUTPUTS]>::new(), Vec::new());
+        for ((tick, corrector), node) in sampled.iter().flat_map(|sample| (0..nodes).map(move |node| (sample, node))) {
+            let [a, b, c, d, e] = gradients.get(*tick).map_or([0.0; SHIFT], |gradients| gradients[node]);
+            let [x, y, z] = corrector.shift_gradient(node, seeds[*tick][node] * stride as f32);
+            slopes.push([a, b, c, d, e, x, y, z]);
+            inputs.extend((0..FEATURES).map(|row| corrector.features.table.get(row, node)));
+            let wrinkles = task.bulges.get(*tick).is_none_or(|bulges| bulges[node] > WRINKLE);
+            classes.push(if corrector.features.contact(node) == Vector::zeros() { u32::from(wrinkles) } else { 2 });
         }
+        let size = |part: std::ops::Range<usize>| {
+            slopes.iter().flat_map(|row| &row[part.clone()]).map(|slope| slope * slope).sum::<f32>().sqrt()
+        };
+        let scale = (THROUGH_PHYSICS.1 * size(SHIFT..OUTPUTS) / size(0..SHIFT).max(1e-20)).min(stride as f32);
+        slopes.iter_mut().flat_map(|row| &mut row[..SHIFT]).for_each(|slope| *slope *= scale);
         let inputs = matrix(inputs, FEATURES)?;
         let (outputs, logits) = (weights.apply("correction", &inputs)?, weights.apply("classes", &inputs)?);
-        // This has the rollout's gradient in the weights. The second term keeps the outputs from saturating.
-        let position = ((&outputs * matrix(slopes, OUTPUTS)?)?.sum_all()? + outputs.sqr()?.mean_all()? * 0.01)?;
+        // This has the rollout's gradient in the weights. The second term keeps what only the noisy part
+        // steers from wandering.
+        let position = ((&outputs * matrix(slopes.concat(), OUTPUTS)?)?.sum_all()?
+            + (outputs.narrow(1, 0, SHIFT)?.sqr()?.mean_all()? * 0.3)?)?;
         let loss = match teacher {
             None => {
                 (position
-                    + candle_nn::loss::cross_entropy(&logits, &Tensor::new(classes, &Device::Cpu)?)? * WEIGHTS[3])?
+                    + candle_nn::loss::cross_entropy(&logits, &Tensor::new(classes, &Device::Cpu)?)? * WEIGHTS[4])?
             }
             Some(teacher) => {
                 let gaps = (outputs - teacher.apply("correction", &inputs)?)?.sqr()?;
                 let taught = softened(&teacher.apply("classes", &inputs)?)?.exp()?;
                 let classes =
                     ((taught * softened(&logits)?)?.mean_all()? * (-(CLASSES as f64) * TEMPERATURE * TEMPERATURE))?;
-                let parts = [position, gaps.narrow(1, 0, 3)?.mean_all()?, gaps.narrow(1, 3, 2)?.mean_all()?, classes];
+                let gap = |first: usize, count: usize| gaps.narrow(1, first, count)?.mean_all();
+                let parts = [position, gap(SHIFT, 3)?, gap(0, 3)?, gap(3, 2)?, classes];
                 Tensor::stack(&parts, 0)?
                     .mul(&Tensor::new(&WEIGHTS.map(|weight| weight as f32), &Device::Cpu)?)?
                     .sum_all()?
             }
         };
-        Ok((loss, (error / (error + plain)) as f32))
+        Ok((loss, (error / plain).min(3.0) as f32))
     }
 
     fn teach(&self, course: &Course<'_>, start: &Weights, teacher: Option<&Weights>) -> Result<Weights> {
@@ -191,20 +186,20 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
         of_episodes.chain(recordings.par_iter().map(survey)).collect::<Result<_>>()?;
     let range = ranges.iter().copied().fold(ranges[0], Range::with);
     let mut lessons = Lessons { school, episodes: &episodes, recordings, plain_errors, range };
-    let course = |name, updates, rate| Course { name, updates, members: 6, longest: 0.5, rate };
+    let course = |name, updates, rate| Course { name, updates, members: 6, longest: 2.0, rate };
     let (mut student, detail) = if options.material.is_some() {
         let (mut start, mut detail) = (built_in()?, built_in()?);
         // The grids are as wide as before, and the material is this one.
         lessons.range.0[4..].copy_from_slice(&Range::read(&start)?.with(range).0[4..]);
         start.tensors.retain(|key, _| key.starts_with("c"));
         detail.tensors.retain(|key, _| key.starts_with("detail"));
-        (lessons.teach(&course("fine-tuning", 120, 1e-3), &start, None)?, detail)
+        (lessons.teach(&course("fine-tuning", 120, 5e-4), &start, None)?, detail)
     } else {
         let teacher =
-            lessons.teach(&course("teacher", 1100, 1.5e-3), &untrained(school, "teacher", &[96, 96], &[32])?, None)?;
+            lessons.teach(&course("teacher", 900, 1.5e-3), &untrained(school, "teacher", &[96, 96], &[32])?, None)?;
         teacher.save(&school.folder.join("teacher.safetensors"))?;
         let student = lessons.teach(
-            &course("student", 500, 5e-3),
+            &course("student", 400, 5e-3),
             &untrained(school, "student", &[32, 24], &[])?,
             Some(&teacher),
         )?;

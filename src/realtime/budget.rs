@@ -101,14 +101,16 @@ impl Rates {
         let bending = self.bending.min((room - self.membrane).max(0.5 * room));
         let membrane = self.membrane.min(room - bending);
         // What is left for damping is shared likewise, since the membrane's would take it all.
-        let (wanted, left) = ((damping / step - LEAST_DAMPING).max(0.0), (room - membrane - bending).max(0.0) * (0.5 + LEAST_DAMPING));
+        let (wanted, left) =
+            ((damping / step - LEAST_DAMPING).max(0.0), (room - membrane - bending).max(0.0) * (0.5 + LEAST_DAMPING));
         let of_bending = (wanted * bending).min((left - wanted * membrane).max(0.7 * left));
         let extras = [((wanted * membrane).min(left - of_bending), membrane), (of_bending, bending)];
         let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 1.0 };
         Shares {
             membrane: share(membrane, self.membrane),
             bending: share(bending, self.bending),
-            dampings: extras.map(|(extra, rate)| (LEAST_DAMPING + if rate > 0.0 { extra / rate } else { wanted }) as f32),
+            dampings: extras
+                .map(|(extra, rate)| (LEAST_DAMPING + if rate > 0.0 { extra / rate } else { wanted }) as f32),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The real-time solver as a game loop uses it.
 
 use super::hybrid::{Corrector, Networks, Subdivision, TICK};
+use super::particles::Particles;
 use super::stepping::{LONGEST_ROUND, Physics};
+use super::table::Vector;
 
 use crate::geometry::Point;
 use crate::{Error, Result, Scene, Solver};
@@ -29,6 +31,9 @@ pub struct Cloth {
     pub(crate) physics: Physics,
     pub(super) corrector: Option<Corrector>,
     detail: Option<Subdivision>,
+    /// How far each node is shown from the physics (m), and room to work that out.
+    shifts: Vec<Vector>,
+    pub(super) trial: Particles,
     vertices: Vec<[f32; 3]>,
     triangles: Vec<[u32; 3]>,
     fine_vertices: Vec<[f32; 3]>,
@@ -67,9 +72,9 @@ impl Cloth {
             .then(|| Networks::of(scene))
             .transpose()?
             .map(|networks| Corrector::new(networks, scene));
-        let has_detail = corrector.as_ref().is_some_and(|corrector| corrector.objection.is_none())
-            && file.hybrid.detail.unwrap_or(true);
-        let detail = has_detail.then(|| Subdivision::new(file.grid(), file.pitch(&file.material.yarns())));
+        let detailed =
+            corrector.as_ref().filter(|corrector| corrector.objection.is_none() && file.hybrid.detail.unwrap_or(true));
+        let detail = detailed.map(|corrector| Subdivision::new(file, Some(corrector)));
         let mut cloth = Self {
             scene: scene.clone(),
             vertices: Vec::new(),
@@ -77,6 +82,8 @@ impl Cloth {
             fine_vertices: Vec::new(),
             fine_triangles: narrow(detail.iter().flat_map(|detail| detail.fine.triangles())),
             budget: None,
+            shifts: vec![Vector::zeros(); if corrector.is_some() { file.grid().nodes() } else { 0 }],
+            trial: physics.particles.clone(),
             physics,
             corrector,
             detail,
@@ -86,13 +93,19 @@ impl Cloth {
         Ok(cloth)
     }
 
+    /// Where a node or an obstacle's point is shown.
+    pub(super) fn at(&self, point: usize) -> Point {
+        self.physics.particles.at(point) + self.shifts.get(point).copied().unwrap_or_default().cast()
+    }
+
     pub(super) fn read_vertices(&mut self) {
-        let particles = &self.physics.particles;
-        self.vertices.clear();
-        self.vertices.extend((0..particles.nodes).map(|node| <[f32; 3]>::from(particles.at(node).cast())));
-        if let (Some(detail), Some(corrector)) = (&mut self.detail, &mut self.corrector) {
+        let mut vertices = std::mem::take(&mut self.vertices);
+        vertices.clear();
+        vertices.extend((0..self.physics.particles.nodes).map(|node| <[f32; 3]>::from(self.at(node).cast())));
+        self.vertices = vertices;
+        if let Some(detail) = &mut self.detail {
             self.fine_vertices.clear();
-            detail.refine(corrector, &mut self.physics, |point| self.fine_vertices.push(point.cast().into()));
+            detail.refine(&mut self.physics, &self.shifts, |point| self.fine_vertices.push(point.cast().into()));
         }
     }
 
@@ -105,7 +118,10 @@ impl Cloth {
         (0..ticks as usize).try_for_each(|_| {
             corrector.correct(&mut self.physics);
             self.physics.advance(seconds / ticks)
-        })
+        })?;
+        self.shifts.iter_mut().enumerate().for_each(|(node, shift)| *shift = corrector.shift(node, self.physics.time));
+        self.physics.restrain(&mut self.shifts, &mut self.trial);
+        Ok(())
     }
 
     /// Goes on by `seconds`, which may differ from call to call.

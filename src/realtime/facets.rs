@@ -165,7 +165,11 @@ impl Facets {
         for (index, (facet, rates)) in self.facets.iter().zip(&self.rates).enumerate() {
             let shares = rates.shares(fabric.damping, step);
             let stiffnesses = [shares.membrane, shares.bending].map(|share| (facet.area * share) as f32);
-            stiffnesses.into_iter().chain(shares.dampings).enumerate().for_each(|(row, value)| self.shares.set(row, index, value));
+            stiffnesses
+                .into_iter()
+                .chain(shares.dampings)
+                .enumerate()
+                .for_each(|(row, value)| self.shares.set(row, index, value));
         }
     }
 

@@ -35,8 +35,7 @@ pub(crate) fn trajectory(scene: &Scene, take: Option<&Take>, frame: f64, frames:
             cloth.advance(frame)?;
             cloth.read_vertices();
         }
-        let particles = &cloth.physics.particles;
-        let points: Vec<Point> = (0..particles.points).map(|point| particles.at(point)).collect();
+        let points: Vec<Point> = (0..cloth.physics.particles.points).map(|point| cloth.at(point)).collect();
         positions.extend(
             if cells.is_some() { centroids::to_nodes(scene.file.grid(), &points) } else { points }.iter().flatten(),
         );
@@ -56,7 +55,7 @@ pub(crate) fn forecast(
     let markers = |cloth: &Cloth| -> Vec<Point> {
         take.markers
             .iter()
-            .map(|marker| marker.nodes.iter().map(|&(node, weight)| cloth.physics.particles.at(node) * weight).sum())
+            .map(|marker| marker.nodes.iter().map(|&(node, weight)| cloth.at(node) * weight).sum())
             .collect()
     };
     let interval = take.frame / (take.frame / READING).ceil();

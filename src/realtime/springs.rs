@@ -54,8 +54,8 @@ impl Springs {
         for spring in &mut self.springs {
             let edge = position.vector(0, spring.nodes[1]) - position.vector(0, spring.nodes[0]);
             let (length, extension) = (edge.norm().max(1e-12), edge.norm() - spring.length);
-            let damped = extension
-                + (extension - std::mem::replace(&mut spring.last_extension, extension)) * shares.dampings[0];
+            let damped =
+                extension + (extension - std::mem::replace(&mut spring.last_extension, extension)) * shares.dampings[0];
             let pull = edge * (spring.stiffness * shares.membrane as f32 * damped / length);
             force.add(0, spring.nodes[0], pull);
             force.add(0, spring.nodes[1], -pull);

@@ -53,7 +53,7 @@ pub(crate) struct Physics {
     pub(super) last_step: f64,
     pub steps: u64,
     /// A further acceleration of each free node, which the hybrid solver sets.
-    pub correction: Vec<Vector>,
+    pub(super) correction: Vec<Vector>,
     /// Where training wants the positions before each step.
     pub(super) tape: Option<Vec<f32>>,
 }
@@ -149,18 +149,21 @@ impl Physics {
         Ok(next)
     }
 
-    /// Cuts `moves` of the nodes down to what grips and contacts allow.
-    pub(super) fn restrain(&mut self, moves: &mut [Point]) {
-        let particles = &mut self.particles;
+    /// Cuts `moves` of the nodes down to what grips and contacts allow. `trial` is room to work in.
+    pub(super) fn restrain(&mut self, moves: &mut [Vector], trial: &mut Particles) {
+        let particles = &self.particles;
         (0..particles.nodes).filter(|&node| !particles.is_free(node)).for_each(|node| moves[node].fill(0.0));
         let Some(contacts) = &mut self.contacts else { return };
         // As one long step, in which only these moves are made.
-        let (mut trial, seconds) = (particles.clone(), LONGEST_ROUND);
-        trial.velocity.clear();
-        moves.iter().enumerate().for_each(|(node, by)| trial.velocity.set_vector(0, node, (by / seconds).cast()));
-        contacts.find(&trial, seconds);
-        contacts.resolve(&mut trial, 0, seconds as f32);
-        moves.iter_mut().enumerate().for_each(|(node, by)| *by = trial.velocity.vector(0, node).cast() * seconds);
+        let seconds = LONGEST_ROUND as f32;
+        for point in 0..particles.points {
+            trial.position.set_vector(0, point, particles.position.vector(0, point));
+            trial.velocity.set_vector(0, point, moves.get(point).map_or(Vector::zeros(), |by| by / seconds));
+            trial.traits.set(INVERSE_MASS, point, particles.traits.get(INVERSE_MASS, point));
+        }
+        contacts.find(trial, LONGEST_ROUND);
+        contacts.resolve(trial, 0, seconds);
+        moves.iter_mut().enumerate().for_each(|(node, by)| *by = trial.velocity.vector(0, node) * seconds);
     }
 
     /// Takes the air and the material's stiffness and damping from `scene`, and keeps all else.

@@ -1,6 +1,6 @@
 //! Keeping a running cloth on what a camera sees: a Kalman filter for the state, and a PID loop for one value.
 
-use super::Cloth;
+use super::{Cloth, Vector};
 use crate::geometry::Point;
 use crate::scene::Parameter;
 use crate::{Error, Result, Scene};
@@ -151,7 +151,7 @@ impl Steering {
         twin.advance(cloth.time() - twin.time())?;
         let (mut along, mut square) = (0.0, 1e-18);
         for sighting in sightings {
-            let [own, other] = [cloth, &twin].map(|cloth| sighting.mix(|node| cloth.physics.particles.at(node)));
+            let [own, other] = [cloth, &twin].map(|cloth| sighting.mix(|node| cloth.at(node)));
             let normal = sighting.mix(|node| cloth.physics.particles.normal.vector(0, node).cast());
             let effect = (other - own).dot(&normal) / PROBE;
             (along, square) = (along + effect * (sighting.position - own).dot(&normal), square + effect * effect);
@@ -207,8 +207,7 @@ impl Tracker {
                 "each needs a finite position, and a vertex of the cloth that the tracker was made for",
             ));
         }
-        let misses: Vec<Point> =
-            sightings.iter().map(|seen| seen.position - seen.mix(|node| particles.at(node))).collect();
+        let misses: Vec<Point> = sightings.iter().map(|seen| seen.position - seen.mix(|node| cloth.at(node))).collect();
         let error = crate::statistics::root_mean(misses.iter().map(Point::norm_squared));
         if count == 0 || error <= self.options.trigger {
             return Ok(error);
@@ -244,16 +243,16 @@ impl Tracker {
             count,
             sightings.iter().zip(&misses).map(|(seen, miss)| share * miss.dot(&seen.mix(normal))),
         ));
-        let mut moves: Vec<Point> = self
+        let mut moves: Vec<Vector> = self
             .rest
             .iter()
             .enumerate()
-            .map(|(node, place)| normal(node) * correlations(place).dot(&weights))
+            .map(|(node, place)| (normal(node) * correlations(place).dot(&weights)).cast())
             .collect();
-        physics.restrain(&mut moves);
+        physics.restrain(&mut moves, &mut cloth.trial);
         for (node, by) in moves.iter().enumerate() {
-            physics.particles.position.add(0, node, by.cast());
-            physics.particles.velocity.add(0, node, (by * of_speed / interval.max(1e-2)).cast());
+            physics.particles.position.add(0, node, *by);
+            physics.particles.velocity.add(0, node, by * (of_speed / interval.max(1e-2)) as f32);
         }
         physics.pull(None);
         cloth.read_vertices();

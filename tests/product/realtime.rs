@@ -50,7 +50,8 @@ fn a_crumpled_and_damped_cloth_falls_freely() {
 #[test]
 fn a_damped_cantilever_comes_to_rest_at_its_sag_by_itself() {
     let clamped = ["cloth={size=[0.02,0.02], grid=[9,9], down=[0,1,0]}", "grip=[{edges=['top'], clamp=true}]"];
-    let frames = frames(&sheet(&clamped).with(&["solver='realtime'", "material.damping=0.01", "time.frames=50"]).unwrap());
+    let frames =
+        frames(&sheet(&clamped).with(&["solver='realtime'", "material.damping=0.01", "time.frames=50"]).unwrap());
     frames[40..].iter().for_each(|nodes| assert_within(-nodes[80][2], 0.392e-3, 0.05));
 }
 

@@ -20,9 +20,15 @@ fn version_1_opens_whole() {
 #[test]
 fn weights_of_version_1_still_serve() -> yarnfit::Result<()> {
     let stored = |name: &str| fixture(&format!("versions/1/{name}.safetensors"));
-    let scene = pendulum().with(&["cloth.grid=[7,7]", "grip=[{nodes=[[0,0],[0,6]]}]", "air.wind.y=-1", "time={frame=0.02, frames=50}"])?;
+    let scene = pendulum().with(&[
+        "cloth.grid=[7,7]",
+        "grip=[{nodes=[[0,0],[0,6]]}]",
+        "air.wind.y=-1",
+        "time={frame=0.02, frames=50}",
+    ])?;
     let truth = simulated(&scene.with(&["time.substeps=4"])?);
-    let hybrid = yarnfit::simulate(&scene.with(&["solver='hybrid'", &format!("hybrid.weights={:?}", stored("hybrid"))])?)?;
+    let hybrid =
+        yarnfit::simulate(&scene.with(&["solver='hybrid'", &format!("hybrid.weights={:?}", stored("hybrid"))])?)?;
     let (mut guessing, mut previewing) = (yarnfit::GuessOptions::default(), yarnfit::PreviewOptions::default());
     (guessing.weights, previewing.weights) = (Some(stored("guess")), Some(stored("preview")));
     assert!(hybrid.warnings().is_empty());

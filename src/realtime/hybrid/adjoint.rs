@@ -5,7 +5,7 @@
 //! side of that path. It leaves out how the outputs depend on the state, and it fades, since what
 //! lies further ahead in a flapping cloth is noise.
 
-use super::{Corrector, GIVE_POWER, OUTPUTS, STRENGTH, TICK};
+use super::{Corrector, GIVE_POWER, SHIFT, STRENGTH, TICK};
 use crate::Result;
 use crate::realtime::particles::WIND;
 use crate::realtime::stepping::Physics;
@@ -13,13 +13,13 @@ use crate::realtime::table::Vector;
 use crate::scene::Grid;
 
 /// Seconds in which the adjoint fades to 1 / e.
-const MEMORY: f64 = 0.4;
+const MEMORY: f64 = 0.3;
 /// How far the copies are from the path at most, as a share of a cell.
 const APART: f32 = 0.005;
 
 /// One tick of a rollout.
 pub(crate) struct Recorded {
-    pub corrector: Corrector,
+    corrector: Corrector,
     /// At its start, after the verdict.
     physics: Physics,
     tape: Vec<f32>,
@@ -27,9 +27,8 @@ pub(crate) struct Recorded {
 }
 
 impl Recorded {
-    /// Takes a tick.
-    pub fn tick(corrector: &mut Corrector, physics: &mut Physics) -> Result<Self> {
-        corrector.correct(physics);
+    /// Takes a tick, for which `corrector` has given its verdict.
+    pub fn tick(corrector: &Corrector, physics: &mut Physics) -> Result<Self> {
         let contacts = physics.contacts.take();
         let start = physics.clone();
         (physics.contacts, physics.tape) = (contacts, Some(Vec::new()));
@@ -77,13 +76,15 @@ impl Recorded {
         lengths: [f32; 2],
         of_velocity: &mut [Vector],
         of_position: &mut [Vector],
-    ) -> Vec<[f32; OUTPUTS]> {
+    ) -> Vec<[f32; SHIFT]> {
         let Self { corrector, physics, step, .. } = self;
         let (particles, nodes, dt) = (&physics.particles, grid.nodes(), *step as f32);
         let (width, shares) = (particles.position.row(0).len(), physics.rates().shares(physics.fabric.damping, *step));
         let largest =
             of_velocity.iter().zip(&*of_position).map(|(a, b)| a.norm() + b.norm() * TICK as f32).fold(1e-20, f32::max);
         let scale = APART * lengths[0] / largest;
+        let unhindered: f32 =
+            of_velocity.iter().zip(&*of_position).map(|(a, b)| (a + b * TICK as f32).norm_squared()).sum();
         let mut copies = [(physics.clone(), scale), (physics.clone(), -scale)];
         copies.iter_mut().for_each(|(copy, _)| copy.prepare(*step));
         // What drag, and a surface that the node touches, take from the adjoint in each step.
@@ -128,8 +129,11 @@ impl Recorded {
             }
         }
         self.turn_normals(grid, of_velocity, of_position);
+        // Where the cloth buckles the adjoint explodes, so it may grow no faster than that of loose particles.
+        let cut = (unhindered / of_velocity.iter().map(Vector::norm_squared).sum::<f32>()).sqrt().min(1.0);
+        of_velocity.iter_mut().chain(of_position).for_each(|adjoint| *adjoint *= cut);
         let gradient = |node: usize| {
-            let (axes, weight) = (corrector.features.axes(node), corrector.weight(node));
+            let axes = corrector.features.axes(node);
             std::array::from_fn(|output| {
                 let slope = match output.checked_sub(3) {
                     None => {
@@ -147,8 +151,7 @@ impl Recorded {
                             * (1.0 - corrector.softness(node, way)).powi(GIVE_POWER - 1)
                     }
                 };
-                // Through the squashing, whose slope follows from its value.
-                slope * dt * weight * 2.0 * (1.0 - corrector.outputs.get(output, node).abs() / 2.0).powi(2)
+                slope * dt * corrector.slope(node, output)
             })
         };
         (0..nodes).map(gradient).collect()
@@ -156,8 +159,8 @@ impl Recorded {
 }
 
 /// `seeds` has, for each tick, the loss's gradient in the positions after it. Returns for each the
-/// gradient in the network's raw outputs.
-pub(crate) fn pull_back(ticks: &[Recorded], seeds: &[Vec<Vector>]) -> Vec<Vec<[f32; OUTPUTS]>> {
+/// gradient in those raw outputs that the physics takes on.
+pub(crate) fn pull_back(ticks: &[Recorded], seeds: &[Vec<Vector>]) -> Vec<Vec<[f32; SHIFT]>> {
     let Some((physics, lattice)) = ticks.first().and_then(|first| Some((&first.physics, first.physics.lattice()?)))
     else {
         return Vec::new();
@@ -182,7 +185,7 @@ mod tests {
     use super::*;
     use crate::Scene;
     use crate::files::Weights;
-    use crate::realtime::hybrid::{CLASSES, FEATURES, Networks};
+    use crate::realtime::hybrid::{CLASSES, FEATURES, Networks, OUTPUTS};
     use candle_core::{DType, Device, Tensor};
 
     /// Where a flapping cloth's hem is after a few ticks, and the ticks, under a network that is only a bias.
@@ -193,13 +196,21 @@ mod tests {
         )?;
         let mut weights = Weights::default();
         for (name, biases) in [("correction", &bias[..]), ("classes", &[0.0; CLASSES])] {
-            weights.tensors.insert(format!("{name}.0.weight"), Tensor::zeros((biases.len(), FEATURES), DType::F32, &Device::Cpu)?);
+            weights
+                .tensors
+                .insert(format!("{name}.0.weight"), Tensor::zeros((biases.len(), FEATURES), DType::F32, &Device::Cpu)?);
             weights.set_values(&format!("{name}.0.bias"), biases)?;
         }
         weights.set_values("range", [[0.0, f32::MAX]; 6].as_flattened())?;
-        let (mut corrector, mut physics) = (Corrector::new(Networks::new(&weights)?.into(), &scene), Physics::new(&scene, None)?);
+        let (mut corrector, mut physics) =
+            (Corrector::new(Networks::new(&weights)?.into(), &scene), Physics::new(&scene, None)?);
         physics.advance(0.3)?;
-        let ticks = (0..5).map(|_| Recorded::tick(&mut corrector, &mut physics)).collect::<Result<_>>()?;
+        let ticks = (0..5)
+            .map(|_| {
+                corrector.correct(&mut physics);
+                Recorded::tick(&corrector, &mut physics)
+            })
+            .collect::<Result<_>>()?;
         Ok(((42..49).map(|node| physics.particles.at(node).y).sum(), ticks))
     }
 

@@ -1,14 +1,15 @@
 //! The second level: a finer mesh, from the coarse state and its own last output.
 
-use super::Corrector;
 use super::features::{FEATURES, Features, ROWS};
 use super::network::{Network, WIDEST};
+use super::{Corrector, Networks};
 use crate::geometry::Point;
 use crate::realtime::stepping::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View};
 use crate::realtime::wide::Wide;
-use crate::scene::Grid;
+use crate::scene::{Grid, SceneFile};
 use pulp::Simd;
+use std::sync::Arc;
 
 /// Fine cells along a coarse one.
 pub(crate) const FINER: usize = 4;
@@ -26,12 +27,23 @@ pub(crate) struct Subdivision {
     pub fine: Grid,
     cell: f32,
     offsets: Table<DETAIL_OUTPUTS>,
+    pub features: Features,
+    networks: Option<Arc<Networks>>,
 }
 
 impl Subdivision {
-    pub fn new(coarse: Grid, pitch: [f64; 2]) -> Self {
+    /// Without a `corrector` to take the network from, it only interpolates.
+    pub fn new(scene: &SceneFile, corrector: Option<&Corrector>) -> Self {
+        let (coarse, pitch) = (scene.grid(), scene.pitch(&scene.material.yarns()));
         let fine = Grid { columns: FINER * (coarse.columns - 1) + 1, rows: FINER * (coarse.rows - 1) + 1 };
-        Self { coarse, fine, cell: (pitch[0] * pitch[1]).sqrt() as f32, offsets: Table::new(coarse.nodes(), 0) }
+        Self {
+            coarse,
+            fine,
+            cell: (pitch[0] * pitch[1]).sqrt() as f32,
+            offsets: Table::new(coarse.nodes(), 0),
+            features: Features::new(coarse.nodes()),
+            networks: corrector.map(|corrector| corrector.networks.clone()),
+        }
     }
 
     /// For each fine node: the coarse node that gives it, its number there, and where it lies on the coarse cell.
@@ -52,20 +64,20 @@ impl Subdivision {
     }
 
     /// What an offset of 1 along each of the network's axes is at a node (m). It is 0 where the cloth is flat.
-    pub fn units(&self, features: &Features, node: usize) -> [Vector; 3] {
-        let [along, across, normal] = features.axes(node);
-        [normal, along, across].map(|axis| axis * (UNIT * self.cell * features.gate(node).sqrt()))
+    pub fn units(&self, node: usize) -> [Vector; 3] {
+        let [along, across, normal] = self.features.axes(node);
+        [normal, along, across].map(|axis| axis * (UNIT * self.cell * self.features.gate(node).sqrt()))
     }
 
     /// The fine nodes, after the network has had its say once more.
-    pub fn refine(&mut self, corrector: &mut Corrector, physics: &mut Physics, mut emit: impl FnMut(Point)) {
-        corrector.features.find(physics);
-        if let Some(network) = &corrector.networks.detail {
-            self.offsets.fill(self.coarse.nodes(), &Refine { network, features: corrector.features.table.view() });
+    pub fn refine(&mut self, physics: &mut Physics, shifts: &[Vector], mut emit: impl FnMut(Point)) {
+        self.features.find(physics);
+        if let Some(network) = self.networks.as_ref().and_then(|networks| networks.detail.as_ref()) {
+            self.offsets.fill(self.coarse.nodes(), &Refine { network, features: self.features.table.view() });
         }
-        let (particles, features) = (&physics.particles, &corrector.features);
-        for (node, point, flat) in self.places(|node| particles.position.vector(0, node)) {
-            let [normal, along, across] = self.units(features, node);
+        let (particles, features) = (&physics.particles, &self.features);
+        for (node, point, flat) in self.places(|node| particles.position.vector(0, node) + shifts[node]) {
+            let [normal, along, across] = self.units(node);
             let part = |axis: usize| self.offsets.get(axis * POINTS + point, node);
             let (offset, away) = (normal * part(0) + along * part(1) + across * part(2), features.contact(node));
             let is_held = point == 0 || (!particles.is_free(node) && self.lies_between_held(physics, node, point));

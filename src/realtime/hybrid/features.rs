@@ -9,7 +9,7 @@ use crate::realtime::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use crate::realtime::wide::{Triple, Wide};
 use pulp::Simd;
 
-pub(crate) const FEATURES: usize = 64;
+pub(crate) const FEATURES: usize = 72;
 /// Rows after the features: the warp's direction and the normal.
 pub(super) const ALONG: usize = FEATURES;
 pub(super) const NORMAL: usize = FEATURES + 3;
@@ -19,26 +19,40 @@ pub(super) const GATE: usize = 0;
 /// The sum of squared angles round a node at which the gate is half open.
 const BENT: f32 = 0.02;
 /// Rows of [`Features::layout`]: for four neighbours 1 if there is one, and 1 if it is held; then how
-/// near the nearest grip is, and its direction in the grid; then the way out of a contact.
+/// near the nearest grip is, and its direction in the grid; then the way out of a contact; then
+/// where the node is from the grips, and how far that is from where it has lately been.
 const HELD: usize = 4;
 const GRIP: usize = 8;
 const CONTACT: usize = 11;
-const SHARED: usize = 8;
+const PLACE: usize = 14;
+const LAG: usize = 17;
+/// Seconds over which a node's past places are averaged.
+const LATELY: f64 = 0.25;
+const SHARED: usize = 10;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Features {
     pub table: Table<ROWS>,
-    pub(super) layout: Table<14>,
+    pub(super) layout: Table<20>,
     /// The acceleration (m/s²) that gravity and the air put on the cloth.
     pub load: f32,
     /// Whether nothing holds or touches it.
     pub is_loose: bool,
     held: usize,
+    /// When they were last found (s).
+    time: Option<f64>,
 }
 
 impl Features {
     pub fn new(nodes: usize) -> Self {
-        Self { table: Table::new(nodes, 0), layout: Table::new(nodes, 0), load: 0.0, is_loose: true, held: usize::MAX }
+        Self {
+            table: Table::new(nodes, 0),
+            layout: Table::new(nodes, 0),
+            load: 0.0,
+            is_loose: true,
+            held: usize::MAX,
+            time: None,
+        }
     }
 
     pub fn contact(&self, node: usize) -> Vector {
@@ -83,6 +97,24 @@ impl Features {
         }
     }
 
+    /// Returns the root of the mean squared lag, in cells.
+    fn find_places(&mut self, physics: &Physics, cell: f32) -> f32 {
+        let particles = &physics.particles;
+        let anchors = (0..particles.nodes).filter(|&node| self.held == 0 || !particles.is_free(node));
+        let anchor =
+            anchors.clone().map(|node| particles.position.vector(0, node)).sum::<Vector>() / anchors.count() as f32;
+        let kept = self.time.replace(physics.time).map_or(0.0, |last| ((last - physics.time) / LATELY).exp()) as f32;
+        let mut squares = 0.0;
+        for node in 0..particles.nodes {
+            let place = (particles.position.vector(0, node) - anchor) / cell;
+            let lag = (self.layout.vector(LAG, node) + place - self.layout.vector(PLACE, node)) * kept;
+            self.layout.set_vector(PLACE, node, place);
+            self.layout.set_vector(LAG, node, lag);
+            squares += lag.norm_squared();
+        }
+        (squares / particles.nodes as f32).sqrt()
+    }
+
     pub fn gate(&self, node: usize) -> f32 {
         self.table.get(GATE, node)
     }
@@ -105,7 +137,11 @@ impl Features {
         self.load = load as f32;
         let (load, tension) = (load.max(1e-6), fabric.weight * load.max(1e-6) * cell);
         let level = |ratio: f64, usual: f64| ((ratio / usual + 1e-3).ln() / 3.0).min(3.0) as f32;
+        let unrest = self.find_places(physics, cell as f32);
+        let bentness = (0..nodes).map(|node| self.table.get(GATE, node)).sum::<f32>() / nodes as f32;
         let shared = [
+            4.0 * unrest / (1.0 + unrest) - 1.0,
+            4.0 * bentness - 2.0,
             level(fabric.stretch[WARP] / tension, 3e3),
             level(fabric.stretch[WEFT] / tension, 3e3),
             level(fabric.bend[WARP] / (tension * cell * cell), 0.03),
@@ -143,7 +179,7 @@ struct Neighbourhood<'a> {
     normal: View<'a, 3>,
     traits: View<'a, 9>,
     segments: View<'a, 12>,
-    layout: View<'a, 14>,
+    layout: View<'a, 20>,
     next: [usize; 2],
     inverse_lengths: [f32; 2],
     /// What turns a strain into a tension against the load, a speed into a number, and an airspeed likewise.
@@ -217,6 +253,8 @@ impl Pass<ROWS> for Neighbourhood<'_> {
             out.set(47 + axis, squashed(own.dot(axes[axis])));
             out.set(50 + axis, layout.triple(simd, CONTACT, at).dot(axes[axis]) * 2.0);
             out.set(53 + axis, layout.wide(simd, GRIP + axis, at) * 2.0);
+            out.set(56 + axis, squashed(layout.triple(simd, PLACE, at).dot(axes[axis]) * 0.25));
+            out.set(59 + axis, squashed(layout.triple(simd, LAG, at).dot(axes[axis])));
         });
         for (index, &value) in self.shared.iter().enumerate() {
             out.set(FEATURES - SHARED + index, Wide::splat(simd, value));

@@ -1,8 +1,9 @@
 //! The hybrid solver: sixty times a second a network says how the coarse cloth should differ.
 //!
 //! It gives each node a change of velocity, and each segment a give under compression, which stands
-//! for wrinkles that are too fine for the grid. Both are blended in by α and handed to the physics,
-//! whose grips and contacts so have the last word.
+//! for wrinkles that are too fine for the grid. The physics takes both on. It also gives each node a
+//! shift, which the physics would only undo, and so is shown and not handed back. All are blended in
+//! by α, and grips and contacts have the last word.
 
 mod adjoint;
 mod detail;
@@ -12,7 +13,7 @@ mod range;
 
 pub(crate) use adjoint::{Recorded, pull_back};
 pub(crate) use detail::{DETAIL_INPUTS, DETAIL_OUTPUTS, FINER, POINTS, Subdivision};
-pub(crate) use features::{FEATURES, Features};
+pub(crate) use features::FEATURES;
 pub(crate) use range::Range;
 
 use super::stepping::{Network as Constraints, Physics};
@@ -20,15 +21,18 @@ use super::table::{Cursor, Pass, Table, Vector, View};
 use super::wide::Wide;
 use crate::files::Weights;
 use crate::{Result, Scene};
-use features::{GATE, ROWS, squashed};
+use features::{Features, GATE, ROWS, squashed};
 use network::{Network, WIDEST};
 use pulp::Simd;
 use std::sync::Arc;
 
 /// Seconds between the network's verdicts, whatever the frame rate.
 pub(crate) const TICK: f64 = 1.0 / 60.0;
-/// An acceleration in the node's frame, and the give of its warp and its weft.
-pub(crate) const OUTPUTS: usize = 5;
+/// An acceleration in the node's frame, the give of its warp and its weft, and a shift in its frame.
+pub(crate) const OUTPUTS: usize = 8;
+pub(crate) const SHIFT: usize = 5;
+/// The largest shift along an axis is twice this share of a cell.
+const REACH: f32 = 0.5;
 /// A region is smooth, wrinkling or in contact.
 pub(crate) const CLASSES: usize = 3;
 /// The largest acceleration along an axis is twice this share of the load.
@@ -83,8 +87,11 @@ pub(crate) struct Corrector {
     pub blend: f32,
     /// Why the network is not used, if it is not.
     pub objection: Option<String>,
-    /// When the next verdict is due (s).
-    due: f64,
+    /// When the last verdict was given (s).
+    given: f64,
+    /// For each node, the shift (m) of the verdict before and that of the last.
+    shifts: Vec<[Vector; 2]>,
+    cell: f32,
 }
 
 impl Corrector {
@@ -95,7 +102,9 @@ impl Corrector {
             features: Features::new(nodes),
             outputs: Table::new(nodes, 0),
             blend: file.hybrid.blend.unwrap_or(1.0) as f32,
-            due: f64::MIN,
+            given: f64::MIN,
+            shifts: vec![[Vector::zeros(); 2]; nodes],
+            cell: file.pitch(&file.material.yarns()).iter().product::<f64>().sqrt() as f32,
             networks,
         }
     }
@@ -109,29 +118,57 @@ impl Corrector {
         (self.weight(node) * (0.5 + 0.25 * self.outputs.get(3 + way, node))).min(1.0)
     }
 
+    /// A shift comes in over one tick.
+    fn eased(&self, node: usize, seconds: f64) -> Vector {
+        self.shifts[node][0].lerp(&self.shifts[node][1], (seconds / TICK).min(1.0) as f32)
+    }
+
+    /// How far (m) from the physics a node is shown at a time.
+    pub fn shift(&self, node: usize, time: f64) -> Vector {
+        self.eased(node, time - self.given)
+    }
+
+    /// A loss's gradient in the raw outputs for a node's shift, from that in the shift.
+    pub fn shift_gradient(&self, node: usize, of_shift: Vector) -> [f32; 3] {
+        let axes = self.features.axes(node);
+        [0, 1, 2].map(|axis| axes[axis].dot(&of_shift) * REACH * self.cell * self.slope(node, SHIFT + axis))
+    }
+
+    /// Of an output that is squashed and weighted, in its raw value.
+    fn slope(&self, node: usize, output: usize) -> f32 {
+        self.weight(node) * 2.0 * (1.0 - self.outputs.get(output, node).abs() / 2.0).powi(2)
+    }
+
     /// Gives the physics a new verdict, if one is due.
     pub fn correct(&mut self, physics: &mut Physics) {
-        if self.objection.is_some() || physics.time < self.due {
+        if self.objection.is_some() || physics.time < self.given + 0.9 * TICK {
             return;
         }
-        self.due = physics.time + 0.9 * TICK;
+        let last_given = std::mem::replace(&mut self.given, physics.time);
         self.features.find(physics);
         let nodes = physics.particles.nodes;
         self.outputs.fill(nodes, &Verdict { networks: &self.networks, features: self.features.table.view() });
-        let acceleration = |node: usize| {
-            let [along, across, normal] = self.features.axes(node);
-            let parts = self.outputs.vector(0, node) * (STRENGTH * self.features.load * self.weight(node));
-            along * parts.x + across * parts.y + normal * parts.z
-        };
         physics.correction.clear();
-        physics.correction.extend((0..nodes).map(acceleration));
+        for node in 0..nodes {
+            let (axes, weight) = (
+                nalgebra::Matrix3::from_columns(&self.features.axes(node)),
+                self.weight(node) * f32::from(physics.particles.is_free(node)),
+            );
+            physics.correction.push(axes * self.outputs.vector(0, node) * (STRENGTH * self.features.load * weight));
+            self.shifts[node] = [
+                self.eased(node, physics.time - last_given),
+                axes * self.outputs.vector(SHIFT, node) * (REACH * self.cell * weight),
+            ];
+        }
         if self.features.is_loose {
             // Nothing that a finer grid adds can move the centre of mass.
-            let masses = &physics.particles.masses;
-            let push: Vector =
-                physics.correction.iter().zip(masses).map(|(acceleration, &mass)| acceleration * mass as f32).sum();
-            let mean = push / masses.iter().sum::<f64>() as f32;
-            physics.correction.iter_mut().for_each(|acceleration| *acceleration -= mean);
+            let (masses, all) = (&physics.particles.masses, physics.particles.masses.iter().sum::<f64>());
+            let mean = |of: &dyn Fn(usize) -> Vector| {
+                (0..nodes).map(|node| of(node) * (masses[node] / all) as f32).sum::<Vector>()
+            };
+            let (push, shift) = (mean(&|node| physics.correction[node]), mean(&|node| self.shifts[node][1]));
+            physics.correction.iter_mut().for_each(|acceleration| *acceleration -= push);
+            self.shifts.iter_mut().for_each(|[_, last]| *last -= shift);
         }
         if let Constraints::Lattice(lattice) = &mut physics.network {
             for (node, way) in (0..nodes).flat_map(|node| [(node, 0), (node, 1)]) {
