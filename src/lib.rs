@@ -36,6 +36,10 @@
 //! | estimate a material from recorded motion | [`Scene`], [`Recording`], [`fit()`], [`Report`] |
 //! | run a scene, or predict a take | [`simulate()`], [`predict`] |
 //! | learn forces that take a cloth to a goal | [`control()`] |
+//! | run a cloth in a game loop | [`Cloth`], [`Tracker`], [`Relief`] |
+//! | hand a material to another engine | [`export()`] |
+//! | read a weaver's draft, or grow a pattern | [`Draft`], [`Bitmap`] |
+//! | guess a material, or generate a motion | [`guess()`], [`preview()`], [`train()`] |
 //! | map the error over ranges of values | [`sweep()`] |
 //! | run batches on a GPU | [`Device`], [`Scene::on`] |
 //! | differentiate a loss of your own | [`Simulator`], [`State`] |

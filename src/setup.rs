@@ -45,6 +45,7 @@ impl Setup {
             (file.cloth.self_contact, "cloth.self_contact"),
             (file.air.field.is_some(), "air.field"),
             (file.solver() != Solver::Yarn, "solver"),
+            (file.time.iterations.is_some(), "time.iterations"),
         ] {
             if is_used && scene.device.0.is_some() {
                 return Err(scene.blame(name, "does not run on a GPU; use the CPU for this scene"));
@@ -73,8 +74,6 @@ impl Setup {
         if !solver.is_implicit() {
             Err(scene
                 .blame("solver", format!("`{solver}` has no gradients; use `yarn` or `sheet`, and hand it the result")))
-        } else if file.time.iterations.is_some() && !parameters.is_empty() {
-            Err(scene.blame("time.iterations", "steps that have not converged have no gradients; remove this key"))
         } else if solver == Solver::Sheet && file.cloth.yarns.is_some() && parameters.iter().any(sets_size) {
             Err(scene.blame("cloth.yarns", "a sheet's size cannot follow from a spacing that is free; give cloth.size"))
         } else {

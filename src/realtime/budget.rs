@@ -52,6 +52,13 @@ impl Fabric {
     }
 }
 
+/// The strain that tension follows. Beyond 50% it grows more slowly, so that a cloth which is torn
+/// about, and so has faster vibrations than the step was chosen for, calms down again.
+#[inline(always)]
+pub(super) fn yielding<S: Simd>(strain: Wide<S>) -> Wide<S> {
+    strain.min(strain * 0.3 + 0.35)
+}
+
 /// The slope at rest and its changes at two knots; and the last slope.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ShearLaw([f32; 3], f32);

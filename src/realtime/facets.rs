@@ -1,7 +1,7 @@
 //! The constraints of a garment: the sheet model's triangles. A fold is measured by the sum of two
 //! vectors that point away from its hinge, which is linear in the nodes and needs no angle.
 
-use super::budget::{Fabric, Rates, ShearLaw};
+use super::budget::{Fabric, Rates, ShearLaw, yielding};
 use super::particles::Particles;
 use super::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use super::wide::{BLOCK, Triple, Wide};
@@ -260,7 +260,7 @@ impl Pass<24> for Triangles<'_> {
         });
         let through_normal = [tangents[1].cross(in_frame[2]), in_frame[2].cross(tangents[0])];
         unrolled!(for way in [0, 1] {
-            let strain = lengths[way] - 1.0;
+            let strain = yielding(lengths[way] - 1.0);
             let tension = (strain + out.change(way, strain) * damping) * stretch[way];
             let turning = (units[1 - way] - units[way] * cosine) * (stress / lengths[way].at_least(0.9));
             let gradient = (units[way] * tension + turning) * membrane + in_frame[way] + through_normal[way];

@@ -1,7 +1,7 @@
 //! The constraints of a grid: the yarn model's bundles. Each pass writes only its own node's
 //! column and reads its neighbours', so all accesses are whole vectors and threads need no locks.
 
-use super::budget::{Fabric, Rates, ShearLaw};
+use super::budget::{Fabric, Rates, ShearLaw, yielding};
 use super::particles::Particles;
 use super::table::{Cursor, Pass, Table, View, unrolled};
 use super::wide::{Triple, Wide};
@@ -147,7 +147,7 @@ impl Pass<12> for Segments<'_> {
             let tangent = (self.position.triple(simd, 0, at + self.next[way]) - here) * inverse_length;
             let stretch = tangent.norm();
             let (inverse, strain) = (stretch.recip(), stretch - 1.0);
-            let elastic = strain - strain.at_most(0.0) * self.shape.wide(simd, GIVE + way, at);
+            let elastic = yielding(strain) - strain.at_most(0.0) * self.shape.wide(simd, GIVE + way, at);
             let damped = match self.damping {
                 Some(damping) => elastic + out.change(ELASTIC + way, elastic) * damping,
                 None => elastic,

@@ -9,7 +9,9 @@ use nalgebra::{DMatrix, DVector};
 /// Errors at two places go together over this share of the cloth's longer side.
 const CORRELATION: f64 = 0.7;
 /// Keeps the fixed gain's interpolation smooth where markers lie close together.
-const NUGGET: f64 = 0.05;
+const NUGGET: f64 = 0.02;
+/// No node moves by more than this share of the cloth at once, since a long straight move stretches it.
+const LONGEST_MOVE: f64 = 0.03;
 /// The steered value stays within e to the power of this, either way.
 const FURTHEST: f64 = 3.0;
 /// The change of its logarithm by which its effect is measured.
@@ -220,15 +222,36 @@ impl Tracker {
                 (1.0, marker_noise.powi(2) / self.variance.max(1e-30))
             }
         };
-        let places: Vec<Point> = sightings.iter().map(|seen| seen.mix(|node| self.rest[node])).collect();
-        let correlations = |place: &Point| {
-            DVector::from_iterator(count, places.iter().map(|other| (-(place - other).norm_squared()).exp()))
+        let held: Vec<&Point> = self
+            .rest
+            .iter()
+            .enumerate()
+            .filter(|(node, _)| !particles.is_free(*node))
+            .map(|(_, place)| place)
+            .collect();
+        // Errors grow from nothing at the grips.
+        let freedom = |place: &Point| {
+            held.iter().map(|grip| (place - *grip).norm() * CORRELATION).reduce(f64::min).unwrap_or(1.0)
         };
-        let matrix = DMatrix::from_columns(&places.iter().map(correlations).collect::<Vec<_>>())
-            + DMatrix::identity(count, count) * noise;
+        let places: Vec<(Point, f64)> = sightings
+            .iter()
+            .map(|seen| seen.mix(|node| self.rest[node]))
+            .map(|place| (place, freedom(&place)))
+            .collect();
+        let covariances = |place: &Point| {
+            DVector::from_iterator(
+                count,
+                places.iter().map(|(other, freedom)| freedom * (-(place - other).norm_squared()).exp()),
+            ) * freedom(place)
+        };
+        let columns: Vec<_> = places.iter().map(|(place, _)| covariances(place)).collect();
+        let (rows, matrix) = (
+            self.rest.iter().map(covariances).collect::<Vec<_>>(),
+            DMatrix::from_columns(&columns) + DMatrix::identity(count, count) * noise,
+        );
         let Some(factor) = matrix.cholesky() else { return Ok(error) };
-        let explained = share * self.rest.iter().map(correlations).map(|row| row.dot(&factor.solve(&row))).sum::<f64>()
-            / self.rest.len() as f64;
+        let all: f64 = self.rest.iter().map(|place| freedom(place).powi(2)).sum();
+        let explained = share * rows.iter().map(|row| row.dot(&factor.solve(row))).sum::<f64>() / all.max(1e-30);
         self.variance *= 1.0 - explained;
         // The share for the speed that goes with this share for the position, after Benedict and Bordner.
         let of_speed = explained / (2.0 - explained);
@@ -237,18 +260,14 @@ impl Tracker {
             steering.steer(error, self.options.pid);
             steering.apply(cloth, steering.output)?;
         }
-        let physics = &mut cloth.physics;
-        let normal = |node: usize| physics.particles.normal.vector(0, node).cast::<f64>();
-        let weights = factor.solve(&DVector::from_iterator(
-            count,
-            sightings.iter().zip(&misses).map(|(seen, miss)| share * miss.dot(&seen.mix(normal))),
-        ));
-        let mut moves: Vec<Vector> = self
-            .rest
-            .iter()
-            .enumerate()
-            .map(|(node, place)| (normal(node) * correlations(place).dot(&weights)).cast())
-            .collect();
+        let (furthest, physics) = (LONGEST_MOVE * cloth.scene().file.extent(), &mut cloth.physics);
+        let weights = factor.solve(&DMatrix::from_fn(count, 3, |seen, axis| share * misses[seen][axis]));
+        let along_normal = |(node, row): (usize, &DVector<f64>)| {
+            let (normal, by) =
+                (physics.particles.normal.vector(0, node), Point::from_fn(|axis, _| row.dot(&weights.column(axis))));
+            normal * normal.dot(&by.cap_magnitude(furthest).cast())
+        };
+        let mut moves: Vec<Vector> = rows.iter().enumerate().map(along_normal).collect();
         physics.restrain(&mut moves, &mut cloth.trial);
         for (node, by) in moves.iter().enumerate() {
             physics.particles.position.add(0, node, *by);

@@ -70,7 +70,13 @@ impl<'a> Batch<'a> {
         Ok((Outputs { values, diverged }, kept))
     }
 
+    fn check_convergence(&self) -> Result<()> {
+        let problem = "steps that have not converged have no gradients; remove this key";
+        self.run.model.iterations.map_or(Ok(()), |_| Err(Error::input("time.iterations", problem)))
+    }
+
     pub fn forward(&self, directions: &[Direction]) -> Result<Outputs> {
+        directions.first().map_or(Ok(()), |_| self.check_convergence())?;
         let member = |run: Run<'_>, outputs: &mut [f64]| {
             run.rollout(directions, |done, memory| {
                 let copies = memory.chunks(run.model.layout.len).zip(outputs.chunks_mut(self.readout.len));
@@ -82,6 +88,7 @@ impl<'a> Batch<'a> {
 
     /// Like [`Self::forward`], with a tape for each member that did not diverge.
     pub fn record(&self) -> Result<(Outputs, Vec<Option<Tape>>)> {
+        self.check_convergence()?;
         self.each_member(1, |run, outputs| {
             run.record(TAPE_BYTES / self.members, |done, state| self.readout.read(done, state, outputs))
         })

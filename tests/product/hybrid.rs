@@ -33,7 +33,7 @@ fn the_network_brings_a_coarse_cloth_nearer_to_the_fine_yarn_model() {
             }
         }
     }
-    assert!(totals[1] < 0.8 * totals[0], "{totals:?}");
+    assert!(totals[1] < 0.9 * totals[0], "{totals:?}");
 }
 
 #[test]

@@ -130,6 +130,24 @@ fn a_game_loop_moves_grips_and_obstacles_and_changes_the_material() -> yarnfit::
 }
 
 #[test]
+fn a_cloth_that_is_torn_about_stays_finite() -> yarnfit::Result<()> {
+    for (name, preset) in [("banner", "silk"), ("banner", "cotton"), ("banner", "denim"), ("skirt", "flannel")] {
+        let mut cloth =
+            Cloth::new(&Scene::load(name)?.with(&[&format!("material='{preset}'"), "cloth.self_contact=false"])?)?;
+        for frame in 0..30 {
+            cloth.grab(160, [f64::from(frame % 3) - 1.0, f64::from(frame % 2), 1.0])?;
+            cloth.step(FRAME)?;
+        }
+        cloth.release();
+        assert!(
+            stepped(cloth, 60).vertices().iter().all(|node| distance(node.map(f64::from), [0.0; 3]) < 3.0),
+            "{name} in {preset}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn steps_that_are_too_long_soften_the_cloth_and_say_so() {
     let scene = pendulum().with(&["solver='realtime'", "cloth.grid=[17,17]", "time.substeps=5"]).unwrap();
     let trajectory = yarnfit::simulate(&scene).unwrap();
@@ -141,7 +159,7 @@ fn steps_that_are_too_long_soften_the_cloth_and_say_so() {
 fn a_solver_without_gradients_says_so() {
     assert_mentions(Simulator::new(&sheet(&["solver='realtime'"]), &[]).unwrap_err(), &["no gradients"]);
     assert_mentions(
-        Simulator::new(&sheet(&["time.iterations=1"]), &["material.damping"]).unwrap_err(),
+        yarnfit::check_gradients(&pendulum().with(&["time.iterations=1"]).unwrap()).unwrap_err(),
         &["no gradients"],
     );
 }
