@@ -63,7 +63,10 @@ pub fn plot(path: &Path, labels: [&str; 3], series: &[(String, Vec<(f64, f64)>)]
         .map_err(|_| "the font is damaged")?;
     let range = |of: fn(&(f64, f64)) -> f64| {
         let values = || series.iter().flat_map(|(_, points)| points).map(of);
-        (values().fold(f64::MAX, f64::min) / 1.4..values().fold(0.0, f64::max) * 1.4).log_scale()
+        let span = values().fold(f64::MAX, f64::min) / 1.4..values().fold(0.0, f64::max) * 1.4;
+        let steps = if span.end / span.start > 30.0 { &[1.0, 3.0][..] } else { &[1.0, 2.0, 3.0, 5.0, 7.0] };
+        let ticks = (-4..6).flat_map(|power| steps.iter().map(move |step| step * 10f64.powi(power)));
+        span.clone().log_scale().with_key_points(ticks.filter(|tick| span.contains(tick)).collect())
     };
     let mut pixels = vec![255; 3 * 1000 * 480];
     {
@@ -74,12 +77,7 @@ pub fn plot(path: &Path, labels: [&str; 3], series: &[(String, Vec<(f64, f64)>)]
         let mut chart = builder.build_cartesian_2d(range(|point| point.0), range(|point| point.1))?;
         let tick = |value: &f64| format!("{}", (value * 1e6).round() / 1e6);
         let mut mesh = chart.configure_mesh();
-        mesh.x_desc(labels[1])
-            .y_desc(labels[2])
-            .x_label_formatter(&tick)
-            .y_label_formatter(&tick)
-            .x_labels(20)
-            .y_labels(20);
+        mesh.x_desc(labels[1]).y_desc(labels[2]).x_label_formatter(&tick).y_label_formatter(&tick);
         mesh.max_light_lines(0).bold_line_style(RGBColor(228, 228, 228)).label_style(("sans-serif", 15)).draw()?;
         for (((name, points), colour), y) in series.iter().zip(COLOURS).zip((60..).step_by(24)) {
             chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(2)))?;
