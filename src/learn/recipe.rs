@@ -294,17 +294,19 @@ mod tests {
         for number in 0..6 {
             let mut random = seeded(0, "test", number);
             let stuff = Stuff::random(&mut random);
-            let (recipe, symmetry) =
-                (Recipe { ball: None, ..Recipe::random(&mut random, stuff, 1.0) }, Symmetry::random(&mut random));
+            let (recipe, symmetry) = (Recipe::random(&mut random, stuff, 1.0), Symmetry::random(&mut random));
+            // A cloth that starts upright and is gathered buckles whichever way rounding says.
+            let recipe = Recipe { directions: [Point::new(0.0, 0.6, -0.8), Point::x()], ball: None, ..recipe };
             let [first, second] = [recipe.clone(), symmetry.recipe(&recipe)].map(|recipe| {
-                let run =
-                    crate::simulate(&recipe.scene(1, "time = { frame = 0.01, frames = 20, substeps = 1 }").unwrap())
-                        .unwrap();
+                let run = crate::simulate(
+                    &recipe.scene(1, "solver = 'realtime'\ntime = { frame = 0.01, frames = 20 }").unwrap(),
+                )
+                .unwrap();
                 (run.points(0), run.points(20))
             });
             let moved = first.0.iter().zip(&first.1).map(|(start, end)| (end - start).norm()).fold(0.0, f64::max);
             let expected = symmetry.renumbered(recipe.grid(1), &first.1).into_iter().map(|at| symmetry.vector(at));
-            // The air's triangles lean the other way on a renumbered grid, which is all that differs.
+
             assert!(
                 expected.zip(second.1).all(|(expected, found)| (expected - found).norm() < 0.05 * moved),
                 "{number}"
