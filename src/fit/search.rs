@@ -17,8 +17,7 @@ const TRIAL_FRAMES: usize = 40;
 const FIRST_WINDOW: usize = 10;
 /// A start that is within this share of the motion needs no windows.
 const GOOD_START: f64 = 0.01;
-/// A guess that was made from the takes themselves lies in the right valley with a larger error.
-const GOOD_GUESS: f64 = 0.1;
+
 /// A motion is chaotic when 1% in a value changes it by more than this many percent.
 const CHAOTIC: f64 = 15.0;
 /// A time step is small enough when halving it moves no value by more than this share.
@@ -61,7 +60,7 @@ pub(super) struct Search<'a> {
     pub loss: Loss,
     /// The iterate with the lowest loss on the whole takes, while windows are fitted.
     best_whole: Option<Evaluation>,
-    good_start: f64,
+
     history: Vec<Iteration>,
     step_shift: Option<DVector<f64>>,
     warnings: Vec<String>,
@@ -87,7 +86,7 @@ impl<'a> Search<'a> {
             current,
             loss: Loss::SQUARED,
             best_whole: None,
-            good_start: GOOD_START,
+
             history: Vec::new(),
             step_shift: None,
             warnings: Vec::new(),
@@ -225,10 +224,7 @@ impl<'a> Search<'a> {
             .zip(&space.coordinates)
             .map(|(parameter, coordinate)| Ok(coordinate.of(scene.value(&parameter.key)?)));
         match objective.evaluate(&space.clamp(&values.collect::<Result<Vec<_>>>()?.into()), self.current.stage) {
-            Ok(other) if other.loss(objective.loss_for(&other)) < self.history[0].loss => {
-                self.good_start = GOOD_GUESS;
-                self.accept(other)
-            }
+            Ok(other) if other.loss(objective.loss_for(&other)) < self.history[0].loss => self.accept(other),
             Ok(_) | Err(Error::Diverged { .. }) => {
                 self.warnings.push(
                     "the guess scored no better than the scene's own values, so the fit started from those".to_owned(),
@@ -243,7 +239,7 @@ impl<'a> Search<'a> {
     fn windows(&self) -> Vec<Option<usize>> {
         let objective = self.objective;
         let frames = objective.takes.iter().map(|take| (take.end() - take.onset) / take.interval).fold(0.0, f64::max);
-        let is_poor = self.history[self.history.len() - 1].rms_error > self.good_start * objective.motion;
+        let is_poor = self.history[self.history.len() - 1].rms_error > GOOD_START * objective.motion;
         let lengths = std::iter::successors(Some(FIRST_WINDOW), |length| Some(length * 5 / 2))
             .take_while(|&length| 2.0 * length as f64 <= frames);
         lengths.filter(|_| objective.scene.file.fit.windows.unwrap_or(is_poor)).map(Some).chain([None]).collect()
