@@ -37,16 +37,21 @@ impl Bitmap {
     }
 
     pub(crate) fn from_png(name: &str, bytes: &[u8]) -> Result<Self> {
+        Ok(Self::with_greys(name, bytes)?.0)
+    }
+
+    /// With the share of pixels that are near neither the darkest nor the lightest.
+    pub(crate) fn with_greys(name: &str, bytes: &[u8]) -> Result<(Self, f64)> {
         let image = decode_png(name, bytes)?.into_luma_alpha8();
         let darkness: Vec<u32> =
             image.pixels().map(|pixel| u32::from(255 - pixel[0]) * u32::from(pixel[1]) / 255).collect();
         let (least, most) = darkness.iter().fold((255, 0), |(least, most), &dark| (dark.min(least), dark.max(most)));
         // A picture of nearly one shade is all of that shade.
         let twice_the_middle = if most < least + 16 { 255 } else { least + most };
-        Ok(Self {
-            width: image.width() as usize,
-            is_fibre: darkness.iter().map(|dark| 2 * dark > twice_the_middle).collect(),
-        })
+        let greys =
+            darkness.iter().filter(|&&dark| (dark - least).min(most - dark) > ((most - least) / 5).max(8)).count();
+        let is_fibre = darkness.iter().map(|dark| 2 * dark > twice_the_middle).collect();
+        Ok((Self { width: image.width() as usize, is_fibre }, greys as f64 / darkness.len() as f64))
     }
 
     /// Width and height, in pixels.

@@ -42,6 +42,32 @@ pub(crate) fn triangles_of_sides(triangles: &[[usize; 3]]) -> BTreeMap<[usize; 2
     found
 }
 
+/// The faces to turn over, so that each runs along a shared edge against its neighbour. Of each piece, they are the fewer.
+pub(crate) fn miswound(faces: &[impl AsRef<[usize]>]) -> Vec<usize> {
+    let edges = |face: usize| {
+        let nodes = faces[face].as_ref();
+        nodes.iter().zip(nodes.iter().cycle().skip(1)).map(|(&from, &to)| ([from.min(to), from.max(to)], from < to))
+    };
+    let mut sharing = HashMap::<_, Vec<_>>::new();
+    for face in 0..faces.len() {
+        edges(face).for_each(|(edge, rises)| sharing.entry(edge).or_default().push((face, rises)));
+    }
+    let (mut is_seen, mut found) = (vec![false; faces.len()], Vec::new());
+    for first in 0..faces.len() {
+        let mut waiting = Vec::from_iter((!std::mem::replace(&mut is_seen[first], true)).then_some((first, false)));
+        let mut camps = [Vec::new(), Vec::new()];
+        while let Some((face, is_turned)) = waiting.pop() {
+            camps[usize::from(is_turned)].push(face);
+            for (edge, rises) in edges(face) {
+                let unseen = sharing[&edge].iter().filter(|(other, _)| !std::mem::replace(&mut is_seen[*other], true));
+                waiting.extend(unseen.map(|&(other, other_rises)| (other, is_turned != (rises == other_rises))));
+            }
+        }
+        found.extend(&camps[usize::from(camps[1].len() <= camps[0].len())]);
+    }
+    found
+}
+
 /// At each point, the sum of its triangles' normals times twice their areas.
 pub(crate) fn area_vectors(points: &[Point], triangles: &[[usize; 3]]) -> Vec<Point> {
     let mut sums = vec![Point::zeros(); points.len()];
@@ -63,7 +89,7 @@ impl Mesh {
         }
     }
 
-    /// The vertices and faces of an OBJ file. Doubled vertices are merged, and a polygon becomes a fan.
+    /// The vertices and faces of an OBJ file. Doubled vertices are merged.
     pub fn from_obj(name: &str, text: &str) -> Result<Self> {
         let obj = Obj::parse(name, text)?;
         let (vertices, numbers) = weld(&obj.vertices, 0.0);

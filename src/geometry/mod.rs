@@ -8,7 +8,7 @@ mod surface;
 mod tree;
 
 pub(crate) use closest::{Meeting, Region, pierces};
-pub(crate) use mesh::{Mesh, area_vectors, sides, triangles_of_sides, weld};
+pub(crate) use mesh::{Mesh, area_vectors, miswound, sides, triangles_of_sides, weld};
 pub(crate) use obj::{Obj, leading_numbers};
 pub(crate) use panel::{Beyond, Facet, Panel};
 pub(crate) use surface::Surface;

@@ -1,5 +1,6 @@
 //! Wavefront OBJ files.
 
+use super::Point;
 use crate::{Error, Result};
 
 /// A face's corner. All numbers count from 0.
@@ -15,6 +16,7 @@ pub(crate) struct Obj {
     pub vertices: Vec<[f64; 3]>,
     pub uvs: Vec<[f64; 2]>,
     pub normals: Vec<[f64; 3]>,
+    /// All are convex.
     pub faces: Vec<Vec<Corner>>,
 }
 
@@ -52,7 +54,7 @@ impl Obj {
                 Some("f") => {
                     let corners: Option<Vec<Corner>> = words.map(|word| obj.corner(word)).collect();
                     let problem = "a face needs three or more of the vertices above it, counted from 1";
-                    obj.faces.push(corners.filter(|corners| corners.len() >= 3).ok_or_else(|| broken(problem))?);
+                    obj.add_face(corners.filter(|corners| corners.len() >= 3).ok_or_else(|| broken(problem))?);
                 }
                 _ => {}
             }
@@ -66,6 +68,26 @@ impl Obj {
         let vertex = index(parts.next()?, self.vertices.len())?;
         let [uv, normal] = [self.uvs.len(), self.normals.len()].map(|count| index(parts.next()?, count));
         Some(Corner { vertex, uv, normal })
+    }
+
+    /// One with a hollow is cut into triangles.
+    fn add_face(&mut self, corners: Vec<Corner>) {
+        let at = |corner: usize| Point::from(self.vertices[corners[corner % corners.len()].vertex]);
+        let turn = |[a, b, c]: [usize; 3]| (at(b) - at(a)).cross(&(at(c) - at(b)));
+        let normal: Point = (2..corners.len()).map(|last| turn([0, last - 1, last])).sum();
+        let mut cut: Vec<usize> = Vec::new();
+        if (0..corners.len())
+            .any(|first| turn([first, first + 1, first + 2]).dot(&normal) < -1e-6 * normal.norm_squared())
+        {
+            let flat = (0..corners.len()).map(|corner| [1, 2].map(|axis| at(corner)[(normal.iamax() + axis) % 3]));
+            earcut::Earcut::new().earcut(flat, &[], &mut cut);
+        }
+        if cut.is_empty() {
+            return self.faces.push(corners);
+        }
+        let wound = |&[a, b, c]: &[usize; 3]| if turn([a, b, c]).dot(&normal) < 0.0 { [a, c, b] } else { [a, b, c] };
+        let triangles: Vec<_> = cut.as_chunks().0.iter().map(wound).collect();
+        self.faces.extend(triangles.into_iter().map(|triangle| triangle.map(|corner| corners[corner]).into()));
     }
 
     /// Each face as a fan.

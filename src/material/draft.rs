@@ -5,6 +5,9 @@ use crate::files::{Bitmap, decode, read_bytes};
 use crate::{Error, Result};
 use std::path::Path;
 
+/// With a larger share of grey pixels, a PNG is a picture of cloth and not a drawdown.
+const MOST_GREYS: f64 = 0.05;
+
 /// A weave's repeat, with what its file says of the yarns.
 #[derive(Clone, Debug)]
 pub struct Draft {
@@ -27,7 +30,14 @@ impl Draft {
             if !bytes.starts_with(b"\x89PNG") {
                 return wif::read(&name, &decode(&bytes));
             }
-            Weave::new(Bitmap::from_png(&name, &bytes)?.rows().map(<[bool]>::to_vec).collect())
+            let (bitmap, greys) = Bitmap::with_greys(&name, &bytes)?;
+            if greys > MOST_GREYS {
+                return Err(Error::input(
+                    name,
+                    "this picture has shades between dark and light; a weave needs one black or white pixel for each crossing",
+                ));
+            }
+            Weave::new(bitmap.rows().map(<[bool]>::to_vec).collect())
         } else {
             Weave::named(&name).map_err(|problem| Error::input("weave", problem))?
         };

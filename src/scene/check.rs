@@ -110,7 +110,7 @@ impl SceneFile {
         Fault::unless(
             fits,
             "cloth.thickness",
-            format!("must be above 0 and at most half the distance between nodes, {most} m"),
+            format!("must be above 0 and at most half the distance between nodes, {} m", crate::text::number(most, 4)),
         )?;
         let settles = cloth.start == Some(super::Start::Settled);
         Fault::unless(

@@ -1,7 +1,7 @@
 //! A cloth of any shape, from a mesh that is repaired as it is read.
 
 use crate::Result;
-use crate::geometry::{Bounds, Obj, Point, sides, triangles_of_sides, weld};
+use crate::geometry::{Bounds, Obj, Point, miswound, triangles_of_sides, weld};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
@@ -9,6 +9,8 @@ use std::collections::HashSet;
 const DOUBLED: f64 = 1e-7;
 /// A triangle that is lower than this share of its longest side has no area.
 const FLAT: f64 = 1e-5;
+/// A garment that is larger (m) is likely to be in another unit.
+const LARGEST_LIKELY: f64 = 20.0;
 const MOST_TRIANGLES: usize = 2_000_000;
 
 /// A mesh as it was given.
@@ -73,29 +75,12 @@ pub(super) fn warp_of([a, b, c]: [Point; 3], uvs: [[f64; 2]; 3]) -> Option<Point
 }
 
 impl Garment {
-    /// Turns triangles over until each runs along a shared edge against its neighbour.
     fn orient(&mut self) {
-        let sharing = triangles_of_sides(&self.triangles);
-        let runs = |triangle: [usize; 3], [from, to]: [usize; 2]| {
-            (0..3).any(|k| triangle[k] == from && triangle[(k + 1) % 3] == to)
-        };
-        let mut is_done = vec![false; self.triangles.len()];
-        for first in 0..self.triangles.len() {
-            let mut waiting = Vec::from_iter((!std::mem::replace(&mut is_done[first], true)).then_some(first));
-            while let Some(index) = waiting.pop() {
-                for side in sides(&self.triangles[index]) {
-                    for &other in &sharing[&side] {
-                        if !std::mem::replace(&mut is_done[other], true) {
-                            if runs(self.triangles[index], side) == runs(self.triangles[other], side) {
-                                self.triangles[other].swap(1, 2);
-                                self.uvs.get_mut(other).into_iter().for_each(|uvs| uvs.swap(1, 2));
-                            }
-                            waiting.push(other);
-                        }
-                    }
-                }
-            }
+        for index in miswound(&self.triangles) {
+            self.triangles[index].swap(1, 2);
+            self.uvs.get_mut(index).into_iter().for_each(|uvs| uvs.swap(1, 2));
         }
+        let sharing = triangles_of_sides(&self.triangles);
         self.note(
             sharing.values().filter(|shared| shared.len() > 2).count(),
             "edges that join three or more faces fold freely",
@@ -149,6 +134,11 @@ impl TryFrom<Written> for Garment {
         garment.note(garment.written.triangles.len() - kept.len(), "faces without area, or doubled, were dropped");
         garment.note(welded.len() - used.len(), "vertices that no face uses were dropped");
         garment.orient();
+        let across = (bounds.high - bounds.low).max();
+        garment.warnings.extend(
+            (across > LARGEST_LIKELY)
+                .then(|| format!("cloth.mesh: it is {across:.0} m across; is the file in metres?")),
+        );
         let has_grain =
             |&(triangle, &uvs): &(&[usize; 3], _)| warp_of(triangle.map(|node| garment.points[node]), uvs).is_some();
         let with_grain = garment.triangles.iter().zip(&garment.uvs).filter(has_grain).count();

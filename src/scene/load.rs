@@ -106,9 +106,9 @@ impl<'a> Loader<'a> {
         let assignments: Vec<_> =
             overrides.set.iter().map(|text| Ok((text, parse_assignment(text)?))).collect::<Result<_>>()?;
         match (&overrides.material, loader.keys.get("material")) {
-            (Some(name), _) => loader.use_material(name, Path::new(""), "--material")?,
+            (Some(name), _) => loader.use_material(name, Path::new(""), "material")?,
             (None, Some(Value::String(name))) => {
-                loader.use_material(&name.clone(), folder, &loader.scene.name.clone())?
+                loader.use_material(&name.clone(), folder, &format!("{}: material", loader.scene.name))?
             }
             _ => {}
         }
@@ -143,7 +143,7 @@ impl<'a> Loader<'a> {
                 let cure = suggestion(name, &PRESET_NAMES);
                 return Err(Error::input(
                     place,
-                    format!("material: there is no file {} and no such preset; {cure}", path.display()),
+                    format!("there is no file {} and no such preset; {cure}", path.display()),
                 ));
             }
         };

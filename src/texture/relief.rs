@@ -3,7 +3,7 @@
 use super::PatternOptions;
 use super::subdivide::{Face, Lattice, Place, Rider};
 use crate::files::read_text;
-use crate::geometry::{Bounds, Obj, Point, Surface, weld};
+use crate::geometry::{Bounds, Obj, Point, Surface, miswound, weld};
 use crate::{Bitmap, Error, Result, Scene};
 use std::path::Path;
 
@@ -12,6 +12,8 @@ const MOST_TRIANGLES: f64 = 2e7;
 /// Cells of the lattice along one pixel of the bitmap.
 const PIXEL: f64 = 2.0;
 const LARGEST_BITMAP: f64 = 2048.0;
+/// Vertices are kept in single precision.
+const LARGEST_LENGTH: f64 = 1e12;
 
 /// How a [`Relief`] is made.
 #[derive(Clone, Debug)]
@@ -86,7 +88,15 @@ impl Relief {
                 .collect(),
             uvs: corners.iter().filter_map(|corner| Some(obj.uvs[corner.uv.filter(|_| has_uvs)?])).collect(),
         });
-        Self::new(points.into_iter().map(Point::from).collect(), faces.collect(), sample, options)
+        let mut faces: Vec<Face> = faces.collect();
+        for index in miswound(&faces.iter().map(|face| &face.nodes).collect::<Vec<_>>()) {
+            let Face { nodes, normals, uvs } = &mut faces[index];
+            nodes.reverse();
+            uvs.reverse();
+            // They may have been turned over with it.
+            normals.clear();
+        }
+        Self::new(points.into_iter().map(Point::from).collect(), faces, sample, options)
     }
 
     /// Corrugates a scene's cloth, to [`ride`](Relief::ride) on it.
@@ -129,8 +139,11 @@ impl Relief {
                 ),
             ));
         }
-        if options.height.is_some_and(|height| !height.is_finite()) {
-            return Err(Error::input("height", "must be a finite number"));
+        if !options.height.is_none_or(|height| height.abs() < LARGEST_LENGTH) {
+            return Err(Error::input("height", format!("must be a number within ±{LARGEST_LENGTH:e}")));
+        }
+        if !points.iter().all(|point| point.amax() < LARGEST_LENGTH) {
+            return Err(Error::input("mesh", format!("has coordinates beyond ±{LARGEST_LENGTH:e}; scale it down")));
         }
         let mut coarse: Vec<[Point; 2]> = points.iter().map(|&point| [point; 2]).collect();
         find_normals(&mut coarse, &coarse_triangles);

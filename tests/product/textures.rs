@@ -145,3 +145,18 @@ fn the_commands_write_meshes_and_bitmaps() {
     assert!(folder.read("frames/frame_0002.obj").matches("\nv ").count() > 500);
     assert_mentions(folder.run("corrugate cube.obj --sample grid --out cube.obj", 2).messages, &["would replace"]);
 }
+
+#[test]
+fn a_face_with_a_hollow_keeps_its_outline_and_one_that_is_wound_the_wrong_way_is_raised_like_the_rest() {
+    let (fibre, corners) =
+        (drawn(3, &[true; 9]), "v 2 0 0\nv 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 0 -1 0\nv 2 -1 0\n");
+    let relief = corrugated(&format!("{corners}f 1 8 7 6\nf 1 2 3 4 5 6"), &fibre, 3, 0).unwrap();
+    let area = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|vertex| relief.vertices()[vertex as usize].map(f64::from));
+        ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])) / 2.0
+    };
+    assert!(relief.triangles().iter().all(|triangle| area(triangle) >= 0.0));
+    assert_within(relief.triangles().iter().map(area).sum(), 5.0, 1e-5);
+    assert!(relief.vertices().iter().all(|vertex| vertex[2] >= 0.0));
+    assert!(relief.vertices().iter().any(|vertex| vertex[1] < 0.0 && vertex[2] > 0.0));
+}

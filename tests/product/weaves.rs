@@ -115,6 +115,13 @@ fn a_generated_bitmap_serves_as_a_weave() -> Result<()> {
 }
 
 #[test]
+fn a_picture_of_cloth_is_not_taken_for_a_drawdown() {
+    let folder = Folder::new();
+    folder.run("weave herringbone --out drawn.png", 0);
+    assert_mentions(folder.run("weave drawn.png", 2).messages, &["drawn.png", "pixel for each crossing"]);
+}
+
+#[test]
 #[ignore = "needs YARNFIT_DATA"]
 fn real_drafts_read_as_another_reader_has_them() {
     let rows: Vec<_> =
