@@ -2,7 +2,7 @@
 
 use super::arguments::SceneSource;
 use super::fitting::{INTERRUPTED, stop_on_ctrl_c};
-use super::outputs::{Format, check_output, print, warn};
+use super::outputs::{Format, Refusal, check_output, print, warn};
 use super::{Outcome, load_recordings, load_scene, use_threads};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -116,6 +116,9 @@ impl Guessing {
 pub fn guess(source: &SceneSource, recordings: &[PathBuf], guessing: Guessing) -> Outcome {
     let guess = yarnfit::guess(&load_scene(source)?, &load_recordings(recordings)?, &guessing.options())?;
     warn(&guess.warnings);
+    if guess.values.is_none() {
+        return Err(Refusal::Usage("there is no guess, since no take suits the network; fit without one".to_owned()));
+    }
     print(guess.to_string().trim_end())
 }
 

@@ -124,6 +124,7 @@ fn simulate(
             let prediction = yarnfit::predict(&scene, recording)?;
             warn(prediction.warnings());
             prediction.save_csv(out)?;
+            eprintln!("wrote {}", out.display());
             return Ok(ExitCode::SUCCESS);
         }
         Some(recording) => yarnfit::simulate_along(&scene, recording)?,
@@ -149,6 +150,7 @@ fn track(source: &SceneSource, take: &Path, observed: &[String], gain: f64, out:
     let prediction = yarnfit::track(&load_scene(source)?, &Recording::load(take)?, observed, &options)?;
     warn(prediction.warnings());
     prediction.save_csv(out)?;
+    eprintln!("wrote {}", out.display());
     Ok(ExitCode::SUCCESS)
 }
 

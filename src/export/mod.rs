@@ -93,6 +93,8 @@ fn dropped(file: &SceneFile, target: Target) -> Vec<String> {
         ),
         (target == Target::Mujoco, &shear),
         (matches!(target, Target::Newton | Target::Blender) && file.material.damping > 0.0, "the material's damping"),
+        (is_engine && file.cloth.velocity.is_some(), "the cloth's velocity at the start"),
+        (matches!(target, Target::Newton | Target::Blender) && file.cloth.self_contact, "self-contact"),
         (is_engine && has_air, "wind, drag and added mass"),
         (is_engine && file.grip.iter().any(|grip| grip.clamp), "the slope that a clamp holds"),
         (

@@ -135,13 +135,6 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
     let mut on_its_grid = file.clone();
     on_its_grid.cloth.grid = Some([GRID.columns, GRID.rows]);
 
-    let mut range = Range::read(&weights)?;
-    range.0[4] = [0.0, f32::MAX];
-    if let Some(outlier) = range.outlier(&on_its_grid) {
-        return Err(
-            scene.blame("material", format!("a preview does not know this material: {outlier}; use `simulate`"))
-        );
-    }
     let is_held_at_corners = file.grip_of_nodes().iter().flatten().count() < file.grid().columns;
     for grip in &mut on_its_grid.grip {
         (grip.nodes, grip.vertices, grip.within, grip.edges) = Default::default();
@@ -153,6 +146,13 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
     let given = inputs(&Outside { scene: &on_its_grid, ..outside });
     let values: Vec<f32> =
         generate(&weights, &[&given], &mut seeded(options.seed, "noise", 0))?.flatten_all()?.to_vec1()?;
+    let mut range = Range::read(&weights)?;
+    range.0[4] = [0.0, f32::MAX];
+    if let Some(outlier) = range.outlier(&on_its_grid) {
+        return Err(
+            scene.blame("material", format!("a preview does not know this material: {outlier}; use `simulate`"))
+        );
+    }
     let to_world = outside.frame().transpose() * (file.size()[1] / GAIN);
     let key = |frame: &[f32]| {
         (0..GRID.nodes())
