@@ -3,6 +3,10 @@
 use super::Surfaces;
 use super::pair::Pair;
 use crate::geometry::{Bounds, Point, Region};
+use rayon::prelude::*;
+
+/// Pairs that are worth a thread.
+const PIECE: usize = 1024;
 
 /// Keeps the pairs that are near for as long as every point stays within the bounds they were found for.
 pub(super) struct Detector<'a> {
@@ -25,12 +29,13 @@ impl<'a> Detector<'a> {
 
     pub fn touching(&mut self, points: &[Point]) -> Vec<(Pair, Region)> {
         self.cover(points.iter().map(|&point| Bounds::around([point])));
-        self.near.iter().filter_map(|pair| Some((*pair, pair.region(points)?))).collect()
+        self.near.par_iter().with_min_len(PIECE).filter_map(|pair| Some((*pair, pair.region(points)?))).collect()
     }
 
     /// The share of `moves`, at most all, that nothing stands in the way of.
     pub fn free_share(&mut self, points: &[Point], moves: &[Point]) -> f64 {
         self.cover(points.iter().zip(moves).map(|(&point, by)| Bounds::around([point, point + by])));
-        self.near.iter().fold(1.0, |limit, pair| pair.free_share(points, moves, limit))
+        let of_piece = |pairs: &[Pair]| pairs.iter().fold(1.0, |limit, pair| pair.free_share(points, moves, limit));
+        self.near.par_chunks(PIECE).map(of_piece).reduce(|| 1.0, f64::min)
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Coupled<'a> {
         let mut correction = gradient.to_vec();
         solver.set_inertia(inertia);
         solver.forget();
-        (solver.refresh() && solver.approximate(&mut correction)).then_some(correction)
+        (solver.refresh_again() && solver.approximate(&mut correction)).then_some(correction)
     }
 
     /// A correction that lowers the potential. The matrix is shifted by some multiple of `inertia`

@@ -168,6 +168,9 @@ impl<const B: usize> Rows<Block<B>> for Factorise<'_, B> {
                 scaled.push(block);
             }
             factor[left.end - first] = invert(pivot);
+            if factor[left.end - first][0][0].is_nan() {
+                return;
+            }
         }
     }
 }

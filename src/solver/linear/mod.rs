@@ -104,6 +104,15 @@ impl<'a> LinearSolver<'a> {
 
     /// Factorises the matrix, shifted if need be, and says whether it could.
     pub fn refresh(&mut self) -> bool {
+        self.refresh_from(0.0)
+    }
+
+    /// The same for a matrix like the last. Buckling lasts, so the search starts just under the last shift.
+    pub fn refresh_again(&mut self) -> bool {
+        self.refresh_from(self.shift / 4.0)
+    }
+
+    fn refresh_from(&mut self, least_shift: f64) -> bool {
         let pattern = self.pattern;
         let size = if pattern.positions > 0 && self.is_stuck() { pattern.positions } else { pattern.size() };
         self.choose_method(size, self.prefers_direct || pattern.sweep.nodes.len() <= SMALL_NODES);
@@ -113,10 +122,12 @@ impl<'a> LinearSolver<'a> {
             solver.load(&self.matrix);
         }
         let shifts = std::iter::once(0.0).chain((0..40).map(|tries| self.inertia * 4f64.powi(tries)));
-        let shift = shifts.into_iter().find(|&shift| match &mut self.method {
-            Some(Method::Direct(factor)) => factor.factorise(&self.matrix, shift),
-            Some(Method::Iterative(solver)) => solver.factorise(shift),
-            None => false,
+        let shift = shifts.filter(|&shift| shift >= least_shift || least_shift < self.inertia).find(|&shift| {
+            match &mut self.method {
+                Some(Method::Direct(factor)) => factor.factorise(&self.matrix, shift),
+                Some(Method::Iterative(solver)) => solver.factorise(shift),
+                None => false,
+            }
         });
         self.shift = shift.unwrap_or_default();
         shift.is_some()

@@ -50,6 +50,19 @@ fn numbers(facet: &Facet, points: &[Point]) -> Vec<f64> {
     numbers
 }
 
+/// The same value and gradient, with no curvature of its own.
+fn to_first_order<'g>(
+    reader: &Reader<'g>,
+    points: [Vec3<Expr<'g>>; 4],
+    function: impl Fn([Vec3<Expr<'g>>; 4]) -> Expr<'g>,
+) -> Expr<'g> {
+    let fixed = points.map(|point| Vec3(point.0.map(Expr::detached)));
+    let [free, inputs] = [points, fixed].map(|points| points.map(|point| point.0).concat());
+    let value = function(fixed);
+    let slopes = reader.graph.gradient(value, &inputs);
+    (0..12).fold(value, |sum, index| sum + slopes[index] * (free[index] - inputs[index]))
+}
+
 impl Triangles {
     pub fn new(panel: &Panel, held: impl Iterator<Item = usize>, constants: &mut Vec<f64>) -> Self {
         let levels = panel.levels(held);
@@ -117,19 +130,25 @@ impl Triangles {
         let [mut curvatures, mut rates] = [[Expr::from(0.0); 3]; 2];
         for side in 0..3 {
             let number = |column: usize| self.number(reader, HINGES + PER_HINGE * side + column);
-            let fold = |field: Field| {
-                let [edge, own, flap] = [(side + 1) % 3, (side + 2) % 3, 3 + side]
-                    .map(|node| reader.vector(field, node) - reader.vector(field, side));
+            let corners =
+                |field: Field| [side, (side + 1) % 3, (side + 2) % 3, 3 + side].map(|node| reader.vector(field, node));
+            let fold = |[from, to, own, flap]: [Vec3<Expr<'g>>; 4]| {
                 let held = Vec3::from_fn(|axis| number(6 + axis) * f64::from(self.has_clamps));
-                Fold::between(edge, own, flap * number(5) + held, area)
+                Fold::between(to - from, own - from, (flap - from) * number(5) + held, area)
                     .less(Fold { cosine: number(3), sine: number(4) })
             };
             // Angles are counted from the present one, so that none jumps by a turn within a step.
-            let present = fold(layout.state.coordinates);
-            let present = Fold { cosine: present.cosine.detached(), sine: present.sine.detached() };
-            let [new, now, earlier] =
-                [layout.next.coordinates, layout.state.coordinates, layout.state.earlier_coordinates]
-                    .map(|field| fold(field).less(present).angle());
+            let present = fold(corners(layout.state.coordinates));
+            let angle = |corners| fold(corners).less(present).angle();
+            let [now, earlier] =
+                [layout.state.coordinates, layout.state.earlier_coordinates].map(|field| angle(corners(field)));
+            let next = corners(layout.next.coordinates);
+            // A step that stops early has no gradients, and so no need of the dear second derivatives of an angle.
+            let new = if reader.plan.scene.time.iterations.is_some() {
+                to_first_order(reader, next, angle)
+            } else {
+                angle(next)
+            };
             for part in 0..3 {
                 curvatures[part] = curvatures[part] + number(part) * (new + present.angle());
                 rates[part] = rates[part] + number(part) * scheme.rate(new, now, earlier);
