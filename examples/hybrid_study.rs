@@ -112,36 +112,42 @@ fn resampled(nodes: &[[f64; 3]], side: usize) -> Vec<[f64; 3]> {
 struct Score([f64; 3]);
 
 fn score(scene: &Scene, truth: &Frames, compared: usize) -> Outcome<Score> {
-    let (mut cloth, mut errors, mut seconds) = (Cloth::new(scene)?, Vec::new(), 0.0);
+    let (mut cloth, mut errors) = (Cloth::new(scene)?, Vec::new());
     assert!(cloth.warnings().is_empty() || scene.grid()[0] > COARSE, "{:?}", cloth.warnings());
     for truth in &truth[1..] {
-        let start = Instant::now();
         cloth.step(FRAME)?;
-        seconds += start.elapsed().as_secs_f64();
         let nodes: Vec<_> = cloth.shown().0.iter().map(|node| node.map(f64::from)).collect();
         errors.extend(
             resampled(&nodes, compared).into_iter().zip(resampled(truth, compared)).map(|(a, b)| distance(a, b)),
         );
     }
-    Ok(Score([mean(errors.iter().map(|error| error * error)), mean(errors), seconds / 120.0]))
+    Ok(Score([mean(errors.iter().map(|error| error * error)), mean(errors), frame_time(scene)?]))
+}
+
+/// The seconds that a frame takes, in the quickest of three runs.
+fn frame_time(scene: &Scene) -> Outcome<f64> {
+    (0..3).try_fold(f64::MAX, |best, _| {
+        let (mut cloth, start) = (Cloth::new(scene)?, Instant::now());
+        (0..120).try_for_each(|_| cloth.step(FRAME))?;
+        Ok(best.min(start.elapsed().as_secs_f64() / 120.0))
+    })
 }
 
 /// What a network adds to a frame (s), with the physics cut down to one step so that it hardly counts.
 fn network_time(case: &Case, weights: &str) -> Outcome<f64> {
-    let time = |solver: &str| -> Outcome<f64> {
-        let mut cloth = Cloth::new(&case.scene(13, &[solver, weights, "hybrid.detail=false", "time.substeps=1"])?)?;
-        let start = Instant::now();
-        (0..120).try_for_each(|_| cloth.step(FRAME))?;
-        Ok(start.elapsed().as_secs_f64() / 120.0)
-    };
-    let best = |solver| (0..30).try_fold(f64::MAX, |best, _| time(solver).map(|seconds| best.min(seconds)));
-    Ok(best("solver='hybrid'")? - best("solver='realtime'")?)
+    let time =
+        |solver: &str| frame_time(&case.scene(13, &[solver, weights, "hybrid.detail=false", "time.substeps=1"])?);
+    let mut best = [f64::MAX; 2];
+    for _ in 0..50 {
+        best = [best[0].min(time("solver='hybrid'")?), best[1].min(time("solver='realtime'")?)];
+    }
+    Ok(best[0] - best[1])
 }
 
 /// Copies of the student with the smaller half of each layer's weights removed, and with 8-bit weights.
 fn lighter(student: &Path, folder: &Path) -> Outcome<[(String, PathBuf); 2]> {
     let (pruned, rounded) = (folder.join("pruned.safetensors"), folder.join("8-bit.safetensors"));
-    let is_weight = |key: &str| key.starts_with("correction") && key.ends_with("weight");
+    let is_weight = |key: &str| key.starts_with("shift") && key.ends_with("weight");
     edit_weights(student, &pruned, |key, tensor| {
         let middle = common::median(tensor.abs()?.flatten_all()?.to_vec1::<f32>()?.into_iter().map(f64::from));
         if is_weight(key) { &tensor * tensor.abs()?.ge(middle)?.to_dtype(DType::F32)? } else { Ok(tensor) }

@@ -5,7 +5,7 @@ use super::recipe::{Recipe, Stuff, Symmetry};
 use crate::capture::Take;
 use crate::geometry::Point;
 use crate::realtime::Physics;
-use crate::realtime::hybrid::{FINER, TICK};
+use crate::realtime::hybrid::{Corrector, FINER, TICK};
 use crate::{Recording, Result, Scene};
 use rand::Rng;
 
@@ -26,6 +26,7 @@ pub(super) struct Episode {
 }
 
 /// A scene with what it should do.
+#[derive(Clone)]
 pub(super) struct Task {
     pub scene: Scene,
     pub take: Option<Take>,
@@ -111,6 +112,30 @@ impl Episode {
 }
 
 impl Task {
+    /// Runs it, and tells `watch` after each tick how far the cloth is from each target. Returns the mean squared error (m²).
+    pub fn run(
+        &self,
+        mut corrector: Option<Corrector>,
+        mut watch: impl FnMut(usize, &Physics, Option<&Corrector>, &[Point]),
+    ) -> Result<f64> {
+        let (mut physics, mut squares) = (Physics::new(&self.scene, self.take.as_ref())?, Vec::new());
+        for (tick, targets) in self.targets.iter().enumerate() {
+            corrector.iter_mut().for_each(|corrector| corrector.correct(&mut physics));
+            physics.advance(TICK)?;
+            let miss = |(nodes, target): &Target| {
+                nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum::<Point>() - target
+            };
+            let misses: Vec<Point> = targets.iter().map(miss).collect();
+            watch(tick, &physics, corrector.as_ref(), &misses);
+            squares.extend(misses.iter().map(Point::norm_squared));
+        }
+        Ok(crate::statistics::root_mean(squares).powi(2))
+    }
+
+    pub fn error(&self, corrector: Option<Corrector>) -> Result<f64> {
+        self.run(corrector, |_, _, _, _| {})
+    }
+
     /// The first four seconds of a take's motion. Each sighting counts at the tick that is nearest to it.
     pub fn of_recording(scene: &Scene, recording: &Recording) -> Result<Self> {
         let scene = scene.edited(|file| file.solver = Some(crate::Solver::Hybrid))?;

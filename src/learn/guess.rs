@@ -70,7 +70,7 @@ impl std::fmt::Display for Guess {
         let Some(values) = self.values else { return writeln!(formatter, "no guess") };
         let mut rows = VALUES.iter().zip(values).zip(self.spreads);
         rows.try_for_each(|(((_, name, unit), value), spread)| {
-            writeln!(formatter, "guessed {name}: {} {unit}, within a factor of {spread:.1}", number(value, 2))
+            writeln!(formatter, "guessed {name}: {} {unit}, within a factor of {spread:.2}", number(value, 2))
         })
     }
 }
@@ -263,7 +263,7 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
         ]);
     }
     let name = if pictures.is_empty() { "guess" } else { "guess-with-pictures" };
-    let course = Course { name, updates: 2000, members: 2, longest: 1.0, rate: 6e-3 };
+    let course = Course { name, updates: 6000, members: 2, longest: 1.0, rate: 6e-3 };
     school
         .teach(&course, &start, |weights, random| loss(&weights.with(&fixed), &takes, &pictures, random))?
         .with(&fixed)

@@ -13,11 +13,13 @@ mod motion;
 mod pictures;
 mod preview;
 mod recipe;
+mod shifts;
+mod steering;
 
 pub use guess::{Guess, GuessOptions, guess};
 pub use preview::{PreviewOptions, preview};
 
-use crate::{Recording, Result, Scene};
+use crate::{Error, Recording, Result, Scene};
 use course::School;
 use std::path::Path;
 use std::sync::Arc;
@@ -55,7 +57,7 @@ pub struct TrainOptions {
     pub pictures: bool,
     /// See [`GuessOptions::resnet`].
     pub resnet: Option<std::path::PathBuf>,
-    /// Raise this to save a checkpoint and end with [`Error::Interrupted`](crate::Error::Interrupted).
+    /// Raise this to save a checkpoint and end with [`Error::Interrupted`].
     pub stop: Option<Arc<AtomicBool>>,
     /// Told what is being done, and how many of how many steps of it.
     #[expect(clippy::type_complexity, reason = "a name for it would be one more public item")]
@@ -101,6 +103,15 @@ pub fn train(folder: impl AsRef<Path>, options: &TrainOptions) -> Result<()> {
         options.lessons.contains(&lesson)
             || (options.lessons.is_empty() && (options.material.is_none() || lesson == Lesson::Hybrid))
     };
+    if !is_wanted(Lesson::Hybrid) && (options.material.is_some() || !options.recordings.is_empty()) {
+        return Err(Error::input(
+            "train",
+            "only `hybrid` learns from a material or a recording; train that too, or leave them out",
+        ));
+    }
+    if !is_wanted(Lesson::Guess) && options.pictures {
+        return Err(Error::input("train", "only `guess` learns from pictures; train that too, or leave them out"));
+    }
     if is_wanted(Lesson::Hybrid) {
         hybrid::train(&school)?;
     }

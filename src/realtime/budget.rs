@@ -5,6 +5,7 @@
 //! What is left is the material's own force. Where `α` has too little to give, the constraint is as
 //! stiff as the sweep can make it: softer than the material, but stable.
 
+use super::table::Cursor;
 use super::wide::Wide;
 use crate::material::{WARP, WEFT, Yarns};
 use crate::physics::shear::Corner;
@@ -13,7 +14,11 @@ use pulp::Simd;
 /// The largest `(ω dt)² (1 + 2 damping / dt)` that is allowed; 4 is the edge of stability.
 const STABLE: f64 = 3.6;
 /// Damping, as a share of the step, that keeps the mesh's own fastest vibrations quiet.
-const LEAST_DAMPING: f64 = 0.12;
+pub(super) const LEAST_DAMPING: f64 = 0.12;
+/// Damping that a step cannot carry at once lags, by at most this time (s).
+const LONGEST_LAG: f64 = 0.02;
+/// The longest time (s) between pushes of bending and air.
+const LONGEST_STRIDE: f64 = 6e-4;
 /// Cosines of a corner's angle between which its stress is linear.
 const KNOTS: [f64; 3] = [0.35, 0.65, 0.85];
 
@@ -64,6 +69,10 @@ pub(super) fn yielding<S: Simd>(strain: Wide<S>) -> Wide<S> {
 pub(crate) struct ShearLaw([f32; 3], f32);
 
 impl ShearLaw {
+    pub fn at_rest(self) -> f32 {
+        self.0[0]
+    }
+
     /// `damped` is the cosine's rate times the damping.
     #[inline(always)]
     pub fn stress<S: Simd>(self, cosine: Wide<S>, damped: Wide<S>) -> Wide<S> {
@@ -87,12 +96,46 @@ pub(crate) struct Rates {
     pub bending: f64,
 }
 
-/// The share of each stiffness that a step carries, and the damping over the step of each.
+/// A stress that follows how far a strain is from its recent past. That is damping for motion slower
+/// than the memory, and for faster motion only a stiffness, which a step carries far more easily.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Lag {
+    pub weight: f32,
+    /// The share of that distance which is left after a step.
+    pub kept: f32,
+}
+
+impl Lag {
+    /// `wanted` is the damping over the step, and `room` what the step carries of that at once.
+    fn new(wanted: f64, room: f64, step: f64) -> Self {
+        let leak = (2.0 * room / (wanted + room).max(1e-30)).max(step / LONGEST_LAG).min(1.0);
+        Self { weight: (wanted * leak).min(room * (2.0 - leak)) as f32, kept: (1.0 - leak) as f32 }
+    }
+
+    /// The damping over the step that slow motion meets.
+    pub fn damping(self) -> f64 {
+        LEAST_DAMPING + f64::from(self.weight / (1.0 - self.kept))
+    }
+
+    /// What to add to a strain that has just changed. `row` keeps its distance from the past.
+    #[inline(always)]
+    pub fn of<S: Simd, const K: usize>(self, change: Wide<S>, row: usize, out: &mut Cursor<'_, S, K>) -> Wide<S> {
+        if self.weight == 0.0 {
+            return change * LEAST_DAMPING as f32;
+        }
+        let distance = change.plus_scaled(out.get(row), self.kept);
+        out.set(row, distance);
+        (change * LEAST_DAMPING as f32).plus_scaled(distance, self.weight)
+    }
+}
+
+/// The share of each stiffness that a step carries, and the damping of each: the membrane's over the step.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Shares {
     pub membrane: f64,
     pub bending: f64,
-    pub dampings: [f32; 2],
+    pub damping: f32,
+    pub lag: Lag,
 }
 
 impl Rates {
@@ -111,13 +154,19 @@ impl Rates {
         let (wanted, left) =
             ((damping / step - LEAST_DAMPING).max(0.0), (room - membrane - bending).max(0.0) * (0.5 + LEAST_DAMPING));
         let of_bending = (wanted * bending).min((left - wanted * membrane).max(0.7 * left));
-        let extras = [((wanted * membrane).min(left - of_bending), membrane), (of_bending, bending)];
-        let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 1.0 };
+        let of_membrane = (wanted * membrane).min(left - of_bending);
+        let share = |part: f64, whole: f64, otherwise: f64| if whole > 0.0 { part / whole } else { otherwise };
         Shares {
-            membrane: share(membrane, self.membrane),
-            bending: share(bending, self.bending),
-            dampings: extras
-                .map(|(extra, rate)| (LEAST_DAMPING + if rate > 0.0 { extra / rate } else { wanted }) as f32),
+            membrane: share(membrane, self.membrane, 1.0),
+            bending: share(bending, self.bending, 1.0),
+            damping: (LEAST_DAMPING + share(of_membrane, membrane, wanted)) as f32,
+            lag: Lag::new(wanted, share(of_bending, bending, wanted), step),
         }
+    }
+
+    /// Bending and air change far more slowly than the membrane. This many steps can share one push of theirs.
+    pub fn stride(self, damping: f64, step: f64) -> usize {
+        let longest = (Self { membrane: 0.0, ..self }.longest_step(damping) / 3.0).min(LONGEST_STRIDE);
+        ((longest / step) as usize).clamp(1, 4)
     }
 }

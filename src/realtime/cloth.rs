@@ -2,7 +2,7 @@
 
 use super::hybrid::{Corrector, Networks, Subdivision, TICK};
 use super::particles::Particles;
-use super::stepping::{LONGEST_ROUND, Physics};
+use super::stepping::{LONGEST_ROUND, Network, Physics};
 use super::table::Vector;
 
 use crate::geometry::Point;
@@ -88,7 +88,11 @@ impl Cloth {
             corrector,
             detail,
         };
-        cloth.physics.correction.reserve(file.grid().nodes());
+        if let (Network::Lattice(lattice), Some(Corrector { objection: None, .. })) =
+            (&mut cloth.physics.network, &cloth.corrector)
+        {
+            lattice.allow_wrinkles();
+        }
         cloth.read_vertices();
         Ok(cloth)
     }

@@ -1,7 +1,7 @@
 //! The constraints of a garment: the sheet model's triangles. A fold is measured by the sum of two
 //! vectors that point away from its hinge, which is linear in the nodes and needs no angle.
 
-use super::budget::{Fabric, Rates, ShearLaw, yielding};
+use super::budget::{Fabric, LEAST_DAMPING, Rates, ShearLaw, yielding};
 use super::particles::Particles;
 use super::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use super::wide::{BLOCK, Triple, Wide};
@@ -15,8 +15,11 @@ use pulp::Simd;
 const WEIGHTS: usize = 4;
 const REST: usize = 19;
 const HELD: usize = 28;
-/// Rows of [`Facets::state`], after three strains and three curvatures: the forces on six nodes.
+/// Rows of [`Facets::state`], after three strains and three curvatures: the forces on six nodes, and the curvatures' lags.
 const FORCES: usize = 6;
+const LAG: usize = 24;
+/// What is smaller in a triangle's shape is rounding. Its products would be denormal numbers, which are very slow.
+const NOTHING: f64 = 1e-7;
 /// The step suits this share of the triangles. Slivers among the rest become softer.
 const SUITED: f64 = 0.9;
 /// The work of a triangle, against that of one pass over a grid's node.
@@ -31,9 +34,12 @@ pub(super) struct Facets {
     has_clamps: bool,
     rates: Vec<Rates>,
     usual_rates: Rates,
-    /// Area times the shares of the membrane and of bending; and the damping of each.
-    shares: Table<4>,
-    state: Table<24>,
+    /// Area times the shares of the membrane and of bending; the membrane's damping; and bending's lag.
+    shares: Table<5>,
+    has_lags: bool,
+    /// The damping and the step (s) that the shares are for.
+    prepared: [f64; 2],
+    state: Table<27>,
     /// For each node, a range of `sources`, each a place among the forces of the state.
     starts: Vec<usize>,
     sources: Vec<u32>,
@@ -104,7 +110,9 @@ impl Facets {
             let at = facet.stencil().map(|node| panel.points[node]);
             let [warp, weft] = facet.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second);
             let mut set = |first: usize, values: &[f64]| {
-                (first..).zip(values).for_each(|(row, &value)| shape.set(row, index, value as f32))
+                (first..).zip(values).for_each(|(row, &value)| {
+                    shape.set(row, index, if value.abs() < NOTHING { 0.0 } else { value as f32 })
+                })
             };
             set(0, facet.slopes.as_flattened());
             for (part, (weights, held)) in curvatures(facet, &panel.points).into_iter().enumerate() {
@@ -139,6 +147,8 @@ impl Facets {
                 .any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_))),
             usual_rates: Rates { membrane: usual(|rates| rates.membrane), bending: usual(|rates| rates.bending) },
             shares: Table::new(count, 0),
+            has_lags: false,
+            prepared: [0.0; 2],
             state,
             sources: sources.concat(),
             stretch: fabric.stretch.map(|stretch| stretch as f32),
@@ -162,12 +172,16 @@ impl Facets {
     }
 
     pub fn prepare(&mut self, fabric: &Fabric, step: f64) {
+        if std::mem::replace(&mut self.prepared, [fabric.damping, step]) == [fabric.damping, step] {
+            return;
+        }
+        self.has_lags = fabric.damping > LEAST_DAMPING * step;
         for (index, (facet, rates)) in self.facets.iter().zip(&self.rates).enumerate() {
             let shares = rates.shares(fabric.damping, step);
             let stiffnesses = [shares.membrane, shares.bending].map(|share| (facet.area * share) as f32);
             stiffnesses
                 .into_iter()
-                .chain(shares.dampings)
+                .chain([shares.damping, shares.lag.weight, shares.lag.kept])
                 .enumerate()
                 .for_each(|(row, value)| self.shares.set(row, index, value));
         }
@@ -184,6 +198,7 @@ impl Facets {
                 stencils,
                 shape: shape.view(),
                 has_clamps: *has_clamps,
+                has_lags: self.has_lags,
                 shares: shares.view(),
                 packed,
                 laws,
@@ -210,17 +225,18 @@ struct Triangles<'a> {
     stencils: &'a [[u32; 6]],
     shape: View<'a, 37>,
     has_clamps: bool,
-    shares: View<'a, 4>,
+    has_lags: bool,
+    shares: View<'a, 5>,
     packed: &'a [Vector],
     laws: ([f32; 2], [f32; 3], ShearLaw),
     damping: f32,
 }
 
-impl Pass<24> for Triangles<'_> {
+impl Pass<27> for Triangles<'_> {
     const COST: usize = COST;
 
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 24>) {
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 27>) {
         let (simd, shape, (stretch, bend, shear)) = (out.simd, self.shape, self.laws);
         let (zero, mut rows) = (Triple::splat(simd, [0.0; 3]), [[[0.0; BLOCK]; 3]; 5]);
         gather_edges(&self.stencils[at..at + S::F32_LANES], self.packed, &mut rows);
@@ -229,7 +245,7 @@ impl Pass<24> for Triangles<'_> {
             edges[edge] = Triple::load(simd, &rows[edge]);
         });
         let Triple([membrane, bending, damping]) = self.shares.triple(simd, 0, at);
-        let bending_damping = self.shares.wide(simd, 3, at) * self.damping;
+
         let (damping, mut tangents, mut units, mut lengths) =
             (damping * self.damping, [zero; 2], [zero; 2], [membrane; 2]);
         unrolled!(for way in [0, 1] {
@@ -249,8 +265,14 @@ impl Pass<24> for Triangles<'_> {
                 curvature = curvature.plus(edges[edge], shape.wide(simd, WEIGHTS + 5 * part + edge, at));
             });
             curvature = curvature - (tangents[0] * rest[0]).plus(tangents[1], rest[1]).plus(normal, rest[2]);
-            let damped = unit_normal * (out.change(3 + part, curvature.dot(unit_normal)) * bending_damping);
-            let moment = (curvature + damped) * (bending * bend[part]);
+            let change = out.change(3 + part, curvature.dot(unit_normal)) * self.damping;
+            let mut damped = change * LEAST_DAMPING as f32;
+            if self.has_lags {
+                let distance = change.plus(out.get(LAG + part), self.shares.wide(simd, 4, at));
+                out.set(LAG + part, distance);
+                damped = damped.plus(distance, self.shares.wide(simd, 3, at));
+            }
+            let moment = curvature.plus(unit_normal, damped) * (bending * bend[part]);
             unrolled!(for edge in [0, 1, 2, 3, 4] {
                 in_edges[edge] = in_edges[edge].plus(moment, shape.wide(simd, WEIGHTS + 5 * part + edge, at));
             });

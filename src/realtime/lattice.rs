@@ -1,31 +1,32 @@
 //! The constraints of a grid: the yarn model's bundles. Each pass writes only its own node's
 //! column and reads its neighbours', so all accesses are whole vectors and threads need no locks.
 
-use super::budget::{Fabric, Rates, ShearLaw, yielding};
+use super::budget::{Fabric, Lag, Rates, ShearLaw, yielding};
 use super::particles::Particles;
 use super::table::{Cursor, Pass, Table, View, unrolled};
 use super::wide::{Triple, Wide};
+use super::wrinkles::{Strains, TENSIONS, Wrinkles};
 use crate::material::{WARP, WEFT};
 use crate::scene::Grid;
 use pulp::Simd;
 
 /// Rows of [`Lattice::shape`], each for the warp and then the weft: 1 over the rest length of the
 /// segment that starts at a node, or 0 if there is none; the width that it stands for; and that
-/// width if the yarn has a joint at the node. Then 1 where a cell starts, and the share of a
-/// segment's stiffness that it loses when it is compressed, which only the hybrid solver sets.
+/// width if the yarn has a joint at the node. Then 1 where a cell starts.
 const INVERSE_LENGTH: usize = 0;
 const WIDTH: usize = 2;
 const JOINT: usize = 4;
 const CELL: usize = 6;
-const GIVE: usize = 7;
+
 /// Rows of [`Lattice::segments`], after the two unit tangents.
-const ELASTIC: usize = 6;
+pub(super) const ELASTIC: usize = 6;
 const TENSION: usize = 8;
 const LEVER: usize = 10;
 /// Rows of [`Lattice::corners`], after the two joints' moments.
 const CURVATURE: usize = 6;
-const COSINE: usize = 8;
+pub(super) const COSINE: usize = 8;
 const STRESS: usize = 12;
+const LAG: usize = 16;
 
 /// What a step of the present length carries.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,9 +41,11 @@ pub(crate) struct Lattice {
     pub grid: Grid,
     /// The rest length (m) of a warp's segment and of a weft's.
     pub lengths: [f64; 2],
-    shape: Table<9>,
+    shape: Table<7>,
     pub segments: Table<12>,
-    corners: Table<16>,
+    corners: Table<18>,
+    /// Only the hybrid solver has them.
+    wrinkles: Option<Wrinkles>,
     /// The energy's gradient in each segment's vector.
     pulls: Table<6>,
     stiffness: Stiffness,
@@ -70,16 +73,7 @@ impl Lattice {
             shape.set(CELL, node, f32::from(grid.beside(place, [1, 1]).is_some()));
         }
         let (segments, corners, pulls) = (Table::new(nodes, reach), Table::new(nodes, reach), Table::new(nodes, reach));
-        Self { grid, lengths, shape, segments, corners, pulls, stiffness: Stiffness::default() }
-    }
-
-    pub fn set_give(&mut self, node: usize, way: usize, give: f32) {
-        self.shape.set(GIVE + way, node, give);
-    }
-
-    /// The tension (N) for each unit of strain of the segment that starts at a node.
-    pub fn stiffness(&self, node: usize, way: usize) -> f32 {
-        self.shape.get(WIDTH + way, node) * self.stiffness.stretch[way]
+        Self { grid, lengths, shape, segments, corners, wrinkles: None, pulls, stiffness: Stiffness::default() }
     }
 
     pub fn rates(&self, fabric: &Fabric) -> Rates {
@@ -103,27 +97,65 @@ impl Lattice {
     }
 
     /// Without `damping`, the strains that the next step compares its own with are left alone.
-    fn measure(&mut self, particles: &mut Particles, damping: Option<f32>) {
-        let (nodes, next, shape, stiffness) =
-            (self.grid.nodes(), [self.grid.columns, 1], self.shape.view(), self.stiffness);
-        self.segments.fill(nodes, &Segments { position: particles.position.view(), shape, next, stiffness, damping });
-        particles.normal.fill(nodes, &Normals { segments: self.segments.view(), next });
+    fn measure(&mut self, particles: &Particles, damping: Option<f32>) {
+        let (next, shape, stiffness) = ([self.grid.columns, 1], self.shape.view(), self.stiffness);
+        self.segments.fill(
+            self.grid.nodes(),
+            &Segments { position: particles.position.view(), shape, next, stiffness, damping },
+        );
+    }
+
+    fn find_normals(&self, particles: &mut Particles) {
+        particles
+            .normal
+            .fill(self.grid.nodes(), &Normals { segments: self.segments.view(), next: [self.grid.columns, 1] });
     }
 
     pub fn find_tangents(&mut self, particles: &mut Particles) {
         self.measure(particles, None);
+        self.find_normals(particles);
     }
 
-    /// Sets the particles' forces and normals. `dampings` weigh the change since the last call of the
-    /// membrane's strains and of bending.
-    pub fn pull(&mut self, particles: &mut Particles, dampings: [f32; 2]) {
-        self.measure(particles, Some(dampings[0]));
-        let (nodes, next, shape, stiffness) =
-            (self.grid.nodes(), [self.grid.columns, 1], self.shape.view(), self.stiffness);
-        let segments = self.segments.view();
-        self.corners
-            .fill(nodes, &Corners { segments, normal: particles.normal.view(), shape, next, stiffness, dampings });
-        self.pulls.fill(nodes, &Pulls { segments, corners: self.corners.view(), next });
+    fn wrinkles(&mut self) -> Option<(&mut Wrinkles, Strains<'_>)> {
+        let strains = Strains {
+            segments: self.segments.view(),
+            corners: self.corners.view(),
+            nodes: self.grid.nodes(),
+            columns: self.grid.columns,
+            lengths: self.lengths.map(|length| length as f32),
+            stretch: [WARP, WEFT].map(|way| self.stiffness.stretch[way] * self.lengths[1 - way] as f32 / 4.0),
+            shear: self.stiffness.shear,
+        };
+        Some((self.wrinkles.as_mut()?, strains))
+    }
+
+    /// Makes room for them, so that no frame has to.
+    pub fn allow_wrinkles(&mut self) {
+        self.wrinkles.get_or_insert_with(|| Wrinkles::new(self.grid.nodes(), 2 * self.grid.columns));
+    }
+
+    /// See [`Wrinkles::adopt`].
+    pub fn adopt_laws<const K: usize>(&mut self, wanted: &Table<K>) {
+        self.allow_wrinkles();
+        self.wrinkles().into_iter().for_each(|(wrinkles, strains)| wrinkles.adopt(wanted, strains));
+    }
+
+    /// Sets the particles' forces. `damping` weighs the change of the membrane's strains since the last
+    /// call. With `bending`, that pushes for so many steps, and the normals are set too.
+    pub fn pull(&mut self, particles: &mut Particles, damping: f32, bending: Option<(usize, Lag)>) {
+        self.measure(particles, Some(damping));
+        let (nodes, next, mut stiffness) = (self.grid.nodes(), [self.grid.columns, 1], self.stiffness);
+        if let Some((steps, _)) = bending {
+            self.find_normals(particles);
+            stiffness.bend = stiffness.bend.map(|bend| bend * steps as f32);
+        }
+        let (segments, normal, shape, lag) =
+            (self.segments.view(), particles.normal.view(), self.shape.view(), bending.map(|(_, lag)| lag));
+        self.corners.fill(nodes, &Corners { segments, normal, shape, next, stiffness, damping, lag });
+        self.wrinkles().into_iter().for_each(|(wrinkles, strains)| wrinkles.find(strains));
+        let (segments, corners) = (self.segments.view(), self.corners.view());
+        let wrinkles = self.wrinkles.as_ref().map(|wrinkles| wrinkles.changes.view());
+        self.pulls.fill(nodes, &Pulls { segments, corners, wrinkles, next, bends: bending.is_some() });
         particles.force.fill(nodes, &Forces { pulls: self.pulls.view(), next });
     }
 }
@@ -131,7 +163,7 @@ impl Lattice {
 #[derive(Clone, Copy)]
 struct Segments<'a> {
     position: View<'a, 3>,
-    shape: View<'a, 9>,
+    shape: View<'a, 7>,
     /// From a node to the next along the warp, and along the weft.
     next: [usize; 2],
     stiffness: Stiffness,
@@ -147,7 +179,7 @@ impl Pass<12> for Segments<'_> {
             let tangent = (self.position.triple(simd, 0, at + self.next[way]) - here) * inverse_length;
             let stretch = tangent.norm();
             let (inverse, strain) = (stretch.recip(), stretch - 1.0);
-            let elastic = yielding(strain) - strain.at_most(0.0) * self.shape.wide(simd, GIVE + way, at);
+            let elastic = yielding(strain);
             let damped = match self.damping {
                 Some(damping) => elastic + out.change(ELASTIC + way, elastic) * damping,
                 None => elastic,
@@ -180,31 +212,36 @@ impl Pass<3> for Normals<'_> {
 struct Corners<'a> {
     segments: View<'a, 12>,
     normal: View<'a, 3>,
-    shape: View<'a, 9>,
+    shape: View<'a, 7>,
     next: [usize; 2],
     stiffness: Stiffness,
-    dampings: [f32; 2],
+    damping: f32,
+    /// Bending's, in the steps that have any.
+    lag: Option<Lag>,
 }
 
-impl Pass<16> for Corners<'_> {
+impl Pass<18> for Corners<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 16>) {
-        let (simd, segments, normal) = (out.simd, self.segments, self.normal.triple(out.simd, 0, at));
-        unrolled!(for way in [0, 1] {
-            let turn =
-                segments.triple(simd, 3 * way, at) - segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
-            // Only the part along the normal is damped, since a rigid turn changes the rest.
-            let damped = out.change(CURVATURE + way, turn.dot(normal)) * self.dampings[1];
-            let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
-            let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
-            out.set_triple(3 * way, (turn * (arc_over_chord * stiffness)).plus(normal, damped * stiffness));
-        });
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 18>) {
+        let (simd, segments) = (out.simd, self.segments);
+        if let Some(lag) = self.lag {
+            let normal = self.normal.triple(simd, 0, at);
+            unrolled!(for way in [0, 1] {
+                let before = segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
+                let turn = segments.triple(simd, 3 * way, at) - before;
+                // Only the part along the normal is damped, since a rigid turn changes the rest.
+                let damped = lag.of(out.change(CURVATURE + way, turn.dot(normal)), LAG + way, out);
+                let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
+                let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
+                out.set_triple(3 * way, (turn * (arc_over_chord * stiffness)).plus(normal, damped * stiffness));
+            });
+        }
         // A cell's corners, by its left or right warp and then by its upper or lower weft.
         let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
         let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.next[WARP])];
         unrolled!(for corner in [0, 1, 2, 3] {
             let cosine = warps[corner / 2].dot(wefts[corner % 2]);
-            let damped = out.change(COSINE + corner, cosine) * self.dampings[0];
+            let damped = out.change(COSINE + corner, cosine) * self.damping;
             out.set(STRESS + corner, self.stiffness.shear.stress(cosine, damped) * self.shape.wide(simd, CELL, at));
         });
     }
@@ -213,28 +250,40 @@ impl Pass<16> for Corners<'_> {
 #[derive(Clone, Copy)]
 struct Pulls<'a> {
     segments: View<'a, 12>,
-    corners: View<'a, 16>,
+    corners: View<'a, 18>,
+    wrinkles: Option<View<'a, 9>>,
     next: [usize; 2],
+    bends: bool,
 }
 
 impl Pass<6> for Pulls<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 6>) {
-        let (simd, Self { segments, corners, next }) = (out.simd, self);
+        let (simd, Self { segments, corners, wrinkles, next, bends }) = (out.simd, self);
         unrolled!(for way in [0, 1] {
-            let mut turning: Triple<S> =
-                corners.triple(simd, 3 * way, at) - corners.triple(simd, 3 * way, at + next[way]);
+            let mut turning = Triple::splat(simd, [0.0; 3]);
+            if *bends {
+                turning = corners.triple(simd, 3 * way, at) - corners.triple(simd, 3 * way, at + next[way]);
+            }
+            let mut tension = segments.wide(simd, TENSION + way, at);
             // The cells on either side of the segment, and the crossing yarns at its two ends.
             unrolled!(for side in [0, 1] {
+                let cell = at.wrapping_sub(side * next[1 - way]);
+                if let Some(wrinkles) = wrinkles {
+                    tension = tension + wrinkles.wide(simd, TENSIONS + 2 * way + side, cell);
+                }
                 unrolled!(for end in [0, 1] {
-                    let cell = at.wrapping_sub(side * next[1 - way]);
                     let corner = if way == WARP { 2 * side + end } else { 2 * end + side };
                     let crossing = segments.triple(simd, 3 - 3 * way, cell.wrapping_add(end * next[way]));
-                    turning = turning.plus(crossing, corners.wide(simd, STRESS + corner, cell));
+                    let mut stress = corners.wide(simd, STRESS + corner, cell);
+                    if let Some(wrinkles) = wrinkles {
+                        stress = stress + wrinkles.wide(simd, corner, cell);
+                    }
+                    turning = turning.plus(crossing, stress);
                 });
             });
             let (tangent, lever) = (segments.triple(simd, 3 * way, at), segments.wide(simd, LEVER + way, at));
-            let along: Wide<S> = segments.wide(simd, TENSION + way, at) - turning.dot(tangent) * lever;
+            let along: Wide<S> = tension - turning.dot(tangent) * lever;
             out.set_triple(3 * way, (tangent * along).plus(turning, lever));
         });
     }

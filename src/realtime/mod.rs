@@ -15,6 +15,7 @@ mod stepping;
 mod table;
 mod tracker;
 mod wide;
+mod wrinkles;
 
 pub use cloth::Cloth;
 pub(crate) use run::{Finished, forecast, trajectory};

@@ -9,7 +9,7 @@ use pulp::Simd;
 /// Rows of [`Particles::traits`]. All are 0 for a point that is held.
 pub(crate) const INVERSE_MASS: usize = 0;
 /// Area over mass (m²/kg).
-const EXPOSURE: usize = 1;
+pub(crate) const EXPOSURE: usize = 1;
 /// The share of an acceleration along the normal that added mass takes.
 const CARRIED: usize = 2;
 /// By gravity and applied forces.
@@ -46,7 +46,7 @@ impl Particles {
             velocity: table(),
             force: table(),
             normal: table(),
-            traits: Table::new(count, 0),
+            traits: Table::new(count, reach),
             masses: vec![0.0; areas.len()],
             areas,
         };
@@ -95,11 +95,17 @@ impl Particles {
         self.traits.set_vector(INVERSE_MASS, node, Point::new(inverse_mass, exposure, carried).cast());
     }
 
-    /// Changes the velocities as all forces do in some seconds.
-    pub fn kick(&mut self, air: &Air, seconds: f64) {
-        let drags = [air.normal_drag, air.tangent_drag].map(|drag| drag as f32);
+    /// Changes the velocities as all forces do in some seconds. The air pushes for `air_steps` times that.
+    pub fn kick(&mut self, air: &Air, air_steps: usize, seconds: f64) {
+        let drags = [air.normal_drag, air.tangent_drag].map(|drag| (drag * air_steps as f64) as f32);
+        let drags = (drags != [0.0; 2] || air.added_mass > 0.0).then_some(drags);
         let (force, normal, traits) = (self.force.view(), self.normal.view(), self.traits.view());
         self.velocity.fill(self.nodes, &Kick { force, normal, traits, drags, seconds: seconds as f32 });
+    }
+
+    /// Gives every node this wind (m/s), and every free one this acceleration and its `own` (m/s²).
+    pub fn surround(&mut self, wind: Vector, acceleration: Vector, own: View<'_, 3>) {
+        self.traits.fill(self.nodes, &Surround { wind: wind.into(), acceleration: acceleration.into(), own });
     }
 
     pub fn drift(&mut self, seconds: f64) {
@@ -121,7 +127,7 @@ struct Kick<'a> {
     force: View<'a, 3>,
     normal: View<'a, 3>,
     traits: View<'a, 9>,
-    drags: [f32; 2],
+    drags: Option<[f32; 2]>,
     seconds: f32,
 }
 
@@ -129,15 +135,18 @@ impl Pass<3> for Kick<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
         let (simd, traits, velocity) = (out.simd, self.traits, out.triple(0));
-        let (normal, exposure) = (self.normal.triple(simd, 0, at), traits.wide(simd, EXPOSURE, at) * self.seconds);
+
         let acceleration = traits
             .triple(simd, ACCELERATION, at)
             .plus(self.force.triple(simd, 0, at), traits.wide(simd, INVERSE_MASS, at));
+        let Some(drags) = self.drags else {
+            return out.set_triple(0, velocity.plus(acceleration, Wide::splat(simd, self.seconds)));
+        };
+        let (normal, exposure) = (self.normal.triple(simd, 0, at), traits.wide(simd, EXPOSURE, at) * self.seconds);
         let airspeed: Triple<S> = traits.triple(simd, WIND, at) - velocity;
         let through = airspeed.dot(normal);
         // Drag brings a node to the wind's speed at most, however long the step.
-        let (across, along) =
-            ((exposure * through.abs() * self.drags[0]).at_most(1.0), (exposure * self.drags[1]).at_most(1.0));
+        let (across, along) = ((exposure * through.abs() * drags[0]).at_most(1.0), (exposure * drags[1]).at_most(1.0));
         let change = (airspeed * along).plus(acceleration, Wide::splat(simd, self.seconds));
         let drag = through * (across - along);
         let carried = (change.dot(normal) + drag) * traits.wide(simd, CARRIED, at);
@@ -158,5 +167,24 @@ impl Pass<3> for Drift<'_> {
             0,
             out.triple(0).plus(self.velocity.triple(out.simd, 0, at), Wide::splat(out.simd, self.seconds)),
         );
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Surround<'a> {
+    own: View<'a, 3>,
+    wind: [f32; 3],
+    acceleration: [f32; 3],
+}
+
+impl Pass<9> for Surround<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 9>) {
+        let is_free = (out.get(INVERSE_MASS) * 1e30).at_most(1.0);
+        out.set_triple(
+            ACCELERATION,
+            (Triple::splat(out.simd, self.acceleration) + self.own.triple(out.simd, 0, at)) * is_free,
+        );
+        out.set_triple(WIND, Triple::splat(out.simd, self.wind));
     }
 }

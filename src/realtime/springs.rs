@@ -1,6 +1,6 @@
 //! Constraints on two nodes of a grid: the springs of the classic network, and clamps.
 
-use super::budget::{Fabric, Rates, Shares};
+use super::budget::{Fabric, LEAST_DAMPING, Rates, Shares};
 use super::lattice::width;
 use super::particles::Particles;
 use super::table::Vector;
@@ -55,7 +55,7 @@ impl Springs {
             let edge = position.vector(0, spring.nodes[1]) - position.vector(0, spring.nodes[0]);
             let (length, extension) = (edge.norm().max(1e-12), edge.norm() - spring.length);
             let damped =
-                extension + (extension - std::mem::replace(&mut spring.last_extension, extension)) * shares.dampings[0];
+                extension + (extension - std::mem::replace(&mut spring.last_extension, extension)) * shares.damping;
             let pull = edge * (spring.stiffness * shares.membrane as f32 * damped / length);
             force.add(0, spring.nodes[0], pull);
             force.add(0, spring.nodes[1], -pull);
@@ -71,6 +71,8 @@ pub(super) struct Clamp {
     /// N.
     stiffness: f32,
     last_turn: Vector,
+    /// See [`Lag`](super::budget::Lag).
+    distance: Vector,
 }
 
 impl Clamp {
@@ -84,6 +86,7 @@ impl Clamp {
                 held: (pose.direction(way) * steps as f64).cast(),
                 stiffness: (2.0 * fabric.bend[way] * width(grid, pitch, place, way) / pitch[1 - way].powi(2)) as f32,
                 last_turn: Vector::zeros(),
+                distance: Vector::zeros(),
             })
         };
         let clamped = grid.places().filter(|&place| is_clamped[grid.node(place)]);
@@ -98,7 +101,9 @@ impl Clamp {
         let edge = position.vector(0, self.nodes[1]) - position.vector(0, self.nodes[0]);
         let tangent = edge.try_normalize(0.0).unwrap_or(self.held);
         let turn = tangent - self.held;
-        let damped = (turn - std::mem::replace(&mut self.last_turn, turn)) * shares.dampings[1];
+        let change = turn - std::mem::replace(&mut self.last_turn, turn);
+        self.distance = self.distance * shares.lag.kept + change;
+        let damped = change * LEAST_DAMPING as f32 + self.distance * shares.lag.weight;
         let moment = (turn * (1.0 + turn.norm_squared() / 6.0) + damped) * (self.stiffness * shares.bending as f32);
         force.add(0, self.nodes[1], tangent * moment.dot(&tangent) - moment);
     }

@@ -8,7 +8,7 @@ use super::lattice::{Lattice, width};
 use super::movers::Movers;
 use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
 use super::springs::{Clamp, Springs};
-use super::table::{Vector, is_worth_threads};
+use super::table::{Table, Vector, is_worth_threads};
 use crate::capture::Take;
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
@@ -53,9 +53,7 @@ pub(crate) struct Physics {
     pub(super) last_step: f64,
     pub steps: u64,
     /// A further acceleration of each free node, which the hybrid solver sets.
-    pub(super) correction: Vec<Vector>,
-    /// Where training wants the positions before each step.
-    pub(super) tape: Option<Vec<f32>>,
+    pub(super) correction: Table<3>,
 }
 
 impl Physics {
@@ -115,8 +113,7 @@ impl Physics {
             fixed_step: file.time.substeps.map(|substeps| frame / substeps as f64),
             last_step: 0.0,
             steps: 0,
-            correction: Vec::new(),
-            tape: None,
+            correction: Table::new(particles.nodes, 0),
             particles,
             network,
             clamps,
@@ -124,7 +121,7 @@ impl Physics {
             start,
         };
         physics.find_free_nodes();
-        physics.pull(None);
+        physics.pull(None, 1);
         Ok(physics)
     }
 
@@ -145,7 +142,7 @@ impl Physics {
         }
         next.movers.resume(&self.movers, &next.particles, &next.drive, [self.start, self.time], next.delay);
         next.movers.land(&mut next.particles);
-        next.pull(None);
+        next.pull(None, 1);
         Ok(next)
     }
 
@@ -225,7 +222,8 @@ impl Physics {
         let parts = [
             ("stretch and shear stiffness", shares.membrane),
             ("bending stiffness", shares.bending),
-            ("damping", f64::from(shares.dampings[0].min(shares.dampings[1])) * step / damping),
+            ("damping in stretch", f64::from(shares.damping) * step / damping),
+            ("damping in bending", shares.lag.damping() * step / damping),
         ];
         let lost: Vec<String> = parts
             .iter()
@@ -233,9 +231,12 @@ impl Physics {
             .map(|(name, share)| format!("{:.1}% of its {name}", 100.0 * share))
             .collect();
         let needed = (frame / self.full_step()).ceil();
-        (!lost.is_empty()).then(|| {
-            format!("steps this long leave the cloth {}; time.substeps = {needed} gives all of it", lost.join(" and "))
-        })
+        let cure = if needed <= 1e6 {
+            format!("time.substeps = {needed} gives")
+        } else {
+            "the `yarn` and `sheet` solvers carry".to_owned()
+        };
+        (!lost.is_empty()).then(|| format!("steps this long leave the cloth {}; {cure} all of it", lost.join(" and ")))
     }
 
     /// Brings a grid's tangents and normals up to date, and nothing else.
@@ -245,12 +246,15 @@ impl Physics {
         }
     }
 
-    /// Finds the cloth's own forces. Without `shares` it only notes the strains, for the next step's damping.
-    pub fn pull(&mut self, shares: Option<Shares>) {
+    /// Finds the cloth's own forces, with a grid's bending for `slow_steps`. Without `shares` it only notes the
+    /// strains, for the next step's damping.
+    pub(super) fn pull(&mut self, shares: Option<Shares>, slow_steps: usize) {
         let (particles, is_damped) = (&mut self.particles, shares.is_some());
         let shares = shares.unwrap_or_default();
         match &mut self.network {
-            Network::Lattice(lattice) => lattice.pull(particles, shares.dampings),
+            Network::Lattice(lattice) => {
+                lattice.pull(particles, shares.damping, (slow_steps > 0).then_some((slow_steps, shares.lag)))
+            }
             Network::Facets(facets) => facets.pull(particles, f32::from(is_damped)),
             Network::Springs(lattice, springs) => {
                 lattice.find_tangents(particles);
@@ -261,14 +265,20 @@ impl Physics {
         self.clamps.iter_mut().for_each(|clamp| clamp.pull(particles, shares));
     }
 
+    /// See [`Rates::stride`]. Friction, clamps and added mass have to meet every force in the same step.
+    fn stride(&self, step: f64) -> usize {
+        let is_simple =
+            self.lattice().is_some() && self.contacts.is_none() && self.clamps.is_empty() && self.air.added_mass == 0.0;
+        if is_simple { self.rates().stride(self.fabric.damping, step) } else { 1 }
+    }
+
     pub(super) fn read_outside(&mut self, [from, to]: [f64; 2]) {
         let (particles, wind) = (&mut self.particles, Point::from(self.air.wind) + self.drive.gust((from + to) / 2.0));
-        let (gravity, steady) = (self.gravity.cast::<f32>(), wind.cast());
-        for node in 0..particles.nodes {
-            let wind = self.drive.field.as_ref().map_or(steady, |field| (wind + field.at(particles.at(node)).0).cast());
-            particles.traits.set_vector(WIND, node, wind);
-            let acceleration = self.correction.get(node).map_or(gravity, |correction| gravity + correction);
-            particles.traits.set_vector(ACCELERATION, node, acceleration * f32::from(particles.is_free(node)));
+        particles.surround(wind.cast(), self.gravity.cast(), self.correction.view());
+        if let Some(field) = &self.drive.field {
+            (0..particles.nodes).for_each(|node| {
+                particles.traits.set_vector(WIND, node, (wind + field.at(particles.at(node)).0).cast())
+            });
         }
         for (node, force) in self.drive.mean_forces(from, to) {
             particles.traits.add(ACCELERATION, node, force.cast() * particles.traits.get(INVERSE_MASS, node));
@@ -284,14 +294,16 @@ impl Physics {
         if let Network::Facets(facets) = &self.network {
             facets.find_normals(&mut self.particles);
         }
-        let shares = self.rates().shares(self.fabric.damping, step);
+        let (rates, stride) = (self.rates(), self.stride(step));
+        let mut shares = rates.shares(self.fabric.damping, step);
+        if stride > 1 {
+            shares.lag = Rates { membrane: 0.0, ..rates }.shares(self.fabric.damping, step * stride as f64).lag;
+        }
         for number in 0..steps {
-            self.tape
-                .iter_mut()
-                .for_each(|tape| (0..3).for_each(|axis| tape.extend(self.particles.position.row(axis))));
-            self.pull(Some(shares));
+            let slow_steps = if (self.steps + number as u64).is_multiple_of(stride as u64) { stride } else { 0 };
+            self.pull(Some(shares), slow_steps);
             // Velocities belong to the middles of steps, which makes a free fall exact.
-            self.particles.kick(&self.air, (std::mem::replace(&mut self.last_step, step) + step) / 2.0);
+            self.particles.kick(&self.air, slow_steps, (std::mem::replace(&mut self.last_step, step) + step) / 2.0);
             self.contacts.iter_mut().for_each(|contacts| contacts.resolve(&mut self.particles, number, step as f32));
             self.particles.drift(step);
         }

@@ -34,7 +34,12 @@ pub(crate) struct View<'a, const K: usize> {
     columns: usize,
 }
 
-impl<const K: usize> View<'_, K> {
+impl<'a, const K: usize> View<'a, K> {
+    pub fn first_rows<const N: usize>(self) -> View<'a, N> {
+        const { assert!(N <= K) };
+        View { values: self.values, margin: self.margin, stride: self.stride, columns: self.columns }
+    }
+
     /// A `column` before the first is one that has wrapped round.
     #[inline(always)]
     pub fn wide<S: Simd>(self, simd: S, row: usize, column: usize) -> Wide<S> {
@@ -218,11 +223,6 @@ impl<const K: usize> Table<K> {
 
     pub fn rows_from(&self, row: usize) -> &[f32] {
         &self.values()[self.index(row, 0)..]
-    }
-
-    /// All of a row's columns, in whole blocks.
-    pub fn row(&self, row: usize) -> &[f32] {
-        &self.values()[self.index(row, 0)..][..self.width]
     }
 
     pub fn clear(&mut self) {

@@ -175,12 +175,11 @@ impl Tracker {
                 [marker_noise, model_noise].iter().all(|noise| noise.is_normal() && *noise > 0.0)
             }
         };
-        if !is_valid || !options.pid.iter().chain([&options.trigger]).all(|value| (0.0..f64::INFINITY).contains(value))
-        {
-            return Err(Error::input(
-                "tracker",
-                "a fixed gain is from 0 to 1, noises are above 0, and PID gains and the trigger are 0 or more",
-            ));
+        if !is_valid {
+            return Err(Error::input("gain", "a fixed one must be from 0 to 1, and noises must be above 0"));
+        }
+        if !options.pid.iter().chain([&options.trigger]).all(|value| (0.0..f64::INFINITY).contains(value)) {
+            return Err(Error::input("tracker", "`pid` and `trigger` must be 0 or more"));
         }
         let (file, steering) =
             (&scene.file, options.steers.as_deref().map(|key| Steering::new(scene, key)).transpose()?);
@@ -273,7 +272,7 @@ impl Tracker {
             physics.particles.position.add(0, node, *by);
             physics.particles.velocity.add(0, node, by * (of_speed / interval.max(1e-2)) as f32);
         }
-        physics.pull(None);
+        physics.pull(None, 1);
         cloth.read_vertices();
         self.steering.iter_mut().for_each(|steering| steering.earlier = Some(cloth.clone()));
         Ok(error)

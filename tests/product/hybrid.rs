@@ -84,6 +84,39 @@ fn it_moves_nothing_off_a_grip_or_into_an_obstacle_and_stays_bounded_for_ten_min
     Ok(())
 }
 
+/// The least of `measure` over all that is shown in 40 frames.
+fn least_shown(assignments: &[&str], measure: impl Fn([f64; 3]) -> f64) -> Result<f64> {
+    let mut cloth = Cloth::new(&sheet(&["solver='hybrid'", "material='cotton'"]).with(assignments)?)?;
+    assert!(cloth.shown().0.len() > 81, "{:?}", cloth.warnings());
+    (0..40).try_fold(f64::MAX, |least, _| {
+        cloth.step(FRAME)?;
+        Ok(cloth.shown().0.iter().map(|point| measure(point.map(f64::from))).fold(least, f64::min))
+    })
+}
+
+#[test]
+fn the_fine_mesh_stays_outside_a_ball_and_before_a_plate_that_it_hits_edge_on() -> Result<()> {
+    let ball =
+        ["cloth.origin=[-0.5,-0.5,0.3]", "cloth.down=[0,1,0]", "obstacle=[{sphere={center=[0,0,0], radius=0.2}}]"];
+    assert_within(least_shown(&ball, |point| distance(point, [0.0; 3]))?, 0.202, 0.015);
+    let plate = [
+        "cloth={size=[1,1], grid=[9,9], origin=[-0.5,0,0.1], down=[0,0.1,1], velocity=[0,0,-10], self_contact=true}",
+        "obstacle=[{box={center=[0,0,0], size=[4,4,0.01]}}]",
+    ];
+    assert_within(least_shown(&plate, |point| point[2])?, 0.0075, 0.4);
+    Ok(())
+}
+
+#[test]
+fn with_no_air_the_network_does_not_drive_a_swing() {
+    let scene = swinging(9, "hybrid").with(&["material='cotton'", "air={}", "time={frame=0.05, frames=1200}"]).unwrap();
+    let heights: Vec<f64> =
+        frames(&scene).iter().map(|nodes| (0..81).map(|node| bundle_share(node) * nodes[node][2]).sum()).collect();
+    // It starts at rest, so its centre of mass has no energy to rise higher.
+    let highest = heights[10..].iter().copied().fold(f64::MIN, f64::max);
+    assert!(highest < heights[0] + 0.005, "{highest} from {}", heights[0]);
+}
+
 #[test]
 fn a_frame_budget_lengthens_the_steps_and_lifting_it_restores_them() -> Result<()> {
     let mut cloth = Cloth::new(&swinging(17, "realtime"))?;

@@ -49,10 +49,26 @@ fn a_crumpled_and_damped_cloth_falls_freely() {
 
 #[test]
 fn a_damped_cantilever_comes_to_rest_at_its_sag_by_itself() {
-    let clamped = ["cloth={size=[0.02,0.02], grid=[9,9], down=[0,1,0]}", "grip=[{edges=['top'], clamp=true}]"];
-    let frames =
-        frames(&sheet(&clamped).with(&["solver='realtime'", "material.damping=0.01", "time.frames=50"]).unwrap());
-    frames[40..].iter().for_each(|nodes| assert_within(-nodes[80][2], 0.392e-3, 0.05));
+    for (edge, sag) in [("left", 0.392e-3), ("top", 0.098e-3)] {
+        let grip = format!("grip=[{{edges=['{edge}'], clamp=true}}]");
+        let scene = sheet(&["cloth={size=[0.02,0.02], grid=[9,9], down=[0,1,0]}", &grip, "solver='realtime'"]);
+        for damping in ["material.damping=0.01", "material.damping=0.05"] {
+            let frames =
+                frames(&scene.with(&["material.fabric.bend=[4e-4, 1e-4]", damping, "time.frames=60"]).unwrap());
+            frames[50..].iter().for_each(|nodes| assert_within(-nodes[80][2], sag, 0.05));
+        }
+    }
+}
+
+#[test]
+fn bending_and_air_may_push_in_every_few_steps_only() {
+    let scene = pendulum()
+        .with(&["solver='realtime'", "cloth.grid=[17,17]", "grip=[{edges=['top']}]", "time={frame=0.01, frames=60}"])
+        .unwrap();
+    // With contact they push in every step.
+    let every_step = scene.with(&["obstacle=[{sphere={center=[9,9,9], radius=1}}]"]).unwrap();
+    let error = relative_error(&simulated(&scene), &simulated(&every_step));
+    assert!(error > 0.0 && error < 0.003, "{error}");
 }
 
 #[test]

@@ -256,6 +256,17 @@ impl Contacts {
         }
     }
 
+    pub fn has_looked(&self) -> bool {
+        self.rounds > 0
+    }
+
+    /// Changes a move from a place on the cloth so that it ends outside the obstacles, where those were last found.
+    pub fn fend_off(&self, from: Vector, by: Vector) -> Vector {
+        let mut by = by.cast();
+        self.obstacles.fend_off(&self.outlook, from.cast(), &mut by);
+        by.cast()
+    }
+
     /// The nodes that are near an obstacle or another layer, each with the direction that leads away.
     pub fn near(&self) -> impl Iterator<Item = (usize, Vector)> {
         let touches = self.with_obstacles.iter().chain(self.with_itself.iter().flatten());

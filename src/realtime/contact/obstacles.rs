@@ -3,6 +3,7 @@
 
 use super::{Outlook, Surface, Touch};
 use crate::geometry::{Bounds, Fitted, Meeting, Mesh, Point, Region, Tree};
+use crate::kernel::Vec3;
 use crate::scene::{Form, SceneFile};
 
 #[derive(Clone, Debug)]
@@ -35,26 +36,49 @@ pub(super) struct Obstacles {
 }
 
 impl Obstacle {
-    /// Adds a node's touches. Returns its distance from the core, or less.
-    fn meet_node(&self, outlook: &Outlook, node: usize, reach: f64, touches: &mut Vec<Touch>) -> f64 {
-        let Self { first, last, radius, surface, .. } = *self;
-        let from_first = outlook.at[node] - outlook.at[first];
-        let (share, normal, distance) = match self.form {
+    /// Unless it is a mesh: how far along a capsule the core is nearest to a place, the direction from there, and the distance.
+    fn nearest(&self, outlook: &Outlook, at: Point) -> Option<(f64, Point, f64)> {
+        let (from_first, axis) = (at - outlook.at[self.first], outlook.at[self.last] - outlook.at[self.first]);
+        Some(match self.form {
             Form::Plane(normal) => (0.0, normal, normal.dot(&from_first)),
             Form::Round => {
-                let axis = outlook.at[last] - outlook.at[first];
                 let share = (from_first.dot(&axis) / axis.norm_squared().max(1e-30)).clamp(0.0, 1.0);
                 let line = from_first - axis * share;
                 (share, line.try_normalize(1e-12).unwrap_or(Point::z()), line.norm())
             }
             Form::Solid => {
-                let half = (outlook.at[last] - outlook.at[first]) / 2.0;
+                let half = axis / 2.0;
                 let (sides, beyond) = ((from_first - half).map(f64::signum), (from_first - half).abs() - half);
                 let outside = beyond.map(|length| length.max(0.0));
                 let direction = outside.try_normalize(1e-12).unwrap_or(Point::ith(beyond.imax(), 1.0));
                 (0.0, direction.component_mul(&sides), outside.norm() + beyond.max().min(0.0))
             }
-            Form::Shell => return self.meet_faces(outlook, node, reach, touches),
+            Form::Shell => return None,
+        })
+    }
+
+    /// Keeps a move from a place on its side of the planes that touch the obstacle nearest to it.
+    fn fend_off(&self, outlook: &Outlook, from: Point, by: &mut Point) {
+        let around = Bounds::around([from + self.start - outlook.at[self.first]]).grown(self.radius + by.norm());
+        let mut keep =
+            |normal: Point, distance: f64| *by += normal * (self.radius - distance - normal.dot(by)).max(0.0);
+        match self.nearest(outlook, from) {
+            Some((_, normal, distance)) => keep(normal, distance),
+            None => self.faces.near(&around, &mut |face| {
+                let [a, b, c] = face.map(|corner| outlook.at[self.first + corner]);
+                let corners = [from, a, b, c].map(|point| Vec3(point.into()));
+                let (region, distance) = Meeting::PointTriangle.closest(corners);
+                let line = Point::from(Vec3::combined(Meeting::PointTriangle.weights(region, corners), corners).0);
+                keep(line.try_normalize(1e-12).unwrap_or_default(), distance);
+            }),
+        }
+    }
+
+    /// Adds a node's touches. Returns its distance from the core, or less.
+    fn meet_node(&self, outlook: &Outlook, node: usize, reach: f64, touches: &mut Vec<Touch>) -> f64 {
+        let Self { first, last, radius, surface, .. } = *self;
+        let Some((share, normal, distance)) = self.nearest(outlook, outlook.at[node]) else {
+            return self.meet_faces(outlook, node, reach, touches);
         };
         if distance < radius + reach {
             let (points, weights) = ([node, first, last, last], [1.0, share - 1.0, -share, 0.0]);
@@ -125,6 +149,10 @@ impl Obstacles {
             triangles: cloth.triangles,
             edges,
         }
+    }
+
+    pub fn fend_off(&self, outlook: &Outlook, from: Point, by: &mut Point) {
+        self.obstacles.iter().for_each(|obstacle| obstacle.fend_off(outlook, from, by));
     }
 
     pub fn find(&mut self, outlook: &Outlook, touches: &mut Vec<Touch>) {

@@ -41,7 +41,7 @@ impl Subdivision {
             fine,
             cell: (pitch[0] * pitch[1]).sqrt() as f32,
             offsets: Table::new(coarse.nodes(), 0),
-            features: Features::new(coarse.nodes()),
+            features: Features::new(coarse),
             networks: corrector.map(|corrector| corrector.networks.clone()),
         }
     }
@@ -82,7 +82,12 @@ impl Subdivision {
             let (offset, away) = (normal * part(0) + along * part(1) + across * part(2), features.contact(node));
             let is_held = point == 0 || (!particles.is_free(node) && self.lies_between_held(physics, node, point));
             // No wrinkle points into what the cloth touches.
-            let offset = if is_held { Vector::zeros() } else { offset - away * away.dot(&offset).min(0.0) };
+            let offset = offset - away * away.dot(&offset).min(0.0);
+            let offset = match &physics.contacts {
+                _ if is_held => Vector::zeros(),
+                Some(contacts) if contacts.has_looked() => contacts.fend_off(flat, offset),
+                _ => offset,
+            };
             emit(particles.origin + (flat + offset).cast());
         }
     }

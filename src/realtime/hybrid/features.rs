@@ -7,6 +7,7 @@ use crate::realtime::particles::WIND;
 use crate::realtime::stepping::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use crate::realtime::wide::{Triple, Wide};
+use crate::scene::Grid;
 use pulp::Simd;
 
 pub(crate) const FEATURES: usize = 72;
@@ -22,20 +23,37 @@ const BENT: f32 = 0.02;
 /// near the nearest grip is, and its direction in the grid; then the way out of a contact; then
 /// where the node is from the grips, and how far that is from where it has lately been.
 const HELD: usize = 4;
-const GRIP: usize = 8;
-const CONTACT: usize = 11;
+pub(super) const GRIP: usize = 8;
+pub(super) const CONTACT: usize = 11;
 const PLACE: usize = 14;
 const LAG: usize = 17;
+pub(super) const LAYOUT: usize = 20;
 /// Seconds over which a node's past places are averaged.
 const LATELY: f64 = 0.25;
 const SHARED: usize = 10;
 
+/// What is the same all over the cloth.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Scales {
+    /// The side (m) of a square of a cell's area.
+    pub cell: f32,
+    /// What turns a strain into a tension against the load, and an airspeed into a number.
+    pub tautness: [f32; 2],
+    pub airiness: f32,
+    /// Logarithms, near 0 for a usual cloth: of stiffness against the load, of drag, and of the number of nodes.
+    pub stretch: f32,
+    pub bend: f32,
+    pub drag: f32,
+    pub size: f32,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Features {
     pub table: Table<ROWS>,
-    pub(super) layout: Table<20>,
+    pub(super) layout: Table<LAYOUT>,
     /// The acceleration (m/s²) that gravity and the air put on the cloth.
     pub load: f32,
+    pub(super) scales: Scales,
     /// Whether nothing holds or touches it.
     pub is_loose: bool,
     held: usize,
@@ -44,11 +62,12 @@ pub(crate) struct Features {
 }
 
 impl Features {
-    pub fn new(nodes: usize) -> Self {
+    pub fn new(grid: Grid) -> Self {
         Self {
-            table: Table::new(nodes, 0),
-            layout: Table::new(nodes, 0),
+            table: Table::new(grid.nodes(), grid.columns + 1),
+            layout: Table::new(grid.nodes(), grid.columns + 1),
             load: 0.0,
+            scales: Scales::default(),
             is_loose: true,
             held: usize::MAX,
             time: None,
@@ -115,6 +134,11 @@ impl Features {
         (squares / particles.nodes as f32).sqrt()
     }
 
+    /// The side (m) of a square of a cell's area.
+    pub fn cell(&self) -> f32 {
+        self.scales.cell
+    }
+
     pub fn gate(&self, node: usize) -> f32 {
         self.table.get(GATE, node)
     }
@@ -151,6 +175,16 @@ impl Features {
             3.0 * level(lattice.lengths[WARP] / cell, 1.0),
             3.0 * level(nodes as f64, 90.0),
         ];
+        let [_, _, warp_stretch, weft_stretch, warp_bend, weft_bend, _, drag_level, _, size] = shared;
+        self.scales = Scales {
+            cell: cell as f32,
+            tautness: fabric.stretch.map(|stretch| (0.2 * stretch / tension) as f32),
+            airiness: (drag / load).sqrt() as f32,
+            stretch: warp_stretch + weft_stretch,
+            bend: (warp_bend + weft_bend) / 2.0,
+            drag: 2.0 * drag_level,
+            size,
+        };
         let pass = Neighbourhood {
             position: particles.position.view(),
             velocity: particles.velocity.view(),
@@ -160,12 +194,11 @@ impl Features {
             layout: self.layout.view(),
             next: [lattice.grid.columns, 1],
             inverse_lengths: lattice.lengths.map(|length| length.recip() as f32),
-            tautness: fabric.stretch.map(|stretch| (0.2 * stretch / tension) as f32),
+            scales: self.scales,
             gravity: (physics.gravity / load).cast().into(),
             mean_velocity: ((0..nodes).map(|node| particles.velocity.vector(0, node)).sum::<Vector>() / nodes as f32)
                 .into(),
             slowness: (load * cell).sqrt().recip() as f32,
-            airiness: (drag / load).sqrt() as f32,
             shared,
         };
         self.table.fill(nodes, &pass);
@@ -179,13 +212,12 @@ struct Neighbourhood<'a> {
     normal: View<'a, 3>,
     traits: View<'a, 9>,
     segments: View<'a, 12>,
-    layout: View<'a, 20>,
+    layout: View<'a, LAYOUT>,
     next: [usize; 2],
     inverse_lengths: [f32; 2],
-    /// What turns a strain into a tension against the load, a speed into a number, and an airspeed likewise.
-    tautness: [f32; 2],
+    scales: Scales,
+    /// What turns a speed into a number.
     slowness: f32,
-    airiness: f32,
     gravity: [f32; 3],
     mean_velocity: [f32; 3],
     shared: [f32; SHARED],
@@ -235,7 +267,7 @@ impl Pass<ROWS> for Neighbourhood<'_> {
                 further * 2.0,
                 corner * 2.0,
                 strain * 10.0,
-                strain * self.tautness[way],
+                strain * self.scales.tautness[way],
                 relative.dot(normal) * 2.0,
                 relative.dot(axes[1 - way]) * 2.0,
             ];
@@ -245,7 +277,7 @@ impl Pass<ROWS> for Neighbourhood<'_> {
             out.set(9 + 10 * side, (exists - 1.0) * 2.0);
             out.set(10 + 10 * side, layout.wide(simd, HELD + side, at) * 2.0);
         }
-        let airspeed = (self.traits.triple(simd, WIND, at) - moving) * Wide::splat(simd, self.airiness);
+        let airspeed = (self.traits.triple(simd, WIND, at) - moving) * Wide::splat(simd, self.scales.airiness);
         let own = (moving - Triple::splat(simd, self.mean_velocity)) * Wide::splat(simd, self.slowness);
         unrolled!(for axis in [0, 1, 2] {
             out.set(41 + axis, Triple::splat(simd, self.gravity).dot(axes[axis]) * 2.0);

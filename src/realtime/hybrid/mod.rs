@@ -1,22 +1,21 @@
 //! The hybrid solver: sixty times a second a network says how the coarse cloth should differ.
 //!
-//! It gives each node a change of velocity, and each segment a give under compression, which stands
-//! for wrinkles that are too fine for the grid. The physics takes both on. It also gives each node a
-//! shift, which the physics would only undo, and so is shown and not handed back. All are blended in
-//! by α, and grips and contacts have the last word.
+//! It gives each cell a law of wrinkling and a change of drag, which the physics takes on. It also gives
+//! each node a shift, which the physics would only undo, and so is shown and not handed back. All are
+//! blended in by α, and grips and contacts have the last word.
 
-mod adjoint;
 mod detail;
 mod features;
 mod network;
 mod range;
+mod steering;
 
-pub(crate) use adjoint::{Recorded, pull_back};
 pub(crate) use detail::{DETAIL_INPUTS, DETAIL_OUTPUTS, FINER, POINTS, Subdivision};
 pub(crate) use features::FEATURES;
 pub(crate) use range::Range;
+pub(crate) use steering::{CELL_INPUTS, CELL_OUTPUTS};
 
-use super::stepping::{Network as Constraints, Physics};
+use super::stepping::Physics;
 use super::table::{Cursor, Pass, Table, Vector, View};
 use super::wide::Wide;
 use crate::files::Weights;
@@ -25,20 +24,14 @@ use features::{Features, GATE, ROWS, squashed};
 use network::{Network, WIDEST};
 use pulp::Simd;
 use std::sync::Arc;
+use steering::Steering;
 
 /// Seconds between the network's verdicts, whatever the frame rate.
 pub(crate) const TICK: f64 = 1.0 / 60.0;
-/// An acceleration in the node's frame, the give of its warp and its weft, and a shift in its frame.
-pub(crate) const OUTPUTS: usize = 8;
-pub(crate) const SHIFT: usize = 5;
 /// The largest shift along an axis is twice this share of a cell.
-const REACH: f32 = 0.5;
+pub(crate) const REACH: f32 = 0.75;
 /// A region is smooth, wrinkling or in contact.
 pub(crate) const CLASSES: usize = 3;
-/// The largest acceleration along an axis is twice this share of the load.
-const STRENGTH: f32 = 0.25;
-/// A segment keeps `(1 - softness)` to this power of its stiffness, so that the scale is nearly logarithmic.
-const GIVE_POWER: i32 = 8;
 /// The network fades out as `smooth` leads the other classes by these logits, and beyond them does not run.
 const SMOOTH: [f32; 2] = [3.0, 4.0];
 
@@ -46,22 +39,29 @@ pub(crate) const BUILT_IN: &[u8] = include_bytes!("../../learn/weights/hybrid.sa
 
 #[derive(Debug)]
 pub(crate) struct Networks {
-    correction: Network,
-    classes: Network,
+    steering: Network,
+    /// The shift, and the classes that say where it is needed. They are missing while the steering is trained.
+    shift: Option<[Network; 2]>,
     detail: Option<Network>,
     range: Range,
 }
 
 impl Networks {
     pub fn new(weights: &Weights) -> Result<Self> {
-        Ok(Self {
-            correction: Network::new(weights, "correction", [FEATURES, OUTPUTS])?,
-            classes: Network::new(weights, "classes", [FEATURES, CLASSES])?,
-            detail: weights
+        let optional = |name: &str, widths| {
+            weights
                 .tensors
-                .contains_key("detail.0.weight")
-                .then(|| Network::new(weights, "detail", [DETAIL_INPUTS, DETAIL_OUTPUTS]))
-                .transpose()?,
+                .contains_key(&format!("{name}.0.weight"))
+                .then(|| Network::new(weights, name, widths))
+                .transpose()
+        };
+        Ok(Self {
+            steering: Network::new(weights, "steering", [CELL_INPUTS, CELL_OUTPUTS])?,
+            shift: match optional("shift", [FEATURES, 3])? {
+                Some(shift) => Some([shift, Network::new(weights, "classes", [FEATURES, CLASSES])?]),
+                None => None,
+            },
+            detail: optional("detail", [DETAIL_INPUTS, DETAIL_OUTPUTS])?,
             range: Range::read(weights)?,
         })
     }
@@ -81,8 +81,9 @@ impl Networks {
 pub(crate) struct Corrector {
     networks: Arc<Networks>,
     pub features: Features,
-    /// Within ±2, and then how far the network counts at the node.
-    outputs: Table<{ OUTPUTS + 1 }>,
+    steering: Steering,
+    /// Each node's shift in its own frame, within ±2.
+    outputs: Table<3>,
     /// α.
     pub blend: f32,
     /// Why the network is not used, if it is not.
@@ -91,7 +92,6 @@ pub(crate) struct Corrector {
     given: f64,
     /// For each node, the shift (m) of the verdict before and that of the last.
     shifts: Vec<[Vector; 2]>,
-    cell: f32,
 }
 
 impl Corrector {
@@ -99,23 +99,14 @@ impl Corrector {
         let (file, nodes) = (&scene.file, scene.file.grid().nodes());
         Self {
             objection: networks.range.objection(file),
-            features: Features::new(nodes),
+            features: Features::new(file.grid()),
             outputs: Table::new(nodes, 0),
             blend: file.hybrid.blend.unwrap_or(1.0) as f32,
             given: f64::MIN,
             shifts: vec![[Vector::zeros(); 2]; nodes],
-            cell: file.pitch(&file.material.yarns()).iter().product::<f64>().sqrt() as f32,
+            steering: Steering::new(file.grid()),
             networks,
         }
-    }
-
-    /// How much of the network's verdict a node gets.
-    fn weight(&self, node: usize) -> f32 {
-        self.blend * self.outputs.get(OUTPUTS, node) * f32::from(self.features.load > 0.0)
-    }
-
-    fn softness(&self, node: usize, way: usize) -> f32 {
-        (self.weight(node) * (0.5 + 0.25 * self.outputs.get(3 + way, node))).min(1.0)
     }
 
     /// A shift comes in over one tick.
@@ -128,17 +119,6 @@ impl Corrector {
         self.eased(node, time - self.given)
     }
 
-    /// A loss's gradient in the raw outputs for a node's shift, from that in the shift.
-    pub fn shift_gradient(&self, node: usize, of_shift: Vector) -> [f32; 3] {
-        let axes = self.features.axes(node);
-        [0, 1, 2].map(|axis| axes[axis].dot(&of_shift) * REACH * self.cell * self.slope(node, SHIFT + axis))
-    }
-
-    /// Of an output that is squashed and weighted, in its raw value.
-    fn slope(&self, node: usize, output: usize) -> f32 {
-        self.weight(node) * 2.0 * (1.0 - self.outputs.get(output, node).abs() / 2.0).powi(2)
-    }
-
     /// Gives the physics a new verdict, if one is due.
     pub fn correct(&mut self, physics: &mut Physics) {
         if self.objection.is_some() || physics.time < self.given + 0.9 * TICK {
@@ -146,63 +126,51 @@ impl Corrector {
         }
         let last_given = std::mem::replace(&mut self.given, physics.time);
         self.features.find(physics);
-        let nodes = physics.particles.nodes;
-        self.outputs.fill(nodes, &Verdict { networks: &self.networks, features: self.features.table.view() });
-        physics.correction.clear();
+        let (nodes, features) = (physics.particles.nodes, &self.features);
+        self.steering.steer(&self.networks.steering, features, self.blend, physics);
+        let Some([shift, classes]) = &self.networks.shift else { return };
+        self.outputs.fill(nodes, &Shifts { shift, classes, features: features.table.view() });
+        // With no load, nothing says what the finer cloth would do.
+        let unit = self.blend * REACH * features.scales.cell * f32::from(features.load > 0.0);
         for node in 0..nodes {
-            let (axes, weight) = (
-                nalgebra::Matrix3::from_columns(&self.features.axes(node)),
-                self.weight(node) * f32::from(physics.particles.is_free(node)),
-            );
-            physics.correction.push(axes * self.outputs.vector(0, node) * (STRENGTH * self.features.load * weight));
+            let axes = nalgebra::Matrix3::from_columns(&features.axes(node));
             self.shifts[node] = [
                 self.eased(node, physics.time - last_given),
-                axes * self.outputs.vector(SHIFT, node) * (REACH * self.cell * weight),
+                axes * self.outputs.vector(0, node) * (unit * f32::from(physics.particles.is_free(node))),
             ];
         }
-        if self.features.is_loose {
+        if features.is_loose {
             // Nothing that a finer grid adds can move the centre of mass.
             let (masses, all) = (&physics.particles.masses, physics.particles.masses.iter().sum::<f64>());
-            let mean = |of: &dyn Fn(usize) -> Vector| {
-                (0..nodes).map(|node| of(node) * (masses[node] / all) as f32).sum::<Vector>()
-            };
-            let (push, shift) = (mean(&|node| physics.correction[node]), mean(&|node| self.shifts[node][1]));
-            physics.correction.iter_mut().for_each(|acceleration| *acceleration -= push);
-            self.shifts.iter_mut().for_each(|[_, last]| *last -= shift);
-        }
-        if let Constraints::Lattice(lattice) = &mut physics.network {
-            for (node, way) in (0..nodes).flat_map(|node| [(node, 0), (node, 1)]) {
-                lattice.set_give(node, way, 1.0 - (1.0 - self.softness(node, way)).powi(GIVE_POWER));
-            }
+            let mean: Vector = self.shifts.iter().zip(masses).map(|([_, last], mass)| last * (mass / all) as f32).sum();
+            self.shifts.iter_mut().for_each(|[_, last]| *last -= mean);
         }
     }
 }
 
 #[derive(Clone, Copy)]
-struct Verdict<'a> {
-    networks: &'a Networks,
+struct Shifts<'a> {
+    shift: &'a Network,
+    classes: &'a Network,
     features: View<'a, ROWS>,
 }
 
-impl Pass<{ OUTPUTS + 1 }> for Verdict<'_> {
+impl Pass<3> for Shifts<'_> {
     const COST: usize = 30;
 
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, { OUTPUTS + 1 }>) {
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
         let (simd, zero) = (out.simd, Wide::splat(out.simd, 0.0));
         let (mut inputs, mut spare) = ([zero; FEATURES], [[zero; WIDEST]; 2]);
         for (row, input) in inputs.iter_mut().enumerate() {
             *input = self.features.wide(simd, row, at);
         }
-        let logits = self.networks.classes.run(simd, &inputs, &mut spare);
+        let logits = self.classes.run(simd, &inputs, &mut spare);
         let need =
             ((logits[1].max(logits[2]) - logits[0] + SMOOTH[1]) / (SMOOTH[1] - SMOOTH[0])).at_least(0.0).at_most(1.0);
-        out.set(OUTPUTS, need * inputs[GATE]);
-        if need.largest() > 0.0 {
-            for (row, &output) in self.networks.correction.run(simd, &inputs, &mut spare)[..OUTPUTS].iter().enumerate()
-            {
-                out.set(row, squashed(output));
-            }
+        let outputs = if need.largest() > 0.0 { self.shift.run(simd, &inputs, &mut spare) } else { &[zero; 3] };
+        for (row, &output) in outputs[..3].iter().enumerate() {
+            out.set(row, squashed(output) * need * inputs[GATE]);
         }
     }
 }
