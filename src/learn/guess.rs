@@ -21,7 +21,7 @@ use rand_chacha::ChaCha8Rng;
 use std::path::PathBuf;
 
 const BUILT_IN: &[u8] = include_bytes!("weights/guess.safetensors");
-const TAKES: usize = 10_000;
+const TAKES: usize = 30_000;
 /// The first of those also have a picture of their swatch.
 const PICTURES: usize = 400;
 /// A picture's features are cut down to this many before its encoder.
