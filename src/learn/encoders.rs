@@ -10,6 +10,18 @@ use rand_chacha::ChaCha8Rng;
 pub(super) const STATE: usize = 64;
 const HEADS: usize = 8;
 
+/// The names and shapes that candle-nn gives a recurrent layer's tensors.
+fn tensors(name: &str, inputs: usize, is_gru: bool) -> [(String, Vec<usize>); 4] {
+    let gates = if is_gru { 3 * STATE } else { 4 * STATE };
+    [
+        ("weight_ih", vec![gates, inputs]),
+        ("weight_hh", vec![gates, STATE]),
+        ("bias_ih", vec![gates]),
+        ("bias_hh", vec![gates]),
+    ]
+    .map(|(part, shape)| (format!("{name}.{part}_l0"), shape))
+}
+
 impl Weights {
     /// An LSTM or a GRU, with the layers by which attention reads it.
     pub(super) fn add_encoder(
@@ -19,14 +31,8 @@ impl Weights {
         is_gru: bool,
         random: &mut ChaCha8Rng,
     ) -> Result<()> {
-        let (gates, limit) = (if is_gru { 3 * STATE } else { 4 * STATE }, (STATE as f32).sqrt().recip());
-        for (part, shape) in [
-            ("weight_ih", &[gates, inputs][..]),
-            ("weight_hh", &[gates, STATE]),
-            ("bias_ih", &[gates]),
-            ("bias_hh", &[gates]),
-        ] {
-            self.draw(format!("{name}.{part}_l0"), shape, limit, random)?;
+        for (key, shape) in tensors(name, inputs, is_gru) {
+            self.draw(key, &shape, (STATE as f32).sqrt().recip(), random)?;
         }
         self.add_layers(&format!("{name}.score"), &[STATE, HEADS], 0.1, random)?;
         self.add_layers(&format!("{name}.value"), &[STATE, STATE], 2.0, random)
@@ -36,6 +42,11 @@ impl Weights {
     pub(super) fn encode(&self, name: &str, sequence: &Tensor) -> Result<Tensor> {
         let (inputs, is_gru) =
             (sequence.dim(2)?, self.tensor(&format!("{name}.bias_ih_l0"))?.elem_count() == 3 * STATE);
+        for (key, shape) in tensors(name, inputs, is_gru) {
+            if self.tensor(&key)?.dims() != shape {
+                return Err(self.unfit(&key));
+            }
+        }
         let stored =
             VarBuilder::from_tensors(self.tensors.clone().into_iter().collect(), DType::F32, &Device::Cpu).pp(name);
         let states: Vec<Tensor> = if is_gru {

@@ -98,12 +98,15 @@ fn least_shown(assignments: &[&str], measure: impl Fn([f64; 3]) -> f64) -> Resul
 fn the_fine_mesh_stays_outside_a_ball_and_before_a_plate_that_it_hits_edge_on() -> Result<()> {
     let ball =
         ["cloth.origin=[-0.5,-0.5,0.3]", "cloth.down=[0,1,0]", "obstacle=[{sphere={center=[0,0,0], radius=0.2}}]"];
-    assert_within(least_shown(&ball, |point| distance(point, [0.0; 3]))?, 0.202, 0.015);
+    let nearest = least_shown(&ball, |point| distance(point, [0.0; 3]))?;
+    assert!((0.199..0.205).contains(&nearest), "{nearest}");
     let plate = [
         "cloth={size=[1,1], grid=[9,9], origin=[-0.5,0,0.1], down=[0,0.1,1], velocity=[0,0,-10], self_contact=true}",
         "obstacle=[{box={center=[0,0,0], size=[4,4,0.01]}}]",
     ];
-    assert_within(least_shown(&plate, |point| point[2])?, 0.0075, 0.4);
+    // Like the plain solver's nodes, it may sink in by up to 2 mm as it hits.
+    let lowest = least_shown(&plate, |point| point[2])?;
+    assert!((0.003..0.01).contains(&lowest), "{lowest}");
     Ok(())
 }
 
