@@ -155,7 +155,8 @@ pub(super) fn train(
     let school = lessons.school;
     let rollout = |index: usize| {
         let mut random = school.random("rollouts", index);
-        let (task, plain) = lessons.draw(&mut random, school.uses("augmentation"))?;
+        // Most cloths hang by their first row, as the episodes do, so half are left that way.
+        let (task, plain) = lessons.draw(&mut random, school.uses("augmentation") && index % 2 == 1)?;
         pairs(&task, lessons.corrector(steering, &task)?, plain, &mut random)
     };
     let rollouts: Vec<_> =
@@ -174,7 +175,7 @@ pub(super) fn train(
         weights.add_layers("classes", &[&[FEATURES], classing, &[CLASSES]].concat(), 0.01, &mut random)?;
         Ok(weights)
     };
-    let teacher = teach("teacher", 1500, 2e-3, &untrained("teacher", &[128, 128, 128], &[32])?, None)?;
-    let student = teach("student", 1500, 5e-3, &untrained("student", &[32, 24], &[])?, Some(&teacher))?;
+    let teacher = teach("teacher", 3000, 2e-3, &untrained("teacher", &[128, 128, 128], &[32])?, None)?;
+    let student = teach("student", 3000, 5e-3, &untrained("student", &[32, 24], &[])?, Some(&teacher))?;
     Ok((Some(teacher), student))
 }
