@@ -160,7 +160,10 @@ impl Physics {
         }
         contacts.find(trial, LONGEST_ROUND);
         contacts.resolve(trial, 0, seconds);
-        moves.iter_mut().enumerate().for_each(|(node, by)| *by = trial.velocity.vector(0, node) * seconds);
+        // A long move can be turned towards an obstacle that it was not expected to meet.
+        for (node, by) in moves.iter_mut().enumerate().filter(|(node, _)| particles.is_free(*node)) {
+            *by = contacts.fend_off(particles.position.vector(0, node), trial.velocity.vector(0, node) * seconds);
+        }
     }
 
     /// Takes the air and the material's stiffness and damping from `scene`, and keeps all else.

@@ -24,10 +24,14 @@ fn swinging(side: usize, solver: &str) -> Scene {
 #[test]
 fn the_network_brings_a_coarse_cloth_nearer_to_the_fine_yarn_model() {
     let mut totals = [0.0; 2];
-    for material in ["material='silk'", "material='flannel'", "material='denim'"] {
-        let truth = frames(&swinging(25, "yarn").with(&[material, "time.substeps=2", "time.tolerance=1e-2"]).unwrap());
+    // Silk flaps chaotically, so one wind says little.
+    let winds = ["air.wind.y=-1", "air.wind.y=-1.5", "air.wind.y=-2"];
+    let materials = ["material='silk'", "material='flannel'", "material='denim'"];
+    for [material, wind] in materials.into_iter().flat_map(|material| winds.map(|wind| [material, wind])) {
+        let truth =
+            frames(&swinging(25, "yarn").with(&[material, wind, "time.substeps=2", "time.tolerance=1e-2"]).unwrap());
         for (total, solver) in totals.iter_mut().zip(["realtime", "hybrid"]) {
-            for (nodes, fine) in frames(&swinging(7, solver).with(&[material]).unwrap()).iter().zip(&truth) {
+            for (nodes, fine) in frames(&swinging(7, solver).with(&[material, wind]).unwrap()).iter().zip(&truth) {
                 *total +=
                     (0..49).map(|node| distance(nodes[node], fine[node / 7 * 100 + node % 7 * 4]).powi(2)).sum::<f64>();
             }
