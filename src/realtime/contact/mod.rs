@@ -7,7 +7,7 @@ mod obstacles;
 use super::particles::{INVERSE_MASS, Particles};
 use super::stepping::LONGEST_ROUND;
 use super::table::Vector;
-use crate::geometry::{Meeting, Point, Region};
+use crate::geometry::{Bounds, Meeting, Point, Region};
 use crate::kernel::Vec3;
 use crate::scene::SceneFile;
 use layers::Layers;
@@ -159,6 +159,8 @@ pub(super) struct Contacts {
     /// Those that may act in the next few steps; the first `armed_within` are within the cloth.
     armed: Vec<Touch>,
     armed_within: usize,
+    /// The speed (m/s) at which the rest of the cloth may knock a node into a thin obstacle.
+    blow: f64,
     rounds: usize,
     pitch: f64,
     thickness: f32,
@@ -182,6 +184,7 @@ impl Contacts {
             with_itself: [room(), room()],
             armed: room(),
             armed_within: 0,
+            blow: 0.0,
             rounds: 0,
             pitch: scene.shortest_pitch(),
             thickness: scene.thickness() as f32,
@@ -201,14 +204,19 @@ impl Contacts {
     pub fn find(&mut self, particles: &Particles, seconds: f64) {
         let outlook = &mut self.outlook;
         outlook.seconds = seconds;
-        outlook.impacts.fill(0.0);
         for point in 0..particles.points {
             outlook.at[point] = particles.position.vector(0, point).cast();
             outlook.velocity[point] = particles.velocity.vector(0, point).cast();
             outlook.inverse_mass[point] = particles.traits.get(INVERSE_MASS, point);
         }
         self.with_obstacles.clear();
+        if self.obstacles.has_thin() {
+            let speeds = Bounds::around(outlook.velocity[..particles.nodes].iter().copied());
+            self.blow = (speeds.high - speeds.low).max();
+        }
+        outlook.impacts.fill(self.blow);
         self.obstacles.find(outlook, &mut self.with_obstacles);
+        outlook.impacts.fill(0.0);
         for touch in &self.with_obstacles {
             let closing =
                 -Outlook::sum(&outlook.velocity, touch.points, touch.weights.map(f64::from)).dot(&touch.normal.cast());
@@ -224,16 +232,16 @@ impl Contacts {
 
     /// Picks the touches that may act within some seconds.
     fn arm(&mut self, particles: &Particles, seconds: f32) {
-        let is_imminent = |touch: &&Touch| {
+        let is_imminent = |touch: &Touch, blow: f64| {
             let (gap, relative) = touch.state(particles);
             gap < seconds
                 * (2.0 * (-touch.normal.dot(&relative)).max(0.0)
-                    + (SURPRISE + self.outlook.impact(&touch.points)) as f32)
+                    + (SURPRISE + self.outlook.impact(&touch.points).max(blow)) as f32)
         };
         self.armed.clear();
-        self.armed.extend(self.with_itself.iter().flatten().filter(is_imminent));
+        self.armed.extend(self.with_itself.iter().flatten().filter(|touch| is_imminent(touch, 0.0)));
         self.armed_within = self.armed.len();
-        self.armed.extend(self.with_obstacles.iter().filter(is_imminent));
+        self.armed.extend(self.with_obstacles.iter().filter(|touch| is_imminent(touch, self.blow)));
     }
 
     /// For the step of this number in its round. Obstacles come last, so that the cloth cannot push itself through one.

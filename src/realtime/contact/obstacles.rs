@@ -151,6 +151,11 @@ impl Obstacles {
         }
     }
 
+    /// Whether one has a far side, from which a node that got too deep would not come back.
+    pub fn has_thin(&self) -> bool {
+        self.obstacles.iter().any(|obstacle| matches!(obstacle.form, Form::Solid | Form::Shell))
+    }
+
     pub fn fend_off(&self, outlook: &Outlook, from: Point, by: &mut Point) {
         self.obstacles.iter().for_each(|obstacle| obstacle.fend_off(outlook, from, by));
     }
