@@ -108,9 +108,8 @@ fn the_fine_mesh_stays_outside_a_ball_and_before_a_plate_that_it_hits_edge_on() 
         "cloth={size=[1,1], grid=[9,9], origin=[-0.5,0,0.1], down=[0,0.1,1], velocity=[0,0,-10], self_contact=true}",
         "obstacle=[{box={center=[0,0,0], size=[4,4,0.01]}}]",
     ];
-    // Like the plain solver's nodes, it may sink in by up to 2 mm as it hits.
     let lowest = least_shown(&plate, |point| point[2])?;
-    assert!((0.003..0.01).contains(&lowest), "{lowest}");
+    assert!((0.0049..0.01).contains(&lowest), "{lowest}");
     Ok(())
 }
 
