@@ -47,44 +47,40 @@
 //! Units are SI and Z is up.
 
 mod capture;
+mod checks;
 mod control;
 mod cuda;
 mod device;
-mod device_check;
-mod engine;
 mod error;
 mod export;
 mod files;
 mod fit;
 mod geometry;
-mod gradient_check;
 mod kernel;
 mod learn;
 mod material;
+mod numbers;
 mod physics;
 mod realtime;
+mod rollout;
 mod scene;
-mod setup;
 mod simulate;
 mod solver;
-mod statistics;
 mod tensor;
-mod text;
 mod texture;
 mod view;
 
 pub use candle_core;
 pub use capture::{Conversion, Recording, Summary, starter_scene};
+pub use checks::{DeviceCheck, GradientCheck, check_device, check_gradients};
 pub use control::{ControlOptions, Plan, control};
 pub use device::Device;
-pub use device_check::{DeviceCheck, check_device};
 pub use error::{Error, Result};
 pub use export::{Export, Target, export};
 pub use files::Bitmap;
 pub use fit::{
     Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
 };
-pub use gradient_check::{GradientCheck, check_gradients};
 pub use learn::{Guess, GuessOptions, Lesson, PreviewOptions, TrainOptions, guess, preview, train};
 pub use material::{Draft, Sheet};
 pub use realtime::{Cloth, Gain, Sighting, Tracker, TrackerOptions};

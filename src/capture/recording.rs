@@ -1,11 +1,11 @@
 //! Marker tracks, whatever file they came from.
 
 use super::formats;
+use crate::error::{Error, Result};
 use crate::files::write_file;
 use crate::geometry::Point;
+use crate::numbers::{median, quantile};
 use crate::scene::{Axis, Unit};
-use crate::statistics::{median, quantile};
-use crate::{Error, Result};
 use serde::Serialize;
 use std::io::Write;
 use std::path::Path;

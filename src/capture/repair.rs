@@ -1,8 +1,9 @@
 //! Mends what capture systems get wrong, where there is no doubt: tracks that break, markers
 //! that swap names, and positions that jump out and back. Every repair leaves a warning.
 
-use super::{Point, Recording, Sample, Track};
-use crate::statistics::median;
+use super::recording::{Recording, Sample, Track};
+use crate::geometry::Point;
+use crate::numbers::median;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Markers beyond which a recording is a mesh or a point cloud, whose points keep their identity.

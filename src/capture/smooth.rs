@@ -1,6 +1,7 @@
 //! Taking noise out of a track without delaying it.
 
-use super::{Point, Sample, Track};
+use super::recording::{Sample, Track};
+use crate::geometry::Point;
 use nalgebra::{Matrix4, Matrix4x3, Vector4};
 
 /// Samples on each side of a local cubic, from barely any smoothing to a great deal.

@@ -1,12 +1,14 @@
 //! A first scene for a recording, from a tape measure and a kitchen scale.
 
+use super::recording::{Conversion, Recording};
+use super::take::Take;
 use super::take::lattice::Lattice;
 use super::take::sites::{cell_of, opening_positions};
-use super::{Conversion, Point, Recording, Take};
+use crate::error::{Error, Result};
 use crate::files::FORMAT_VERSION;
+use crate::geometry::Point;
+use crate::numbers::median;
 use crate::scene::{Axis, Scene, Unit};
-use crate::statistics::median;
-use crate::{Error, Result};
 
 /// Simulated cells along the cloth's longer side, or a few more to put a node on each marker.
 const CELLS: f64 = 12.0;

@@ -2,7 +2,8 @@
 
 use super::ControlOptions;
 use super::trial::Trial;
-use crate::{Error, Result, Stop};
+use crate::error::{Error, Result};
+use crate::fit::Stop;
 use nalgebra::{DMatrix, DVector};
 
 const FIRST_TRIES: usize = 3;

@@ -4,12 +4,13 @@ mod descent;
 mod profile;
 mod trial;
 
+use crate::error::{Error, Result};
+use crate::fit::Stop;
 use crate::geometry::{Bounds, Point};
-use crate::scene::{Control, Form, Parameter, SceneFile};
-use crate::setup::Setup;
+use crate::numbers::latin_hypercube;
+use crate::rollout::Setup;
+use crate::scene::{Control, Form, Parameter, Scene, Spec};
 use crate::solver::{Clock, Placement};
-use crate::statistics::latin_hypercube;
-use crate::{Error, Result, Scene, Stop};
 use descent::Descent;
 use nalgebra::DVector;
 use profile::Profile;
@@ -78,8 +79,8 @@ fn materials(scene: &Scene, task: &Control) -> Result<(Vec<Parameter>, Vec<f64>,
 /// Where and when (s) to pass on the way to a target that lies on or in an obstacle: over it, at
 /// the height of the highest rim around, on the way down from a lob. Contact alone would give no
 /// hint of that, since a cloth that hits a bin from outside is as near as small changes can bring it.
-fn aim(file: &SceneFile, task: &Control, duration: f64) -> Option<(Point, f64)> {
-    let (target, gravity, size) = (Point::from(task.target?), Point::from(file.gravity), file.extent());
+fn aim(spec: &Spec, task: &Control, duration: f64) -> Option<(Point, f64)> {
+    let (target, gravity, size) = (Point::from(task.target?), Point::from(spec.gravity), spec.extent());
     let (up, near) = (-gravity.try_normalize(0.0)?, Bounds::around([target]).grown(size));
     let height = |(_, body): (usize, crate::scene::Body)| {
         let points = body.core.points();
@@ -91,8 +92,8 @@ fn aim(file: &SceneFile, task: &Control, duration: f64) -> Option<(Point, f64)> 
                 .then(|| points.iter().map(|point| up.dot(&(point - target)) + body.radius).fold(0.0, f64::max)),
         }
     };
-    let point = target + up * file.bodies().into_iter().filter_map(height).reduce(f64::max)?;
-    let way = point - file.rest_points(&file.pose()).iter().sum::<Point>() / file.grid().nodes() as f64;
+    let point = target + up * spec.bodies().into_iter().filter_map(height).reduce(f64::max)?;
+    let way = point - spec.rest_points(&spec.pose()).iter().sum::<Point>() / spec.grid().nodes() as f64;
     let lob = 1.3 * (2.0 * way.norm() / gravity.norm()).sqrt();
     (task.until < duration).then(|| (point, task.until + lob.min(0.7 * (duration - task.until))))
 }
@@ -103,7 +104,7 @@ fn aim(file: &SceneFile, task: &Control, duration: f64) -> Option<(Point, f64)> 
 /// If the scene has no such table or no frames, or diverges without any control.
 pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
     let task = scene
-        .file
+        .spec
         .control
         .as_ref()
         .ok_or_else(|| scene.blame("control", "is missing; add a table with nodes, until, max_force and target"))?;
@@ -113,16 +114,16 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
         return Err(scene.blame("time.frames", "must be at least 1"));
     }
     // What is applied to a held node now moves it, so the forces that did nothing there must go.
-    let (grid, holders) = (scene.file.grid(), scene.file.grip_of_nodes());
-    let bare = scene.edited(|file| {
-        file.control = None;
-        file.force.retain(|force| holders[grid.node(force.node)].is_none());
+    let (grid, holders) = (scene.spec.grid(), scene.spec.grip_of_nodes());
+    let bare = scene.edited(|spec| {
+        spec.control = None;
+        spec.force.retain(|force| holders[grid.node(force.node)].is_none());
     })?;
     let build =
-        || Setup::placed(&bare, &parameters, None, &Placement { is_steered: true, ..Placement::of(&bare.file) });
-    let (setup, profile, rollouts) = (build()?, Profile::new(&bare.file, task), Cell::new(0));
+        || Setup::placed(&bare, &parameters, None, &Placement { is_steered: true, ..Placement::of(&bare.spec) });
+    let (setup, profile, rollouts) = (build()?, Profile::new(&bare.spec, task), Cell::new(0));
     let mut substeps =
-        scene.file.time.substeps.unwrap_or((FIRST_STEPS * frame / task.until).ceil().clamp(1.0, 64.0) as usize);
+        scene.spec.time.substeps.unwrap_or((FIRST_STEPS * frame / task.until).ceil().clamp(1.0, 64.0) as usize);
     Setup::check_length(grid.nodes() * members, frames * substeps)?;
     let goal = task.target.iter().chain(task.shape.iter().flatten()).flatten().copied().collect::<Vec<_>>();
     let trial = |clock: Clock| Trial {
@@ -136,20 +137,20 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
         rollouts: &rollouts,
     };
     let replay = |numbers: &DVector<f64>, substeps| {
-        bare.edited(|file| profile.write(numbers, &setup.clock(substeps, frames), file))
+        bare.edited(|spec| profile.write(numbers, &setup.clock(substeps, frames), spec))
     };
 
     let numbers = DVector::zeros(profile.len());
-    let (first_miss, size) = (trial(setup.clock(substeps, frames)).misses(&numbers)?.norm(), bare.file.extent());
+    let (first_miss, size) = (trial(setup.clock(substeps, frames)).misses(&numbers)?.norm(), bare.spec.extent());
     let tolerance = task.tolerance.unwrap_or(
-        (USUAL_TOLERANCE * first_miss).max(if bare.file.has_contact() { LANDING_TOLERANCE } else { 1e-6 } * size),
+        (USUAL_TOLERANCE * first_miss).max(if bare.spec.has_contact() { LANDING_TOLERANCE } else { 1e-6 } * size),
     );
     let (most_iterations, effort) =
         (task.max_iterations.unwrap_or(USUAL_ITERATIONS), task.effort.unwrap_or(USUAL_EFFORT) * first_miss);
     let mut descent = Descent { options, numbers, history: Vec::new(), most_iterations, effort, proven: None };
     descent.note(first_miss);
     let mut search = || {
-        if let Some((point, time)) = aim(&bare.file, task, frame * frames as f64).filter(|_| first_miss > tolerance) {
+        if let Some((point, time)) = aim(&bare.spec, task, frame * frames as f64).filter(|_| first_miss > tolerance) {
             let (mut in_the_open, clock) = (build()?, setup.clock(substeps, frames));
             in_the_open.model.surfaces = None;
             let clock = Clock { steps: (time / clock.step).ceil() as usize, settles: false, ..clock };
@@ -160,7 +161,7 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
         }
         let ended = descent.run(&trial(setup.clock(substeps, frames)), tolerance)?;
         // The step can be chosen only now that the motion is known. An impact converges at none.
-        let needed = if bare.file.has_contact() {
+        let needed = if bare.spec.has_contact() {
             substeps
         } else {
             Setup::new(&replay(&descent.numbers, substeps)?, &[], None)?.substeps(frames)?
@@ -178,6 +179,6 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
         ),
         other => other?,
     };
-    let scene = replay(&descent.numbers, substeps)?.edited(|file| file.time.substeps = Some(substeps))?;
+    let scene = replay(&descent.numbers, substeps)?.edited(|spec| spec.time.substeps = Some(substeps))?;
     Ok(Plan { scene, miss, history: descent.history, rollouts: rollouts.get(), stop })
 }

@@ -1,7 +1,7 @@
 //! From the numbers that are learnt to forces and grip speeds that are bounded and continuous.
 
 use crate::geometry::Point;
-use crate::scene::{Control, Force, SceneFile};
+use crate::scene::{Control, Force, Spec};
 use crate::solver::{Clock, mean_between};
 use nalgebra::{DVector, Matrix3};
 
@@ -28,7 +28,7 @@ pub(super) struct Profile<'a> {
 }
 
 impl<'a> Profile<'a> {
-    pub fn new(scene: &SceneFile, control: &'a Control) -> Self {
+    pub fn new(scene: &Spec, control: &'a Control) -> Self {
         let grid = scene.grid();
         let pushes = control
             .nodes
@@ -97,7 +97,7 @@ impl<'a> Profile<'a> {
     }
 
     /// Adds the forces and the grips' paths to `scene`, so that at this step it does the same by itself.
-    pub fn write(&self, numbers: &DVector<f64>, clock: &Clock, scene: &mut SceneFile) {
+    pub fn write(&self, numbers: &DVector<f64>, clock: &Clock, scene: &mut Spec) {
         let keys = |channel: usize| self.keys(|key| self.value(numbers, channel, key).0);
         scene
             .force

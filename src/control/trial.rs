@@ -1,8 +1,8 @@
 //! How far the cloth ends from its goal, for each material, and how that changes with the controls.
 
 use super::profile::Profile;
-use crate::Result;
-use crate::setup::Setup;
+use crate::error::Result;
+use crate::rollout::Setup;
 use crate::solver::{Batch, Clock, Direction, FrameForces, Readout, Run};
 use nalgebra::{DMatrix, DVector};
 use std::cell::Cell;

@@ -2,14 +2,12 @@
 
 mod packing;
 mod program;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use program::Program;
 
 use crate::device::{Buffer, Gpu, Shape};
+use crate::error::{Error, Result};
 use crate::solver::{Batch, Direction};
-use crate::{Error, Result};
 use packing::Packing;
 
 const REAL: usize = size_of::<f64>();

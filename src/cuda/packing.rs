@@ -1,7 +1,7 @@
 //! What changes from launch to launch, as one array of whole numbers and one of reals.
 
+use crate::error::{Error, Result};
 use crate::solver::{Batch, Direction, Run};
-use crate::{Error, Result};
 
 /// Declares the numbers at the start of the whole ones. The kernel knows each by its name.
 macro_rules! header {

@@ -1,7 +1,7 @@
 //! A real GPU, through a driver that is loaded at run time.
 
 use super::{Buffer, Gpu, KERNEL, Limits, Shape, nvrtc};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use cudarc::driver::sys::{CUdevice_attribute, CUfunction_attribute, CUresult};
 use cudarc::driver::{
     CudaContext, CudaFunction, CudaSlice, CudaStream, DevicePtr, DriverError, LaunchConfig, PushKernelArg,

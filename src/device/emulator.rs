@@ -1,7 +1,7 @@
 //! A stand-in for a GPU: g++ compiles the kernel's text, and real threads run each block.
 
 use super::{Buffer, Device, Gpu, Limits, Shape};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Command;

@@ -5,7 +5,7 @@ mod driver;
 pub(crate) mod emulator;
 pub(crate) mod nvrtc;
 
-use crate::Result;
+use crate::error::Result;
 use std::any::Any;
 use std::sync::Arc;
 use zerocopy::{Immutable, IntoBytes};

@@ -1,7 +1,7 @@
 //! Compiles CUDA C at run time. It makes machine code and not PTX, which a driver that is older
 //! than NVRTC would refuse.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use cudarc::nvrtc::{result, sys};
 use std::ffi::{CStr, CString};
 

@@ -1,10 +1,10 @@
 //! A material in the terms of other engines. `docs/export.md` gives each mapping and how it was checked.
 
+use crate::error::Result;
 use crate::files::{FORMAT_VERSION, write_file};
 use crate::material::{WARP, WEFT};
 use crate::physics::shear::Corner;
-use crate::scene::{SceneFile, choice};
-use crate::{Result, Scene};
+use crate::scene::{Scene, Spec, choice};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -47,36 +47,36 @@ impl Export {
 /// # Errors
 /// If the cloth is a mesh and the target is an engine, whose numbers hold for a grid.
 pub fn export(scene: &Scene, target: Target) -> Result<Export> {
-    let file = &scene.file;
-    if target != Target::Sheet && file.cloth.mesh.is_some() {
+    let spec = &scene.spec;
+    if target != Target::Sheet && spec.cloth.mesh.is_some() {
         return Err(
             scene.blame("cloth.mesh", "an engine's numbers are worked out for a grid; export the material alone")
         );
     }
-    let dropped = dropped(file, target);
+    let dropped = dropped(spec, target);
     let listed = |prefix: &str| dropped.iter().map(|part| format!("{prefix}{part}")).collect::<Vec<_>>().join("\n");
     let script = |template: &str| {
         template
             .replace("# DROPPED", &listed("# - "))
-            .replace("= json.loads(\"{}\")", &format!("= json.loads(\"\"\"{:#}\"\"\")", cloth(file)))
+            .replace("= json.loads(\"{}\")", &format!("= json.loads(\"\"\"{:#}\"\"\")", cloth(spec)))
     };
     let text = match target {
         Target::Sheet => {
-            let mut sheet = sheet(file);
+            let mut sheet = sheet(spec);
             sheet["dropped"] = dropped.clone().into();
             format!("{sheet:#}\n")
         }
-        Target::Mujoco => mujoco(file, &listed("     * ")),
+        Target::Mujoco => mujoco(spec, &listed("     * ")),
         Target::Newton => script(include_str!("newton_cloth.py")),
         Target::Blender => script(include_str!("blender_cloth.py")),
     };
     Ok(Export { text, dropped })
 }
 
-fn dropped(file: &SceneFile, target: Target) -> Vec<String> {
-    let (sheet, air, is_engine) = (file.material.yarns().sheet(), &file.air, target != Target::Sheet);
+fn dropped(spec: &Spec, target: Target) -> Vec<String> {
+    let (sheet, air, is_engine) = (spec.material.yarns().sheet(), &spec.air, target != Target::Sheet);
     let differ = |[warp, weft]: [f64; 2]| (warp - weft).abs() > 0.01 * warp.max(weft);
-    let has_paths = file.movers().any(|(marker, path)| marker.is_some() || !path.keys.is_empty());
+    let has_paths = spec.movers().any(|(marker, path)| marker.is_some() || !path.keys.is_empty());
     let has_air = air.normal_drag + air.tangent_drag + air.added_mass > 0.0;
     let is_isotropic = matches!(target, Target::Mujoco | Target::Blender);
     let shear = format!(
@@ -92,13 +92,13 @@ fn dropped(file: &SceneFile, target: Target) -> Vec<String> {
             "weft against warp: it is isotropic, and gets the warp's values",
         ),
         (target == Target::Mujoco, &shear),
-        (matches!(target, Target::Newton | Target::Blender) && file.material.damping > 0.0, "the material's damping"),
-        (is_engine && file.cloth.velocity.is_some(), "the cloth's velocity at the start"),
-        (matches!(target, Target::Newton | Target::Blender) && file.cloth.self_contact, "self-contact"),
+        (matches!(target, Target::Newton | Target::Blender) && spec.material.damping > 0.0, "the material's damping"),
+        (is_engine && spec.cloth.velocity.is_some(), "the cloth's velocity at the start"),
+        (matches!(target, Target::Newton | Target::Blender) && spec.cloth.self_contact, "self-contact"),
         (is_engine && has_air, "wind, drag and added mass"),
-        (is_engine && file.grip.iter().any(|grip| grip.clamp), "the slope that a clamp holds"),
+        (is_engine && spec.grip.iter().any(|grip| grip.clamp), "the slope that a clamp holds"),
         (
-            is_engine && (has_paths || !file.force.is_empty() || !file.obstacle.is_empty()),
+            is_engine && (has_paths || !spec.force.is_empty() || !spec.obstacle.is_empty()),
             "the scene's paths, forces and obstacles",
         ),
     ]
@@ -108,8 +108,8 @@ fn dropped(file: &SceneFile, target: Target) -> Vec<String> {
     .collect()
 }
 
-fn sheet(file: &SceneFile) -> Value {
-    let (yarns, air) = (file.material.yarns(), &file.air);
+fn sheet(spec: &Spec) -> Value {
+    let (yarns, air) = (spec.material.yarns(), &spec.air);
     let degrees: Vec<f64> = (0..=14).map(|step| f64::from(5 * step)).collect();
     let secants: Vec<f64> =
         degrees.iter().map(|angle| yarns.sheet_shear(&Corner::of_cosine(angle.to_radians().sin()))).collect();
@@ -121,38 +121,38 @@ fn sheet(file: &SceneFile) -> Value {
         "bend": sheet.bend,
         "shear": sheet.shear,
         "jamming": {"degrees": degrees, "shear": secants},
-        "damping": file.material.damping,
-        "friction": file.material.friction,
+        "damping": spec.material.damping,
+        "friction": spec.material.friction,
         "thickness": 4.0 * yarns.radius,
         "threads_per_cm": sheet.threads_per_cm,
         "air": {"normal_drag": air.normal_drag, "tangent_drag": air.tangent_drag, "added_mass": air.added_mass},
     })
 }
 
-fn held_nodes(file: &SceneFile) -> Vec<usize> {
-    file.grip_of_nodes().iter().enumerate().filter(|(_, grip)| grip.is_some()).map(|(node, _)| node).collect()
+fn held_nodes(spec: &Spec) -> Vec<usize> {
+    spec.grip_of_nodes().iter().enumerate().filter(|(_, grip)| grip.is_some()).map(|(node, _)| node).collect()
 }
 
 /// All that a script needs.
-fn cloth(file: &SceneFile) -> Value {
-    let (sheet, grid, pose) = (file.material.yarns().sheet(), file.grid(), file.pose());
+fn cloth(spec: &Spec) -> Value {
+    let (sheet, grid, pose) = (spec.material.yarns().sheet(), spec.grid(), spec.pose());
     json!({
         "weight": sheet.weight, "stretch": sheet.stretch, "bend": sheet.bend, "shear": sheet.shear,
-        "friction": file.material.friction, "gravity": file.gravity,
-        "size": file.size(), "grid": [grid.columns, grid.rows], "held": held_nodes(file),
+        "friction": spec.material.friction, "gravity": spec.gravity,
+        "size": spec.size(), "grid": [grid.columns, grid.rows], "held": held_nodes(spec),
         "origin": pose.origin.as_slice(), "across": pose.across.as_slice(), "down": pose.down.as_slice(),
     })
 }
 
-fn mujoco(file: &SceneFile, dropped: &str) -> String {
-    let (yarns, grid, pose, size) = (file.material.yarns(), file.grid(), file.pose(), file.size());
-    let (sheet, pitch) = (yarns.sheet(), file.pitch(&yarns));
+fn mujoco(spec: &Spec, dropped: &str) -> String {
+    let (yarns, grid, pose, size) = (spec.material.yarns(), spec.grid(), spec.pose(), spec.size());
+    let (sheet, pitch) = (yarns.sheet(), spec.pitch(&yarns));
     let spaced = |values: &[f64]| values.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(" ");
     // A thickness of 0 would switch stretch off too.
     let thickness = (12.0 * sheet.bend[WARP] / sheet.stretch[WARP]).sqrt().max(1e-6);
     // MuJoCo's grid is centred, and counts down each column first.
     let centre = pose.place(nalgebra::Vector2::from(size) / 2.0);
-    let pins: String = held_nodes(file)
+    let pins: String = held_nodes(spec)
         .iter()
         .map(|node| format!("      <pin id=\"{}\"/>\n", node % grid.columns * grid.rows + node / grid.columns))
         .collect();
@@ -171,17 +171,17 @@ fn mujoco(file: &SceneFile, dropped: &str) -> String {
   </worldbody>
 </mujoco>
 "#,
-        gravity = spaced(&file.gravity),
+        gravity = spaced(&spec.gravity),
         columns = grid.columns,
         rows = grid.rows,
         spacing = spaced(&[pitch[WARP], pitch[WEFT], pitch[WARP]]),
         centre = spaced(centre.as_slice()),
         axes = spaced(&[pose.across.as_slice(), pose.down.as_slice()].concat()),
         mass = sheet.weight * size[0] * size[1],
-        radius = (2.0 * yarns.radius).min(0.4 * file.shortest_pitch()),
-        friction = file.material.friction,
-        selfcollide = if file.cloth.self_contact { "auto" } else { "none" },
+        radius = (2.0 * yarns.radius).min(0.4 * spec.shortest_pitch()),
+        friction = spec.material.friction,
+        selfcollide = if spec.cloth.self_contact { "auto" } else { "none" },
         young = sheet.stretch[WARP] / thickness,
-        damping = file.material.damping,
+        damping = spec.material.damping,
     )
 }

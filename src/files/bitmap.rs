@@ -1,7 +1,8 @@
 //! Black-and-white pictures.
 
-use super::{read_bytes, write_file};
-use crate::{Error, Result};
+use super::read::read_bytes;
+use super::write::write_file;
+use crate::error::{Error, Result};
 use image::{ImageEncoder, ImageFormat, ImageReader};
 use std::path::Path;
 

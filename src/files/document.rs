@@ -1,7 +1,6 @@
 //! TOML files, with errors that name the line, the key and the cure.
 
-use crate::error::{Fault, suggestion};
-use crate::{Error, Result};
+use crate::error::{Error, Fault, Result, suggestion};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};

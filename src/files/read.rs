@@ -1,6 +1,6 @@
 //! Files in, within a size limit and in whatever encoding they were saved.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
 use std::io::Read;

@@ -1,7 +1,9 @@
 //! Named tensors in a safetensors file, with a format version.
 
-use super::{FORMAT_VERSION, read_bytes, write_file};
-use crate::{Error, Result};
+use super::document::FORMAT_VERSION;
+use super::read::read_bytes;
+use super::write::write_file;
+use crate::error::{Error, Result};
 use candle_core::{DType, Device, Tensor};
 use std::collections::BTreeMap;
 use std::path::Path;

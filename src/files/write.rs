@@ -1,6 +1,6 @@
 //! Files out. Each is written beside its place and then renamed into it.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;

@@ -3,11 +3,11 @@
 use super::linearised::{drop_cancelling, eigen};
 use super::space::Space;
 use super::uncertainty::{COVERAGE, DETERMINED, covariance};
-use crate::Result;
+use crate::error::Result;
+use crate::numbers::root_mean;
+use crate::rollout::Setup;
 use crate::scene::{Parameter, Scene};
-use crate::setup::Setup;
 use crate::solver::{Direction, Readout};
-use crate::statistics::root_mean;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
@@ -53,7 +53,7 @@ pub(super) fn combinations(space: &Space, information: &DMatrix<f64>, open: &[us
 
 /// Each experiment's description and its scene, less the material. All are sized to the material.
 fn experiments(scene: &Scene) -> Vec<(String, String)> {
-    let (sheet, yarns) = (scene.sheet(), scene.file.material.yarns());
+    let (sheet, yarns) = (scene.sheet(), scene.spec.material.yarns());
     let bundles =
         |size: f64, down: &str| format!("[cloth]\nsize = [{size:e}, {size:e}]\ngrid = [7, 7]\ndown = {down}\n");
     let lasting = |seconds: f64| format!("[time]\nframe = {:e}\n", seconds / FRAMES as f64);
@@ -106,7 +106,7 @@ fn experiments(scene: &Scene) -> Vec<(String, String)> {
     // Ten times the contact force that crimp alone gives, for long enough to slip a tenth of a spacing.
     let (spacing, bend) = (yarns.mean_spacing(), yarns.blend(0).bend + yarns.blend(1).bend);
     let hook = (27.0 * bend * yarns.radius / spacing.powi(3)).max(1e-6);
-    let seconds = (0.1 * spacing * scene.file.material.slide_damping / hook).max(0.04);
+    let seconds = (0.1 * spacing * scene.spec.material.slide_damping / hook).max(0.04);
     let frame = "[[grip]]\nedges = [\"top\", \"bottom\", \"left\", \"right\"]\n";
     let snag = format!("[cloth]\nyarns = [7, 7]\n{frame}{}{}", pull("[3, 3]", [0.0, -hook], seconds), lasting(seconds));
     vec![
@@ -142,9 +142,9 @@ fn experiments(scene: &Scene) -> Vec<(String, String)> {
 
 /// What an experiment would add to the information about the coordinates.
 fn information(fitted: &Scene, space: &Space, z: &DVector<f64>, keys: &str) -> Result<DMatrix<f64>> {
-    let scene = Scene::from_toml(&format!("material = \"cotton\"\n{keys}"))?.on(&fitted.device).edited(|file| {
-        (file.material, file.air) = (fitted.file.material.clone(), fitted.file.air.clone());
-        (file.air.wind, file.air.gusts, file.air.field) = Default::default();
+    let scene = Scene::from_toml(&format!("material = \"cotton\"\n{keys}"))?.on(&fitted.device).edited(|spec| {
+        (spec.material, spec.air) = (fitted.spec.material.clone(), fitted.spec.air.clone());
+        (spec.air.wind, spec.air.gusts, spec.air.field) = Default::default();
     })?;
     let values = space.parameters.iter().zip(space.values(z));
     let parameters: Vec<_> = values.map(|(parameter, value)| Parameter { value, ..parameter.clone() }).collect();

@@ -3,20 +3,20 @@
 use super::linearised::Linearised;
 use super::objective::{Evaluation, Objective, Stage};
 use super::search::Goal;
-use crate::Result;
 use crate::capture::Recording;
-use crate::scene::SceneFile;
+use crate::error::Result;
+use crate::scene::Spec;
 use nalgebra::DVector;
 
 /// Puts a node between every two, and keeps grips and forces where they are.
-fn halve_cells(file: &mut SceneFile) {
+fn halve_cells(spec: &mut Spec) {
     let double = |place: [usize; 2]| place.map(|index| 2 * index);
-    (file.control, file.cloth.thickness) =
-        (None, file.cloth.thickness.map(|thickness| thickness.min(file.shortest_pitch() / 4.0)));
-    file.cloth.grid = file.cloth.grid.map(|grid| grid.map(|count| 2 * count - 1));
-    file.force.iter_mut().for_each(|force| force.node = double(force.node));
-    let columns = file.grid().columns.div_ceil(2);
-    for grip in &mut file.grip {
+    (spec.control, spec.cloth.thickness) =
+        (None, spec.cloth.thickness.map(|thickness| thickness.min(spec.shortest_pitch() / 4.0)));
+    spec.cloth.grid = spec.cloth.grid.map(|grid| grid.map(|count| 2 * count - 1));
+    spec.force.iter_mut().for_each(|force| force.node = double(force.node));
+    let columns = spec.grid().columns.div_ceil(2);
+    for grip in &mut spec.grip {
         grip.nodes.extend(grip.vertices.drain(..).map(|vertex| [vertex / columns, vertex % columns]));
         let held: std::collections::BTreeSet<[usize; 2]> = grip.nodes.iter().copied().collect();
         let with_new = |&[row, column]: &[usize; 2]| {

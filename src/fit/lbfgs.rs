@@ -1,9 +1,9 @@
 //! argmin's L-BFGS on the adjoint. An iteration costs the same however many values are free.
 
-use super::Stop;
 use super::objective::{Evaluation, Loss, Objective, Stage};
+use super::report::Stop;
 use super::search::{Goal, Search, from_argmin};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use argmin::core::{CostFunction, Executor, Gradient, IterState, KV, Problem, Solver, State, TerminationReason};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;

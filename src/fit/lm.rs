@@ -1,11 +1,11 @@
 //! Levenberg-Marquardt in its trust-region form, as an argmin solver.
 
-use super::Stop;
 use super::linearised::{Linearised, robust_step};
 use super::objective::{Evaluation, Objective};
+use super::report::Stop;
 use super::search::{Goal, Search, from_argmin};
 use super::uncertainty::deviations;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use argmin::core::{Executor, IterState, KV, Problem, Solver, TerminationReason};
 use nalgebra::DVector;
 

@@ -18,8 +18,8 @@ pub use report::{Estimate, Iteration, Report, Score, Stop};
 pub(crate) use summary::Comparison;
 pub use sweep::{Span, Sweep, sweep};
 
-use crate::Result;
 use crate::capture::{Recording, Take};
+use crate::error::Result;
 use crate::scene::Scene;
 use objective::Objective;
 use std::sync::Arc;

@@ -2,11 +2,11 @@
 
 use super::space::Space;
 use crate::capture::{Point, Prediction, Take};
+use crate::error::{Error, Result};
+use crate::numbers::{quantile, root_mean};
+use crate::rollout::Setup;
 use crate::scene::Scene;
-use crate::setup::Setup;
 use crate::solver::{Batch, Direction, Outputs, Run};
-use crate::statistics::{quantile, root_mean};
-use crate::{Error, Result};
 use nalgebra::DVector;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -129,7 +129,7 @@ impl<'a> Objective<'a> {
         let setups =
             takes.par_iter().map(|take| Setup::new(scene, &space.parameters, Some(take))).collect::<Result<_>>()?;
         let axis_weights =
-            Point::from(scene.file.recording.noise.unwrap_or([1.0; 3])).map(f64::recip).normalize() * 3f64.sqrt();
+            Point::from(scene.spec.recording.noise.unwrap_or([1.0; 3])).map(f64::recip).normalize() * 3f64.sqrt();
         let motion = root_mean(takes.iter().flat_map(|take| take.squared_moves(take.end())));
         Ok(Self { scene, space, takes, setups, axis_weights, motion, stop, rollouts: AtomicUsize::new(0) })
     }
@@ -142,7 +142,7 @@ impl<'a> Objective<'a> {
     /// The loss for residuals like these: squared for the bulk of them, and robust beyond.
     pub fn loss_for(&self, evaluation: &Evaluation) -> Loss {
         let bulk = quantile(evaluation.residuals().map(Point::norm), 0.85)
-            .filter(|_| self.scene.file.fit.robust.unwrap_or(true));
+            .filter(|_| self.scene.spec.fit.robust.unwrap_or(true));
         bulk.map_or(Loss::SQUARED, |bulk| Loss { scale: (2.5 * bulk).max(10.0 * self.noise_floor()) })
     }
 

@@ -1,8 +1,8 @@
 //! What `report.json` holds.
 
+use crate::error::{Error, Result};
 use crate::files::{FORMAT_VERSION, read_text};
 use crate::material::Sheet;
-use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -2,12 +2,13 @@
 
 use super::linearised::Linearised;
 use super::objective::{Evaluation, Loss, Objective, Stage};
+use super::report::{Iteration, Stop};
 use super::uncertainty::{COVERAGE, deviations};
-use super::{FitOptions, Iteration, Progress, Stop, lbfgs, lm, starts};
+use super::{FitOptions, Progress, lbfgs, lm, starts};
 use crate::capture::Point;
+use crate::error::{Error, Result};
+use crate::numbers::root_mean;
 use crate::scene::{Method, Scene};
-use crate::statistics::root_mean;
-use crate::{Error, Result};
 use nalgebra::DVector;
 
 /// The first step's error as a share of the motion; finer steps follow if the values need them.
@@ -78,7 +79,7 @@ pub(super) fn announce(options: &FitOptions, activity: &str, history: &[Iteratio
 
 impl<'a> Search<'a> {
     pub fn new(objective: &'a Objective<'a>, options: &'a FitOptions) -> Self {
-        let stage = Stage { substeps: objective.scene.file.time.substeps.unwrap_or(2), window: None };
+        let stage = Stage { substeps: objective.scene.spec.time.substeps.unwrap_or(2), window: None };
         let current = Evaluation { z: objective.space.start.clone(), stage, takes: Vec::new() };
         Self {
             objective,
@@ -132,7 +133,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_out_of_iterations(&self) -> bool {
-        let settings = &self.objective.scene.file.fit;
+        let settings = &self.objective.scene.spec.fit;
         self.history.len()
             > settings.max_iterations.unwrap_or(if settings.method == Some(Method::Lbfgs) { 500 } else { 60 })
     }
@@ -178,7 +179,7 @@ impl<'a> Search<'a> {
     }
 
     fn minimise(&mut self, goal: Goal) -> Result<Stop> {
-        match self.objective.scene.file.fit.method {
+        match self.objective.scene.spec.fit.method {
             Some(Method::Lbfgs) => lbfgs::minimise(self, goal),
             _ => lm::minimise(self, goal),
         }
@@ -186,7 +187,7 @@ impl<'a> Search<'a> {
 
     fn search(&mut self) -> Result<Stop> {
         announce(self.options, "choosing a time step", &[]);
-        let is_step_fixed = self.objective.scene.file.time.substeps.is_some();
+        let is_step_fixed = self.objective.scene.spec.time.substeps.is_some();
         self.begin(is_step_fixed)?;
         self.options.other_start.iter().try_for_each(|scene| self.try_start(scene))?;
         if self.options.starts > 1 {
@@ -242,7 +243,7 @@ impl<'a> Search<'a> {
         let is_poor = self.history[self.history.len() - 1].rms_error > GOOD_START * objective.motion;
         let lengths = std::iter::successors(Some(FIRST_WINDOW), |length| Some(length * 5 / 2))
             .take_while(|&length| 2.0 * length as f64 <= frames);
-        lengths.filter(|_| objective.scene.file.fit.windows.unwrap_or(is_poor)).map(Some).chain([None]).collect()
+        lengths.filter(|_| objective.scene.spec.fit.windows.unwrap_or(is_poor)).map(Some).chain([None]).collect()
     }
 
     /// Whether the residuals answer so sharply to the values that their slopes mean nothing.

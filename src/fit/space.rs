@@ -1,6 +1,6 @@
 //! The coordinates that the optimisers work in: a step of 1 is a large change of any value.
 
-use crate::Result;
+use crate::error::Result;
 use crate::material::Range;
 use crate::scene::{Parameter, Scene};
 use nalgebra::DVector;
@@ -96,7 +96,7 @@ impl Space {
             )
         };
         let (mut coordinates, start): (Vec<Coordinate>, Vec<f64>) = parameters.iter().map(coordinate).unzip();
-        for (key, &[low, high]) in &scene.file.fit.bounds {
+        for (key, &[low, high]) in &scene.spec.fit.bounds {
             for bounded in scene.parameters(&[key])? {
                 let index = parameters.iter().position(|parameter| parameter.key == bounded.key);
                 let index = index.ok_or_else(|| {

@@ -3,8 +3,8 @@
 use super::linearised::robust_step;
 use super::objective::{Evaluation, Objective, Stage};
 use super::space::{Coordinate, Space};
-use crate::Result;
-use crate::statistics::latin_hypercube;
+use crate::error::Result;
+use crate::numbers::latin_hypercube;
 use nalgebra::DVector;
 
 /// How far a coordinate without bounds is scattered, each way.

@@ -2,16 +2,17 @@
 
 use super::linearised::Linearised;
 use super::objective::{Objective, Residuals};
+use super::report::{Estimate, Report, Score, Stop};
 use super::search::{Outcome, announce};
 use super::uncertainty::{COVERAGE, DETERMINED, deviations};
-use super::{Estimate, Fit, FitOptions, Report, Score, Stop, advice, checks};
+use super::{Fit, FitOptions, advice, checks};
 use crate::capture::{Point, Recording, Take};
+use crate::error::{Error, Result};
 use crate::files::FORMAT_VERSION;
 use crate::material::Range;
+use crate::numbers::root_mean;
+use crate::rollout::Setup;
 use crate::scene::Scene;
-use crate::setup::Setup;
-use crate::statistics::root_mean;
-use crate::{Error, Result};
 use nalgebra::DVector;
 use rayon::prelude::*;
 
@@ -78,7 +79,7 @@ fn estimate(
     let (parameter, coordinate) = (&objective.space.parameters[index], &objective.space.coordinates[index]);
     let (z, value) = (outcome.last.z[index], objective.space.values(&outcome.last.z)[index]);
     // A second-order method keeps a third of the shift that its last halving brought.
-    let chose_step = objective.scene.file.time.substeps.is_none();
+    let chose_step = objective.scene.spec.time.substeps.is_none();
     let half = COVERAGE * deviation
         + outcome.step_shift.as_ref().filter(|_| chose_step).map_or(0.0, |shift| shift[index].abs() / 3.0);
     let end = |z: f64| (half < UNBOUNDED).then(|| coordinate.value(z.clamp(coordinate.lowest, coordinate.highest)));
@@ -99,7 +100,7 @@ fn estimate(
 
 fn doubts(objective: &Objective<'_>, outcome: &Outcome, estimates: &[Estimate], scores: &[Score]) -> Vec<String> {
     let mut doubts = Vec::new();
-    let is_step_fixed = objective.scene.file.time.substeps.is_some();
+    let is_step_fixed = objective.scene.spec.time.substeps.is_some();
     for (index, estimate) in estimates.iter().enumerate() {
         let (key, coordinate, z) =
             (&objective.space.parameters[index].key, &objective.space.coordinates[index], outcome.last.z[index]);
@@ -167,7 +168,7 @@ pub(super) fn summarise(
     warnings.append(&mut outcome.warnings);
     let is_thorough = !options.quick && outcome.stop != Stop::Interrupted;
 
-    let grid_shift = (is_thorough && scene.file.cloth.grid.is_some()).then(|| {
+    let grid_shift = (is_thorough && scene.spec.cloth.grid.is_some()).then(|| {
         announce(options, "checking on a finer grid", &outcome.history);
         optional(
             checks::grid_shift(objective, last, outcome.history[0].substeps, recordings),

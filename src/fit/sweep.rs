@@ -2,7 +2,9 @@
 
 use super::objective::{Evaluation, Objective, Stage};
 use super::space::Space;
-use crate::{Error, Recording, Result, Scene};
+use crate::capture::Recording;
+use crate::error::{Error, Result};
+use crate::scene::Scene;
 use nalgebra::DVector;
 
 const USUAL_COUNT: usize = 15;
@@ -87,7 +89,7 @@ pub fn sweep(scene: &Scene, recordings: &[Recording], spans: &[Span]) -> Result<
         return Err(Error::input("sweep", "vary one or two keys, each over at least two values"));
     }
     let keys: Vec<String> = spans.iter().map(|span| span.key.clone()).collect();
-    let scene = scene.suited_to(&keys)?.edited(|file| file.fit.bounds.clear())?;
+    let scene = scene.suited_to(&keys)?.edited(|spec| spec.fit.bounds.clear())?;
     for Span { key, values } in spans {
         scene.value(key)?;
         let range = scene.parameters(&[key])?[0].range;
@@ -96,10 +98,10 @@ pub fn sweep(scene: &Scene, recordings: &[Recording], spans: &[Span]) -> Result<
             .find_map(|&value| range.complaint(value))
             .map_or(Ok(()), |problem| Err(Error::input(key, problem)))?;
     }
-    let scene = scene.edited(|file| file.fit.free = keys)?;
+    let scene = scene.edited(|spec| spec.fit.free = keys)?;
     let space = Space::new(&scene)?;
     let objective = Objective::new(&scene, &space, super::takes(&scene, recordings)?, None)?;
-    let substeps = objective.substeps(None, scene.file.time.accuracy.unwrap_or(ACCURACY))?;
+    let substeps = objective.substeps(None, scene.spec.time.accuracy.unwrap_or(ACCURACY))?;
 
     let warnings = objective.takes.iter().flat_map(|take| take.warnings.clone()).collect();
     let sweep = Sweep { spans: spans.to_vec(), errors: Vec::new(), warnings };

@@ -1,7 +1,8 @@
 //! Triangle meshes.
 
-use super::{Obj, Point};
-use crate::Result;
+use super::Point;
+use super::obj::Obj;
+use crate::error::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -1,7 +1,7 @@
 //! Wavefront OBJ files.
 
 use super::Point;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A face's corner. All numbers count from 0.
 #[derive(Clone, Copy, Debug)]

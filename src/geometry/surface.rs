@@ -1,6 +1,7 @@
 //! A mesh to show.
 
-use super::{Point, area_vectors, weld};
+use super::Point;
+use super::mesh::{area_vectors, weld};
 use std::io::{self, Write};
 
 #[derive(Clone, Debug, Default)]

@@ -1,8 +1,9 @@
 //! Running kernels over tables of elements, on as many threads as pay.
 
 use super::cells::Cells;
+use super::compile::Kernel;
+use super::elements::Elements;
 use super::lanes::{Band, Lanes};
-use super::{Elements, Kernel};
 use rayon::prelude::*;
 
 /// Instructions × chunks below which threads cost more than they save.

@@ -1,7 +1,7 @@
 //! Lowers a graph to straight-line code on a small set of registers.
 
-use super::graph::{Function, Op, Value};
-use super::{Expr, Graph, Scalar, Slot};
+use super::graph::{Expr, Function, Graph, Op, Slot, Value};
+use super::scalar::Scalar;
 
 /// What an instruction does. `a`, `b` and `c` are registers, `shared[..]` a value that is the
 /// same for every element.

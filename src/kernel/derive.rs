@@ -1,7 +1,7 @@
 //! Derivatives of a recorded graph, recorded into the same graph.
 
-use super::graph::{Function, Op};
-use super::{Expr, Graph, Scalar, Slot};
+use super::graph::{Expr, Function, Graph, Op, Slot};
+use super::scalar::Scalar;
 use std::collections::BTreeMap;
 
 const ZERO: Expr<'static> = Expr::Constant(0.0);

@@ -1,7 +1,7 @@
 //! A number with its derivatives in `N` inputs, for laws whose stencils change from step to step
 //! and so cannot be compiled.
 
-use super::Scalar;
+use super::scalar::Scalar;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 #[derive(Clone, Copy, Debug)]

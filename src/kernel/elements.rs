@@ -3,7 +3,8 @@
 //! Where a handle counts up through a group of lanes, one vector access serves the whole group.
 //! On a grid nearly all do, once the elements that the rim lacks are kept as holes.
 
-use super::{GROUP, LANES, Slot};
+use super::graph::Slot;
+use super::{GROUP, LANES};
 use std::ops::Range;
 
 /// One handle of a chunk's elements.

@@ -1,7 +1,7 @@
 //! The recording scalar: arithmetic on [`Expr`] builds a graph, folding constants and sharing
 //! what repeats.
 
-use super::Scalar;
+use super::scalar::Scalar;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::{Add, Div, Mul, Neg, Sub};

@@ -1,9 +1,11 @@
 //! Runs a kernel's code on a band of elements, with the widest SIMD that the processor has.
 
+use super::bands::Job;
 use super::cells::Cells;
 use super::compile::{Code, Instruction};
 use super::elements::Handles;
-use super::{GROUP, Job, LANES, Scalar, functions};
+use super::scalar::Scalar;
+use super::{GROUP, LANES, functions};
 use std::ops::Range;
 
 /// One value for each element of a chunk.

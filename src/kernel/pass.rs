@@ -1,7 +1,9 @@
 //! One formula over a table of elements, with its tangent and adjoint.
 
-use super::graph::{Op, Value};
-use super::{Elements, Expr, Graph, Job, Kernel, Slot};
+use super::bands::Job;
+use super::compile::Kernel;
+use super::elements::Elements;
+use super::graph::{Expr, Graph, Op, Slot, Value};
 
 /// Reads slots and adds to others; never to one that it reads.
 ///

@@ -1,8 +1,9 @@
 //! Prints a kernel as the body of a CUDA C function, in which each thread takes some elements.
 
+use super::bands::Job;
 use super::compile::{Code, Instruction};
-use super::graph::{Function, Op};
-use super::{Elements, Job, Slot};
+use super::elements::Elements;
+use super::graph::{Function, Op, Slot};
 use std::fmt::{Result, Write};
 
 /// Up to this many elements add to a shared place one by one, and more through the block's sum.

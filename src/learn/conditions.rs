@@ -1,7 +1,7 @@
 //! What acts on a cloth over its first two seconds, as a sequence for the encoders.
 
 use crate::geometry::Point;
-use crate::scene::{Pose, SceneFile};
+use crate::scene::{Pose, Spec};
 use crate::solver::Drive;
 use nalgebra::Matrix3;
 
@@ -16,14 +16,14 @@ const USUAL: [f64; 4] = [2500.0, 1e-4, 250.0, 4.0];
 pub(super) const SPREADS: [f64; 4] = [1.0, 2.0, 1.5, 1.0];
 
 /// The four ratios that motion shows.
-pub(super) fn ratios(scene: &SceneFile) -> [f64; 4] {
+pub(super) fn ratios(scene: &Spec) -> [f64; 4] {
     let sheet = scene.material.yarns().sheet();
     let mean = |[warp, weft]: [f64; 2]| (warp * weft).sqrt();
     [mean(sheet.stretch), mean(sheet.bend), sheet.shear, scene.air.normal_drag].map(|value| value / sheet.weight)
 }
 
 /// Those, as numbers of about ±1.
-pub(super) fn levels(scene: &SceneFile) -> [f32; 4] {
+pub(super) fn levels(scene: &Spec) -> [f32; 4] {
     std::array::from_fn(|index| ((ratios(scene)[index] / USUAL[index] + 1e-3).ln() / SPREADS[index]) as f32)
 }
 
@@ -33,7 +33,7 @@ pub(super) fn ratio(index: usize, level: f64) -> f64 {
 
 /// A scene's outside forces, seen from its cloth.
 pub(super) struct Outside<'a> {
-    pub scene: &'a SceneFile,
+    pub scene: &'a Spec,
     pub pose: Pose,
     pub drive: &'a Drive,
     /// When the motion begins (s).

@@ -1,8 +1,8 @@
 //! What all training shares: seeds, Adam, checkpoints, progress and loss curves.
 
 use super::TrainOptions;
+use crate::error::{Error, Result};
 use crate::files::Weights;
-use crate::{Error, Result};
 use candle_core::{Tensor, Var};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;

@@ -5,7 +5,7 @@ use super::course::{Course, Loss, School};
 use super::episodes::{Episode, WINDOW};
 use super::layers::matrix;
 use super::recipe::Symmetry;
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use crate::realtime::hybrid::{DETAIL_INPUTS, DETAIL_OUTPUTS, FEATURES, FINER, POINTS, Subdivision, TICK};
 use crate::realtime::{Physics, Vector};
@@ -30,8 +30,8 @@ struct Sample {
 /// For each node, its samples through the window.
 fn samples(episode: &Episode, symmetry: &Symmetry) -> Result<Vec<Vec<Sample>>> {
     let (scene, frames) = (symmetry.recipe(&episode.recipe).scene(1, "")?, episode.window(symmetry));
-    let (grid, mut physics) = (scene.file.grid(), Physics::new(&scene, None)?);
-    let mut subdivision = Subdivision::new(&scene.file, None);
+    let (grid, mut physics) = (scene.spec.grid(), Physics::new(&scene, None)?);
+    let mut subdivision = Subdivision::new(&scene.spec, None);
     let mut samples = vec![Vec::new(); grid.nodes()];
     for (index, pair) in frames.windows(2).enumerate() {
         for (node, fine) in

@@ -1,6 +1,6 @@
 //! Recurrent encoders, and the attention that fuses whichever are present.
 
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use candle_core::{D, DType, Device, Tensor};
 use candle_nn::{RNN, VarBuilder};

@@ -2,11 +2,12 @@
 
 use super::course::School;
 use super::recipe::{Recipe, Stuff, Symmetry};
-use crate::capture::Take;
+use crate::capture::{Recording, Take};
+use crate::error::Result;
 use crate::geometry::Point;
 use crate::realtime::Physics;
 use crate::realtime::hybrid::{Corrector, FINER, TICK};
-use crate::{Recording, Result, Scene};
+use crate::scene::Scene;
 use rand::Rng;
 
 pub(super) const TICKS: usize = 120;
@@ -129,7 +130,7 @@ impl Task {
             watch(tick, &physics, corrector.as_ref(), &misses);
             squares.extend(misses.iter().map(Point::norm_squared));
         }
-        Ok(crate::statistics::root_mean(squares).powi(2))
+        Ok(crate::numbers::root_mean(squares).powi(2))
     }
 
     pub fn error(&self, corrector: Option<Corrector>) -> Result<f64> {
@@ -138,7 +139,7 @@ impl Task {
 
     /// The first four seconds of a take's motion. Each sighting counts at the tick that is nearest to it.
     pub fn of_recording(scene: &Scene, recording: &Recording) -> Result<Self> {
-        let scene = scene.edited(|file| file.solver = Some(crate::Solver::Hybrid))?;
+        let scene = scene.edited(|spec| spec.solver = Some(crate::Solver::Hybrid))?;
         let take = Take::new(&scene, recording)?;
         let physics = Physics::new(&scene, Some(&take))?;
         let at_start = take

@@ -5,7 +5,7 @@ use super::course::{Course, Loss, School};
 use super::encoders::{STATE, sequences};
 use super::layers::matrix;
 use super::recipe::{Recipe, Stuff, between};
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use crate::geometry::Point;
 use crate::realtime::Physics;
@@ -85,10 +85,10 @@ fn recipe(random: &mut ChaCha8Rng) -> Recipe {
 /// The inputs, the frames and the forces of one simulated motion.
 fn example(recipe: &Recipe) -> Result<Vec<f32>> {
     let scene = recipe.scene(1, "")?;
-    let (file, drive, height) = (&scene.file, Drive::of(&scene.file), recipe.size[0]);
-    let outside = Outside { scene: file, pose: file.pose(), drive: &drive, start: 0.0 };
+    let (spec, drive, height) = (&scene.spec, Drive::of(&scene.spec), recipe.size[0]);
+    let outside = Outside { scene: spec, pose: spec.pose(), drive: &drive, start: 0.0 };
     let (mut physics, rest, frame) =
-        (Physics::new(&scene, None)?, file.rest_points(&outside.pose), outside.frame() / height);
+        (Physics::new(&scene, None)?, spec.rest_points(&outside.pose), outside.frame() / height);
     let (mut frames, mut forces) = (Vec::new(), Vec::new());
     for time in (1..=FRAMES).map(|index| index as f64 * INTERVAL) {
         physics.advance(INTERVAL)?;
@@ -105,7 +105,7 @@ fn example(recipe: &Recipe) -> Result<Vec<f32>> {
                 .flat_map(|vector| <[f64; 3]>::from(frame * vector)),
         );
         forces.extend(
-            [ratios(file)[3] * height, recipe.size[1] / height]
+            [ratios(spec)[3] * height, recipe.size[1] / height]
                 .into_iter()
                 .chain(<[f64; 3]>::from(frame * outside.pose.down * height)),
         );
@@ -175,7 +175,7 @@ impl Cells {
     /// point along the weight, inertia and drag of all that hangs below it.
     fn unphysical(&self, forces: &Tensor) -> Result<Tensor> {
         let strains = [&self.warps, &self.wefts]
-            .map(|tangents| Ok::<_, crate::Error>(((tangents.dot(tangents)? - 1.0)? * 0.5)?.sqr()?.mean_all()?));
+            .map(|tangents| Ok::<_, crate::error::Error>(((tangents.dot(tangents)? - 1.0)? * 0.5)?.sqr()?.mean_all()?));
         let (rows, side) = (forces.dim(0)?, GRID.rows - 1);
         let centres = over_cells(&[[0, 0], [0, 1], [1, 0], [1, 1]].map(|span| (span, 0.25)))?;
         // Differences in time, which are 0 at each motion's first and last frames.
@@ -239,7 +239,7 @@ fn loss(school: &School<'_>, weights: &Weights, examples: &[Vec<f32>], random: &
     if school.uses("adversarial") {
         // Least squares, with both sides in one sum: each sees the other as fixed.
         let miss = |weights, motions: &Tensor, wanted: f64| {
-            Ok::<_, crate::Error>(
+            Ok::<_, crate::error::Error>(
                 (judge(weights, motions, &inputs, school.uses("frame-wise"))? - wanted)?.sqr()?.mean_all()?,
             )
         };
@@ -276,7 +276,7 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
     let frames = examples.iter().map(|example| &example[SPANS * INPUTS..][..FRAMES * FRAME]);
     fixed.tensors.insert("mean".to_owned(), sequences(frames, FRAME)?.mean(0)?);
     let ranges = (0..count.min(500))
-        .map(|index| Ok(Range::of(&recipe(index).scene(1, "")?.file)))
+        .map(|index| Ok(Range::of(&recipe(index).scene(1, "")?.spec)))
         .collect::<Result<Vec<_>>>()?;
     fixed.set_values("range", ranges.iter().copied().fold(ranges[0], Range::with).0.as_flattened())?;
     fixed.add_layers("eye", &[3 * (GRID.columns - 1) * (GRID.rows - 1), 64, 32], 1.0, random)?;

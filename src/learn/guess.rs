@@ -7,14 +7,14 @@ use super::layers::matrix;
 use super::motion::{ALL_FRAMES, INTERVAL, MOTION, Markers};
 use super::pictures::{PICTURE, ResNet};
 use super::recipe::{Recipe, Stuff, between};
-use crate::capture::Take;
+use crate::capture::{Recording, Take};
+use crate::error::{Error, Result};
 use crate::files::{Weights, decode_png, read_bytes};
 use crate::geometry::Point;
+use crate::numbers::number;
 use crate::realtime::Physics;
-use crate::scene::Grid;
+use crate::scene::{Grid, Scene};
 use crate::solver::Drive;
-use crate::text::number;
-use crate::{Error, Recording, Result, Scene};
 use candle_core::Tensor;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -126,17 +126,17 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
         .transpose()?;
     let pictures = features.map(|features| sequences([&features.concat()[..]].into_iter(), PICTURE)).transpose()?;
 
-    let (file, mut all, mut warnings) = (&scene.file, Vec::new(), Vec::new());
+    let (spec, mut all, mut warnings) = (&scene.spec, Vec::new(), Vec::new());
     for take in recordings.iter().map(|recording| Take::new(scene, recording)) {
         let take = take?;
-        let is_known = file.cloth.mesh.is_none()
-            && !file.has_contact()
-            && !file.grip.is_empty()
-            && HEIGHTS.contains(&file.size()[1]);
+        let is_known = spec.cloth.mesh.is_none()
+            && !spec.has_contact()
+            && !spec.grip.is_empty()
+            && HEIGHTS.contains(&spec.size()[1]);
         let unknown = "the network knows only a held rectangle of 0.1 to 3 m that touches nothing";
-        match if is_known { Markers::of(&take, file.size()) } else { Err(unknown) } {
+        match if is_known { Markers::of(&take, spec.size()) } else { Err(unknown) } {
             Ok(markers) => {
-                let outside = Outside { scene: file, pose: take.placement.pose, drive: &take.drive, start: take.onset };
+                let outside = Outside { scene: spec, pose: take.placement.pose, drive: &take.drive, start: take.onset };
                 let (motion, conditions) = (markers.sequence(&outside), outside.sequence());
                 let conditions =
                     sequences([&conditions[..motion.len() / MOTION * CONDITIONS]].into_iter(), CONDITIONS)?;
@@ -170,7 +170,7 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
 
 /// Scales each free value that is among the four, so that yarns keep their proportions.
 fn with_ratios(scene: &Scene, wanted: [f64; 4]) -> Result<Scene> {
-    let (parameters, present) = (scene.parameters(scene.free_keys())?, ratios(&scene.file));
+    let (parameters, present) = (scene.parameters(scene.free_keys())?, ratios(&scene.spec));
     let value = |parameter: &crate::scene::Parameter| {
         let last = parameter.key.trim_end_matches(".warp").trim_end_matches(".weft").rsplit('.').next();
         match VALUES.iter().position(|value| Some(value.0) == last) {
@@ -203,8 +203,8 @@ fn example(stuff: Stuff, random: &mut ChaCha8Rng) -> Result<Vec<f32>> {
         lengths: [0, 1].map(|way| every as f64 * recipe.size[way] / (recipe.nodes[way] - 1) as f64),
         frames,
     };
-    let outside = Outside { scene: &scene.file, pose: scene.file.pose(), drive: &Drive::of(&scene.file), start: 0.0 };
-    Ok([levels(&scene.file).to_vec(), markers.sequence(&outside), outside.sequence()].concat())
+    let outside = Outside { scene: &scene.spec, pose: scene.spec.pose(), drive: &Drive::of(&scene.spec), start: 0.0 };
+    Ok([levels(&scene.spec).to_vec(), markers.sequence(&outside), outside.sequence()].concat())
 }
 
 fn loss(weights: &Weights, takes: &[Vec<f32>], pictures: &[Vec<f32>], random: &mut ChaCha8Rng) -> Result<Loss> {

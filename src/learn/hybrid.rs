@@ -4,7 +4,7 @@ use super::course::School;
 use super::episodes::{Episode, Task};
 use super::recipe::Symmetry;
 use super::{detail, shifts, steering};
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use crate::geometry::Point;
 use crate::realtime::hybrid::{BUILT_IN, Corrector, Networks, Range};
@@ -65,8 +65,8 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
         Episode::all(school, school.scaled(if options.material.is_some() { EPISODES / 12 } else { EPISODES }))?;
     let survey = |task: &Task| {
         // Below a hundredth of a cell there is nothing to learn.
-        let floor = (0.01 * task.scene.file.shortest_pitch()).powi(2);
-        Ok((task.error(None)? + floor, Range::of(&task.scene.file)))
+        let floor = (0.01 * task.scene.spec.shortest_pitch()).powi(2);
+        Ok((task.error(None)? + floor, Range::of(&task.scene.spec)))
     };
     let of_episodes = episodes.par_iter().map(|episode| survey(&episode.task(&Symmetry::none())?));
     let (plain_errors, ranges): (_, Vec<Range>) =

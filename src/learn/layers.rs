@@ -1,6 +1,6 @@
 //! Layers whose weights are drawn from a seed, which candle's own initialisers cannot be.
 
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use candle_core::{Device, Module, Tensor};
 use rand::Rng;

@@ -19,7 +19,9 @@ mod steering;
 pub use guess::{Guess, GuessOptions, guess};
 pub use preview::{PreviewOptions, preview};
 
-use crate::{Error, Recording, Result, Scene};
+use crate::capture::Recording;
+use crate::error::{Error, Result};
+use crate::scene::Scene;
 use course::School;
 use std::path::Path;
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! Features of pictures, from a pretrained ResNet-18.
 
+use crate::error::{Error, Result};
 use crate::files::{Weights, write_file};
-use crate::{Error, Result};
 use candle_core::{Device, ModuleT, Tensor};
 use image::RgbImage;
 use image::imageops::{FilterType, resize};

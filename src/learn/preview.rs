@@ -3,13 +3,14 @@
 use super::conditions::{GRAVITY, Outside};
 use super::course::seeded;
 use super::generator::{FRAME, FRAMES, GAIN, GRID, INTERVAL, generate, inputs};
+use crate::error::Result;
 use crate::files::Weights;
 use crate::geometry::Point;
 use crate::realtime::hybrid::Range;
-use crate::scene::{SceneFile, Start};
-use crate::setup::Setup;
+use crate::rollout::Setup;
+use crate::scene::{Scene, Spec, Start};
+use crate::simulate::Trajectory;
 use crate::solver::Drive;
-use crate::{Result, Scene, Trajectory};
 use std::path::PathBuf;
 
 const BUILT_IN: &[u8] = include_bytes!("weights/preview.safetensors");
@@ -29,27 +30,27 @@ pub struct PreviewOptions {
 
 /// Refuses a scene that is unlike those of training.
 fn check(scene: &Scene, outside: &Outside<'_>, seconds: f64) -> Result<()> {
-    let (file, grid, [width, height]) = (&scene.file, scene.file.grid(), scene.file.size());
+    let (spec, grid, [width, height]) = (&scene.spec, scene.spec.grid(), scene.spec.size());
     let held: Vec<usize> =
-        file.grip_of_nodes().iter().enumerate().filter(|(_, grip)| grip.is_some()).map(|(node, _)| node).collect();
+        spec.grip_of_nodes().iter().enumerate().filter(|(_, grip)| grip.is_some()).map(|(node, _)| node).collect();
     let times = || (0..=FRAMES).map(|frame| frame as f64 * INTERVAL);
-    let moves_as_one = file.grip.iter().all(|grip| {
-        !grip.clamp && grip.follow.is_none() && (&grip.path, grip.repeat) == (&file.grip[0].path, file.grip[0].repeat)
+    let moves_as_one = spec.grip.iter().all(|grip| {
+        !grip.clamp && grip.follow.is_none() && (&grip.path, grip.repeat) == (&spec.grip[0].path, spec.grip[0].repeat)
     });
-    let (gravity, air, speed) = (Point::from(file.gravity), &file.air, (GRAVITY * height).sqrt());
+    let (gravity, air, speed) = (Point::from(spec.gravity), &spec.air, (GRAVITY * height).sqrt());
     let rules = [
         (
-            file.cloth.grid.is_some() && (0.25..=1.7).contains(&height) && (0.5..=1.8).contains(&(width / height)),
+            spec.cloth.grid.is_some() && (0.25..=1.7).contains(&height) && (0.5..=1.8).contains(&(width / height)),
             "cloth",
             "a rectangle in bundles, 0.25 to 1.7 m high and 0.5 to 1.8 times as wide",
         ),
         (
-            file.cloth.velocity.is_none() && file.cloth.start != Some(Start::Settled),
+            spec.cloth.velocity.is_none() && spec.cloth.start != Some(Start::Settled),
             "cloth",
             "a cloth that starts flat and at rest",
         ),
-        (file.obstacle.is_empty(), "obstacle", "a cloth that touches nothing"),
-        (file.force.is_empty(), "force", "a cloth that only gravity, wind and grips move"),
+        (spec.obstacle.is_empty(), "obstacle", "a cloth that touches nothing"),
+        (spec.force.is_empty(), "force", "a cloth that only gravity, wind and grips move"),
         ((gravity.norm() / GRAVITY - 1.0).abs() < 0.05, "gravity", "the Earth's gravity"),
         (
             gravity.dot(&outside.pose.across).abs() < 0.5 && gravity.dot(&outside.pose.down) > -0.5,
@@ -79,7 +80,7 @@ fn check(scene: &Scene, outside: &Outside<'_>, seconds: f64) -> Result<()> {
             "air",
             "a normal_drag of 0.24 to 1.9, a tangent_drag of up to 0.15, and no added mass",
         ),
-        (file.material.damping <= 1e-3, "material.damping", "damping of up to 1 ms"),
+        (spec.material.damping <= 1e-3, "material.damping", "damping of up to 1 ms"),
         (seconds <= FRAMES as f64 * INTERVAL * 1.001, "time.frames", "the first 2 s"),
     ];
     let broken = rules.iter().find(|(holds, ..)| !holds);
@@ -101,8 +102,8 @@ fn offsets_at(keys: &[Vec<Point>], time: f64) -> Vec<Point> {
 }
 
 /// Moves the free nodes until no yarn is much longer or shorter than it should be.
-fn restore_lengths(file: &SceneFile, nodes: &mut [Point], edges: &[([usize; 2], f64)], is_free: &[f64]) {
-    for _ in 0..SWEEPS * file.grid().rows.div_ceil(GRID.rows) {
+fn restore_lengths(spec: &Spec, nodes: &mut [Point], edges: &[([usize; 2], f64)], is_free: &[f64]) {
+    for _ in 0..SWEEPS * spec.grid().rows.div_ceil(GRID.rows) {
         let mut is_done = true;
         for &([a, b], rest) in edges {
             let (edge, mobility) = (nodes[b] - nodes[a], is_free[a] + is_free[b]);
@@ -123,19 +124,19 @@ fn restore_lengths(file: &SceneFile, nodes: &mut [Point], edges: &[([usize; 2], 
 /// # Errors
 /// If the scene is unlike those that the generator was trained on; the message says how.
 pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
-    let (file, (frame, frames), drive) = (&scene.file, scene.frames()?, Drive::of(&scene.file));
-    let outside = Outside { scene: file, pose: file.pose(), drive: &drive, start: 0.0 };
+    let (spec, (frame, frames), drive) = (&scene.spec, scene.frames()?, Drive::of(&scene.spec));
+    let outside = Outside { scene: spec, pose: spec.pose(), drive: &drive, start: 0.0 };
     check(scene, &outside, frame * frames as f64)?;
-    Setup::check_length(file.grid().nodes(), frames)?;
+    Setup::check_length(spec.grid().nodes(), frames)?;
     let weights = options
         .weights
         .as_deref()
         .map_or_else(|| Weights::from_bytes("the built-in weights", BUILT_IN), Weights::load)?;
     // The generator has one grid, whatever the scene's.
-    let mut on_its_grid = file.clone();
+    let mut on_its_grid = spec.clone();
     on_its_grid.cloth.grid = Some([GRID.columns, GRID.rows]);
 
-    let is_held_at_corners = file.grip_of_nodes().iter().flatten().count() < file.grid().columns;
+    let is_held_at_corners = spec.grip_of_nodes().iter().flatten().count() < spec.grid().columns;
     for grip in &mut on_its_grid.grip {
         (grip.nodes, grip.vertices, grip.within, grip.edges) = Default::default();
         grip.nodes = (0..GRID.columns)
@@ -153,7 +154,7 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
             scene.blame("material", format!("a preview does not know this material: {outlier}; use `simulate`"))
         );
     }
-    let to_world = outside.frame().transpose() * (file.size()[1] / GAIN);
+    let to_world = outside.frame().transpose() * (spec.size()[1] / GAIN);
     let key = |frame: &[f32]| {
         (0..GRID.nodes())
             .map(|node| to_world * Point::from_fn(|axis, _| frame[axis * GRID.nodes() + node].into()))
@@ -162,8 +163,8 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
     let keys: Vec<Vec<Point>> =
         [vec![Point::zeros(); GRID.nodes()]].into_iter().chain(values.chunks(FRAME).map(key)).collect();
 
-    let (grid, rest) = (file.grid(), file.rest_points(&outside.pose));
-    let is_free: Vec<f64> = file.grip_of_nodes().iter().map(|grip| f64::from(grip.is_none())).collect();
+    let (grid, rest) = (spec.grid(), spec.rest_points(&outside.pose));
+    let is_free: Vec<f64> = spec.grip_of_nodes().iter().map(|grip| f64::from(grip.is_none())).collect();
     let ends = grid
         .places()
         .flat_map(|place| [[1, 0], [0, 1]].map(|span| Some([grid.node(place), grid.beside(place, span)?])))
@@ -176,7 +177,7 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
         let offset =
             |node: usize| mixes[node].iter().map(|&(key, weight)| offsets[key] * weight).sum::<Point>() * is_free[node];
         let mut nodes: Vec<Point> = rest.iter().enumerate().map(|(node, rest)| rest + carried + offset(node)).collect();
-        restore_lengths(file, &mut nodes, &edges, &is_free);
+        restore_lengths(spec, &mut nodes, &edges, &is_free);
         nodes
     };
     Ok(Trajectory::generated(

@@ -1,8 +1,8 @@
 //! Random scenes to learn from, and the changes that leave their physics true.
 
+use crate::error::Result;
 use crate::geometry::Point;
-use crate::scene::Grid;
-use crate::{Result, Scene};
+use crate::scene::{Grid, Scene};
 use nalgebra::{Matrix3, Rotation3};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -49,7 +49,7 @@ impl Stuff {
     }
 
     pub fn of(scene: &Scene) -> Self {
-        let (material, sheet) = (&scene.file.material, scene.sheet());
+        let (material, sheet) = (&scene.spec.material, scene.sheet());
         Self {
             weight: sheet.weight,
             stretch: sheet.stretch,

@@ -4,7 +4,7 @@ use super::course::{Course, Loss};
 use super::episodes::Task;
 use super::hybrid::Lessons;
 use super::layers::matrix;
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use crate::realtime::Vector;
 use crate::realtime::hybrid::{CLASSES, Corrector, FEATURES, REACH};
@@ -75,7 +75,7 @@ fn pairs(task: &Task, corrector: Corrector, plain: f64, random: &mut ChaCha8Rng)
     for sample in kept.iter_mut().flatten() {
         sample.axes.as_flattened_mut().iter_mut().chain(&mut sample.miss).for_each(|length| *length /= unit);
     }
-    Ok(kept.as_chunks().0.iter().map(|ticks| Pair(ticks.clone(), task.scene.file.grid().columns)).collect())
+    Ok(kept.as_chunks().0.iter().map(|ticks| Pair(ticks.clone(), task.scene.spec.grid().columns)).collect())
 }
 
 struct Batch {

@@ -4,9 +4,9 @@
 
 use super::course::{Course, Loss};
 use super::hybrid::Lessons;
+use crate::error::{Error, Result};
 use crate::files::Weights;
 use crate::realtime::hybrid::{CELL_INPUTS, CELL_OUTPUTS};
-use crate::{Error, Result};
 use candle_core::{Device, Tensor};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;

@@ -1,8 +1,9 @@
 //! A weave from a name, a weaver's draft or a picture.
 
-use super::{Weave, wif};
+use super::weave::Weave;
+use super::wif;
+use crate::error::{Error, Result};
 use crate::files::{Bitmap, decode, read_bytes};
-use crate::{Error, Result};
 use std::path::Path;
 
 /// With a larger share of grey pixels, a PNG is a picture of cloth and not a drawdown.

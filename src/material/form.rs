@@ -1,6 +1,8 @@
 //! A material as it is written: yarn by yarn, or as a `fabric` in a weaver's terms.
 
-use super::{Pair, Range, Visit, WARP, WEFT, Weave, Yarn, Yarns};
+use super::value::{Pair, Range, Visit};
+use super::weave::Weave;
+use super::yarns::{WARP, WEFT, Yarn, Yarns};
 use crate::error::{Fault, suggestion};
 use crate::kernel::Scalar;
 use serde::{Deserialize, Serialize};

@@ -14,6 +14,5 @@ pub(crate) use form::Material;
 pub(crate) use presets::{PRESET_NAMES, preset};
 pub(crate) use springs::SPRING_SPANS;
 pub(crate) use value::{Pair, Range, Visit};
-pub(crate) use weave::Weave;
 pub use yarns::Sheet;
 pub(crate) use yarns::{WARP, WEFT, Yarn, Yarns};

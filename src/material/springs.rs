@@ -1,6 +1,6 @@
 //! The classic mass-spring network that stands for a material on a grid.
 
-use super::{WARP, WEFT, Yarns};
+use super::yarns::{WARP, WEFT, Yarns};
 use crate::kernel::Scalar;
 use crate::physics::shear::Corner;
 

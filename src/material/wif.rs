@@ -1,7 +1,8 @@
 //! The Weaving Information File, version 1.1: sections of `key=value`, as in an INI file.
 
-use super::{Draft, Weave};
-use crate::{Error, Result};
+use super::draft::Draft;
+use super::weave::Weave;
+use crate::error::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_CROSSINGS: usize = 25_000_000;

@@ -1,26 +1,26 @@
 //! The scheme of Guo, Wang and Zhang: particles at the centres of the cells, with distance constraints
 //! and Verlet steps, from which the nodes are interpolated.
 
+use crate::error::Result;
 use crate::geometry::Point;
-use crate::scene::{Grid, Scene};
-use crate::{Result, Solver};
+use crate::scene::{Grid, Scene, Solver};
 
 /// The scene with a node in the middle of each cell. Grips and forces go to the cell at their node.
 pub(super) fn of_cells(scene: &Scene) -> Result<Scene> {
-    let (file, grid) = (&scene.file, scene.file.grid());
+    let (spec, grid) = (&scene.spec, scene.spec.grid());
     if grid.columns < 3 || grid.rows < 3 {
         return Err(scene.blame("solver", "`centroids` needs at least 3 columns and 3 rows"));
     }
-    let (pitch, size) = (file.pitch(&file.material.yarns()), file.size());
+    let (pitch, size) = (spec.pitch(&spec.material.yarns()), spec.size());
     let cell = |[row, column]: [usize; 2]| [row.min(grid.rows - 2), column.min(grid.columns - 2)];
     scene.edited(|cells| {
         (cells.solver, cells.control, cells.recording) = (Some(Solver::Centroids), None, Default::default());
-        cells.cloth.origin = Some(file.pose().place(nalgebra::Vector2::from(pitch) / 2.0).into());
+        cells.cloth.origin = Some(spec.pose().place(nalgebra::Vector2::from(pitch) / 2.0).into());
         cells.cloth.size = Some([size[0] - pitch[0], size[1] - pitch[1]]);
         (cells.cloth.yarns, cells.cloth.grid) = (None, Some([grid.columns - 1, grid.rows - 1]));
         cells.force.iter_mut().for_each(|force| force.node = cell(force.node));
         for grip in &mut cells.grip {
-            grip.nodes = file.held_by(grip).into_iter().map(cell).collect();
+            grip.nodes = spec.held_by(grip).into_iter().map(cell).collect();
             (grip.edges, grip.vertices, grip.within) = Default::default();
         }
     })

@@ -4,9 +4,9 @@ use super::hybrid::{Corrector, Networks, Subdivision, TICK};
 use super::particles::Particles;
 use super::stepping::{LONGEST_ROUND, Network, Physics};
 use super::table::Vector;
-
+use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::{Error, Result, Scene, Solver};
+use crate::scene::{Scene, Solver};
 use std::time::Instant;
 
 /// A frame longer than this (s) is a mistake in units.
@@ -67,14 +67,14 @@ impl Cloth {
     }
 
     pub(super) fn with_physics(scene: &Scene, physics: Physics) -> Result<Self> {
-        let file = &scene.file;
-        let corrector = (file.solver() == Solver::Hybrid)
+        let spec = &scene.spec;
+        let corrector = (spec.solver() == Solver::Hybrid)
             .then(|| Networks::of(scene))
             .transpose()?
             .map(|networks| Corrector::new(networks, scene));
         let detailed =
-            corrector.as_ref().filter(|corrector| corrector.objection.is_none() && file.hybrid.detail.unwrap_or(true));
-        let detail = detailed.map(|corrector| Subdivision::new(file, Some(corrector)));
+            corrector.as_ref().filter(|corrector| corrector.objection.is_none() && spec.hybrid.detail.unwrap_or(true));
+        let detail = detailed.map(|corrector| Subdivision::new(spec, Some(corrector)));
         let mut cloth = Self {
             scene: scene.clone(),
             vertices: Vec::new(),
@@ -82,7 +82,7 @@ impl Cloth {
             fine_vertices: Vec::new(),
             fine_triangles: narrow(detail.iter().flat_map(|detail| detail.fine.triangles())),
             budget: None,
-            shifts: vec![Vector::zeros(); if corrector.is_some() { file.grid().nodes() } else { 0 }],
+            shifts: vec![Vector::zeros(); if corrector.is_some() { spec.grid().nodes() } else { 0 }],
             trial: physics.particles.clone(),
             physics,
             corrector,
@@ -211,7 +211,7 @@ impl Cloth {
     /// What the user should know: repairs to the mesh, steps that are too long for the material, and a
     /// network that is off.
     pub fn warnings(&self) -> Vec<String> {
-        let frame = self.scene.file.time.frame.unwrap_or(1.0 / 60.0);
+        let frame = self.scene.spec.time.frame.unwrap_or(1.0 / 60.0);
         self.scene.warnings().into_iter().chain(self.doubts(frame)).collect()
     }
 
@@ -251,7 +251,7 @@ impl Cloth {
     pub fn move_grip(&mut self, grip: usize, displacement: [f64; 3]) -> Result<()> {
         self.physics
             .movers
-            .steer(among("grip", grip, self.scene.file.grip.len())?, finite("displacement", displacement)?);
+            .steer(among("grip", grip, self.scene.spec.grip.len())?, finite("displacement", displacement)?);
         Ok(())
     }
 
@@ -261,11 +261,11 @@ impl Cloth {
     /// # Errors
     /// If there is no such obstacle, or a displacement is not finite.
     pub fn move_obstacle(&mut self, obstacle: usize, displacements: [[f64; 3]; 2]) -> Result<()> {
-        let obstacle = among("obstacle", obstacle, self.scene.file.obstacle.len())?;
+        let obstacle = among("obstacle", obstacle, self.scene.spec.obstacle.len())?;
         let moves = [finite("displacements", displacements[0])?, finite("displacements", displacements[1])?];
         [1, 0]
             .into_iter()
-            .for_each(|end| self.physics.movers.steer(self.scene.file.mover_of(obstacle, end), moves[end]));
+            .for_each(|end| self.physics.movers.steer(self.scene.spec.mover_of(obstacle, end), moves[end]));
         Ok(())
     }
 

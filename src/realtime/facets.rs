@@ -6,8 +6,8 @@ use super::particles::Particles;
 use super::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use super::wide::{BLOCK, Triple, Wide};
 use crate::geometry::{Beyond, Facet, Panel, Point};
+use crate::numbers::quantile;
 use crate::physics::hinge;
-use crate::statistics::quantile;
 use pulp::Simd;
 
 /// Rows of [`Facets::shape`]: the slopes of warp and weft; each curvature's weights on the five

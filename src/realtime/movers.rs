@@ -2,7 +2,7 @@
 
 use super::particles::Particles;
 use crate::geometry::Point;
-use crate::scene::SceneFile;
+use crate::scene::Spec;
 use crate::solver::Drive;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,7 +22,7 @@ struct Held {
 
 #[derive(Clone, Debug)]
 pub(super) struct Movers {
-    /// Those of [`SceneFile::movers`], and last the caller's hand.
+    /// Those of [`Spec::movers`], and last the caller's hand.
     movers: Vec<Mover>,
     held: Vec<Held>,
     grabbed: Option<Held>,
@@ -30,7 +30,7 @@ pub(super) struct Movers {
 
 impl Movers {
     /// `points` are where the cloth's nodes and the obstacles' points start.
-    pub fn new(scene: &SceneFile, points: &[Point]) -> Self {
+    pub fn new(scene: &Spec, points: &[Point]) -> Self {
         let grips = scene.grip_of_nodes().into_iter().enumerate().filter_map(|(node, grip)| Some((node, grip?)));
         let bodies = scene.bodies().into_iter().enumerate().flat_map(|(obstacle, (first, body))| {
             (0..body.core.vertices.len()).map(move |point| (first + point, scene.mover_of(obstacle, point)))

@@ -1,12 +1,14 @@
 //! Whole runs of the real-time solvers, as `simulate` and `predict` need them.
 
+use super::centroids;
+use super::cloth::Cloth;
 use super::stepping::Physics;
-use super::{Cloth, Sighting, Tracker, centroids};
+use super::tracker::{Sighting, Tracker};
 use crate::capture::{Prediction, Take};
+use crate::error::Result;
 use crate::geometry::Point;
-use crate::scene::Grid;
+use crate::scene::{Grid, Scene, Solver};
 use crate::solver::Chosen;
-use crate::{Result, Scene, Solver};
 
 /// Markers are interpolated between states that are no further apart than this (s).
 const READING: f64 = 1.0 / 240.0;
@@ -20,14 +22,14 @@ pub(crate) struct Finished {
 }
 
 fn start(scene: &Scene, take: Option<&Take>) -> Result<Cloth> {
-    if take.is_some() && scene.file.solver() == Solver::Centroids {
+    if take.is_some() && scene.spec.solver() == Solver::Centroids {
         return Err(scene.blame("solver", "`centroids` cannot follow a recording; use `realtime`"));
     }
     Cloth::with_physics(scene, Physics::new(scene, take)?)
 }
 
 pub(crate) fn trajectory(scene: &Scene, take: Option<&Take>, frame: f64, frames: usize) -> Result<Finished> {
-    let cells = (scene.file.solver() == Solver::Centroids).then(|| centroids::of_cells(scene)).transpose()?;
+    let cells = (scene.spec.solver() == Solver::Centroids).then(|| centroids::of_cells(scene)).transpose()?;
     let (mut cloth, mut positions) = (start(cells.as_ref().unwrap_or(scene), take)?, Vec::new());
     let mut fine = cloth.fine_grid().map(|grid| (grid, Vec::new()));
     for index in 0..=frames {
@@ -37,7 +39,7 @@ pub(crate) fn trajectory(scene: &Scene, take: Option<&Take>, frame: f64, frames:
         }
         let points: Vec<Point> = (0..cloth.physics.particles.points).map(|point| cloth.at(point)).collect();
         positions.extend(
-            if cells.is_some() { centroids::to_nodes(scene.file.grid(), &points) } else { points }.iter().flatten(),
+            if cells.is_some() { centroids::to_nodes(scene.spec.grid(), &points) } else { points }.iter().flatten(),
         );
         fine.iter_mut().for_each(|(_, fine)| fine.extend(cloth.shown().0));
     }

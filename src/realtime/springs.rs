@@ -5,7 +5,7 @@ use super::lattice::width;
 use super::particles::Particles;
 use super::table::Vector;
 use crate::material::{SPRING_SPANS, WARP, WEFT};
-use crate::scene::{Pose, SceneFile};
+use crate::scene::{Pose, Spec};
 
 #[derive(Clone, Copy, Debug)]
 struct Spring {
@@ -23,7 +23,7 @@ pub(super) struct Springs {
 }
 
 impl Springs {
-    pub fn new(scene: &SceneFile, fabric: &Fabric) -> Self {
+    pub fn new(scene: &Spec, fabric: &Fabric) -> Self {
         let (grid, yarns) = (scene.grid(), scene.material.yarns());
         let (pitch, mut springs) = (scene.pitch(&yarns), Vec::new());
         let kinds = yarns.springs(pitch);
@@ -76,7 +76,7 @@ pub(super) struct Clamp {
 }
 
 impl Clamp {
-    pub fn all(scene: &SceneFile, pose: &Pose, fabric: &Fabric) -> Vec<Self> {
+    pub fn all(scene: &Spec, pose: &Pose, fabric: &Fabric) -> Vec<Self> {
         let (grid, pitch) = (scene.grid(), scene.pitch(&scene.material.yarns()));
         let (is_clamped, grips) = (scene.clamped_nodes(), scene.grip_of_nodes());
         let clamp = |(place, (way, steps)): ([usize; 2], (usize, isize))| {

@@ -10,11 +10,11 @@ use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
 use super::springs::{Clamp, Springs};
 use super::table::{Table, Vector, is_worth_threads};
 use crate::capture::Take;
+use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
 use crate::scene::{Air, Scene, Solver, Start};
 use crate::solver::{Drive, Placement, check_start, in_pool};
-use crate::{Error, Result};
 
 /// Work in a simulated second, in passes over a grid's node, that takes about half of one core.
 const MOST_WORK: f64 = 2.4e8;
@@ -59,18 +59,18 @@ pub(crate) struct Physics {
 impl Physics {
     /// The flat cloth, or the one that a take opens with.
     pub fn new(scene: &Scene, take: Option<&Take>) -> Result<Self> {
-        let placement = take.map_or_else(|| Placement::of(&scene.file), |take| take.placement.clone());
-        check_start(scene, &placement.points(&scene.file))?;
+        let placement = take.map_or_else(|| Placement::of(&scene.spec), |take| take.placement.clone());
+        check_start(scene, &placement.points(&scene.spec))?;
         let mut physics = Self::placed(scene, take, &placement)?;
-        if take.map_or(scene.file.cloth.start == Some(Start::Settled), |take| take.settles) {
+        if take.map_or(scene.spec.cloth.start == Some(Start::Settled), |take| take.settles) {
             physics.settle()?;
         }
         Ok(physics)
     }
 
     fn placed(scene: &Scene, take: Option<&Take>, placement: &Placement) -> Result<Self> {
-        let file = &scene.file;
-        if let Some(index) = file.obstacle.iter().position(|obstacle| obstacle.mass.is_some()) {
+        let spec = &scene.spec;
+        if let Some(index) = spec.obstacle.iter().position(|obstacle| obstacle.mass.is_some()) {
             return Err(scene.blame(
                 &format!("obstacle[{index}].mass"),
                 "only `yarn` and `sheet` move free obstacles; give it a path",
@@ -79,38 +79,38 @@ impl Physics {
         if scene.device.0.is_some() {
             return Err(scene.blame("solver", "does not run on a GPU; use the CPU for this scene"));
         }
-        let (grid, yarns, points) = (file.grid(), file.material.yarns(), placement.points(file));
-        let (fabric, pitch) = (Fabric::new(&yarns, file.material.damping), file.pitch(&yarns));
-        let (network, areas, clamps) = if file.cloth.mesh.is_some() {
-            let panel = file.panel(&placement.pose);
+        let (grid, yarns, points) = (spec.grid(), spec.material.yarns(), placement.points(spec));
+        let (fabric, pitch) = (Fabric::new(&yarns, spec.material.damping), spec.pitch(&yarns));
+        let (network, areas, clamps) = if spec.cloth.mesh.is_some() {
+            let panel = spec.panel(&placement.pose);
             (Network::Facets(Box::new(Facets::new(&panel, &fabric))), panel.node_areas(), Vec::new())
         } else {
             let areas =
                 grid.places().map(|place| width(grid, pitch, place, WARP) * width(grid, pitch, place, WEFT)).collect();
-            let network = match file.solver() {
+            let network = match spec.solver() {
                 Solver::Springs | Solver::Centroids => {
-                    Network::Springs(Lattice::new(grid, pitch), Springs::new(file, &fabric))
+                    Network::Springs(Lattice::new(grid, pitch), Springs::new(spec, &fabric))
                 }
                 _ => Network::Lattice(Lattice::new(grid, pitch)),
             };
-            (network, areas, Clamp::all(file, &placement.pose, &fabric))
+            (network, areas, Clamp::all(spec, &placement.pose, &fabric))
         };
         let mut particles =
-            Particles::new(&points, areas, if file.cloth.mesh.is_some() { 0 } else { grid.columns + 1 });
+            Particles::new(&points, areas, if spec.cloth.mesh.is_some() { 0 } else { grid.columns + 1 });
         particles.masses = particles.areas.iter().map(|area| area * fabric.weight).collect();
         placement.masses.iter().for_each(|&(node, mass)| particles.masses[node] += mass);
-        let velocity = Point::from(file.cloth.velocity.unwrap_or_default()).cast();
+        let velocity = Point::from(spec.cloth.velocity.unwrap_or_default()).cast();
         (0..particles.nodes).for_each(|node| particles.velocity.set_vector(0, node, velocity));
-        let (start, frame) = take.map_or((0.0, file.time.frame.unwrap_or(1.0 / 60.0)), |take| (take.start, take.frame));
+        let (start, frame) = take.map_or((0.0, spec.time.frame.unwrap_or(1.0 / 60.0)), |take| (take.start, take.frame));
         let mut physics = Self {
-            contacts: file.has_contact().then(|| Contacts::new(file, &points)),
-            movers: Movers::new(file, &points),
-            air: file.air.clone(),
-            gravity: file.gravity.into(),
-            drive: take.map_or_else(|| Drive::of(file), |take| take.drive.clone()),
-            delay: file.recording.delay,
+            contacts: spec.has_contact().then(|| Contacts::new(spec, &points)),
+            movers: Movers::new(spec, &points),
+            air: spec.air.clone(),
+            gravity: spec.gravity.into(),
+            drive: take.map_or_else(|| Drive::of(spec), |take| take.drive.clone()),
+            delay: spec.recording.delay,
             time: start,
-            fixed_step: file.time.substeps.map(|substeps| frame / substeps as f64),
+            fixed_step: spec.time.substeps.map(|substeps| frame / substeps as f64),
             last_step: 0.0,
             steps: 0,
             correction: Table::new(particles.nodes, 0),
@@ -128,12 +128,12 @@ impl Physics {
     /// The physics of another scene with the same nodes, going on from this state.
     pub fn changed(&self, scene: &Scene) -> Result<Self> {
         let nodes = self.particles.nodes;
-        if scene.file.grid().nodes() != nodes {
+        if scene.spec.grid().nodes() != nodes {
             return Err(
                 scene.blame("cloth", format!("must keep its {nodes} nodes while it runs; create a new cloth instead"))
             );
         }
-        let mut next = Self::placed(scene, None, &Placement::of(&scene.file))?;
+        let mut next = Self::placed(scene, None, &Placement::of(&scene.spec))?;
         (next.time, next.last_step, next.steps) = (self.time, self.last_step, self.steps);
         next.particles.origin = self.particles.origin;
         for node in 0..nodes {
@@ -168,8 +168,8 @@ impl Physics {
 
     /// Takes the air and the material's stiffness and damping from `scene`, and keeps all else.
     pub(super) fn retune(&mut self, scene: &Scene) {
-        let file = &scene.file;
-        (self.fabric, self.air) = (Fabric::new(&file.material.yarns(), file.material.damping), file.air.clone());
+        let spec = &scene.spec;
+        (self.fabric, self.air) = (Fabric::new(&spec.material.yarns(), spec.material.damping), spec.air.clone());
         self.find_free_nodes();
     }
 

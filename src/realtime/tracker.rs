@@ -1,9 +1,10 @@
 //! Keeping a running cloth on what a camera sees: a Kalman filter for the state, and a PID loop for one value.
 
-use super::{Cloth, Vector};
+use super::cloth::Cloth;
+use super::table::Vector;
+use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::Parameter;
-use crate::{Error, Result, Scene};
+use crate::scene::{Parameter, Scene};
 use nalgebra::{DMatrix, DVector};
 
 /// Errors at two places go together over this share of the cloth's longer side.
@@ -101,11 +102,11 @@ impl Steering {
         let parameter = (key != BLEND)
             .then(|| scene.value(key).and_then(|_| Ok(scene.parameters(&[key])?.remove(0))))
             .transpose()?;
-        let start = parameter.as_ref().map_or(scene.file.hybrid.blend.unwrap_or(1.0), |parameter| parameter.value);
+        let start = parameter.as_ref().map_or(scene.spec.hybrid.blend.unwrap_or(1.0), |parameter| parameter.value);
         let is_elastic = [".stretch", ".bend", ".shear", ".damping"].iter().any(|name| key.contains(name))
-            && scene.file.cloth.mesh.is_none();
+            && scene.spec.cloth.mesh.is_none();
         let can_change =
-            key.starts_with("air.") || is_elastic || (key == BLEND && scene.file.solver() == crate::Solver::Hybrid);
+            key.starts_with("air.") || is_elastic || (key == BLEND && scene.spec.solver() == crate::Solver::Hybrid);
         if !can_change || start == 0.0 {
             return Err(Error::input(
                 "steers",
@@ -123,7 +124,7 @@ impl Steering {
             Some(parameter) => {
                 let mut scene = cloth.scene().with_values(std::slice::from_ref(parameter), &[value])?;
                 if !parameter.key.starts_with("air.wind") {
-                    scene.file.air.wind = cloth.physics.air.wind;
+                    scene.spec.air.wind = cloth.physics.air.wind;
                 }
                 cloth.physics.retune(&scene);
             }
@@ -181,9 +182,9 @@ impl Tracker {
         if !options.pid.iter().chain([&options.trigger]).all(|value| (0.0..f64::INFINITY).contains(value)) {
             return Err(Error::input("tracker", "`pid` and `trigger` must be 0 or more"));
         }
-        let (file, steering) =
-            (&scene.file, options.steers.as_deref().map(|key| Steering::new(scene, key)).transpose()?);
-        let rest = file.rest_points(&file.pose()).iter().map(|point| point / (CORRELATION * file.extent())).collect();
+        let (spec, steering) =
+            (&scene.spec, options.steers.as_deref().map(|key| Steering::new(scene, key)).transpose()?);
+        let rest = spec.rest_points(&spec.pose()).iter().map(|point| point / (CORRELATION * spec.extent())).collect();
         Ok(Self { options: options.clone(), rest, variance: 0.0, time: None, steering })
     }
 
@@ -209,7 +210,7 @@ impl Tracker {
             ));
         }
         let misses: Vec<Point> = sightings.iter().map(|seen| seen.position - seen.mix(|node| cloth.at(node))).collect();
-        let error = crate::statistics::root_mean(misses.iter().map(Point::norm_squared));
+        let error = crate::numbers::root_mean(misses.iter().map(Point::norm_squared));
         if count == 0 || error <= self.options.trigger {
             return Ok(error);
         }
@@ -259,7 +260,7 @@ impl Tracker {
             steering.steer(error, self.options.pid);
             steering.apply(cloth, steering.output)?;
         }
-        let (furthest, physics) = (LONGEST_MOVE * cloth.scene().file.extent(), &mut cloth.physics);
+        let (furthest, physics) = (LONGEST_MOVE * cloth.scene().spec.extent(), &mut cloth.physics);
         let weights = factor.solve(&DMatrix::from_fn(count, 3, |seen, axis| share * misses[seen][axis]));
         let along_normal = |(node, row): (usize, &DVector<f64>)| {
             let (normal, by) =

@@ -1,6 +1,8 @@
 //! What makes a scene valid.
 
-use super::{Grid, SceneFile, Solver, WindField};
+use super::file::{Solver, Spec};
+use super::grid::Grid;
+use super::wind::WindField;
 use crate::error::Fault;
 use crate::material::Range;
 use nalgebra::Vector3;
@@ -48,7 +50,7 @@ pub(super) fn check_path(key: &str, keys: &[[f64; 4]], repeat: Option<f64>) -> R
     )
 }
 
-impl SceneFile {
+impl Spec {
     pub fn check(&self) -> Result<(), Fault> {
         self.all_parameters()
             .iter()
@@ -110,7 +112,10 @@ impl SceneFile {
         Fault::unless(
             fits,
             "cloth.thickness",
-            format!("must be above 0 and at most half the distance between nodes, {} m", crate::text::number(most, 4)),
+            format!(
+                "must be above 0 and at most half the distance between nodes, {} m",
+                crate::numbers::number(most, 4)
+            ),
         )?;
         let settles = cloth.start == Some(super::Start::Settled);
         Fault::unless(

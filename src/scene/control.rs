@@ -1,7 +1,7 @@
 //! The `[control]` table: what may push the cloth, and where it has to end.
 
-use super::SceneFile;
 use super::check::{FINITE, NON_NEGATIVE, check_node, within};
+use super::file::Spec;
 use crate::error::Fault;
 use crate::material::Range;
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ pub(crate) struct Control {
 }
 
 impl Control {
-    pub(super) fn check(&self, scene: &SceneFile) -> Result<(), Fault> {
+    pub(super) fn check(&self, scene: &Spec) -> Result<(), Fault> {
         let (grid, held) = (scene.grid(), scene.grip_of_nodes());
         Fault::unless(
             !(self.nodes.is_empty() && self.grips.is_empty()),

@@ -1,9 +1,9 @@
 //! The keys of a scene file. `docs/scene.md` gives their meaning.
 
+use super::control::Control;
 use super::garment::Garment;
 use super::obstacle::{Cuboid, Obstacle};
-use super::{Control, WindField};
-
+use super::wind::WindField;
 use crate::material::{Material, Pair};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ fn earth() -> [f64; 3] {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct SceneFile {
+pub(crate) struct Spec {
     pub solver: Option<Solver>,
     #[serde(default = "earth")]
     pub gravity: [f64; 3],

@@ -1,6 +1,6 @@
 //! A cloth of any shape, from a mesh that is repaired as it is read.
 
-use crate::Result;
+use crate::error::Result;
 use crate::geometry::{Bounds, Obj, Point, miswound, triangles_of_sides, weld};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;

@@ -1,6 +1,6 @@
 //! The nodes of a cloth and where they lie at rest.
 
-use super::{SceneFile, Solver};
+use super::file::{Solver, Spec};
 use crate::geometry::Bounds;
 use crate::kernel::Scalar;
 use crate::material::{WARP, Yarns};
@@ -113,7 +113,7 @@ pub(crate) struct Keys<'a> {
     pub repeat: Option<f64>,
 }
 
-impl SceneFile {
+impl Spec {
     /// A garment's nodes are one row.
     pub fn grid(&self) -> Grid {
         let of_mesh = self.cloth.mesh.as_ref().map(|mesh| [mesh.points.len(), 1]);

@@ -1,9 +1,10 @@
 //! Keys that name a file. Each is replaced by what the file holds, so that a saved scene needs no other.
 
 use super::garment::Written;
+use crate::error::{Error, Result};
 use crate::files::read_text;
 use crate::geometry::Mesh;
-use crate::{Draft, Error, Result};
+use crate::material::Draft;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,12 +1,12 @@
 //! From a file and its overrides to a checked scene.
 
+use super::file::{Solver, Spec};
 use super::linked::{inline_files, inline_weave};
-use super::{Scene, SceneFile, Solver, shipped};
-use crate::error::{Fault, suggestion};
+use super::{Scene, shipped};
+use crate::device::Device;
+use crate::error::{Error, Fault, Result, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
-
 use crate::material::{Material, PRESET_NAMES, preset};
-use crate::{Device, Error, Result};
 use std::path::{Path, PathBuf};
 use toml::Value;
 
@@ -130,7 +130,8 @@ impl<'a> Loader<'a> {
         }
         inline_files(&mut loader.keys, folder)?;
         let file = loader.finish().map_err(|fault| loader.blame(&fault))?;
-        let scene = Scene { file, device: Device::cpu(), document: loader.scene, material_file: loader.material_file };
+        let scene =
+            Scene { spec: file, device: Device::cpu(), document: loader.scene, material_file: loader.material_file };
         scene.suited_to(scene.free_keys())
     }
 
@@ -168,8 +169,8 @@ impl<'a> Loader<'a> {
         set_key(&mut self.keys, key, value)
     }
 
-    fn finish(&self) -> Result<SceneFile, Fault> {
-        let file: SceneFile = deserialize(self.keys.clone())?;
+    fn finish(&self) -> Result<Spec, Fault> {
+        let file: Spec = deserialize(self.keys.clone())?;
         file.check()?;
         Ok(file)
     }

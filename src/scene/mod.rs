@@ -14,7 +14,7 @@ mod shipped;
 mod wind;
 
 pub(crate) use control::Control;
-pub(crate) use file::{Air, Force, Grip, Method, SceneFile, Start, choice};
+pub(crate) use file::{Air, Force, Grip, Method, Spec, Start, choice};
 pub use file::{Axis, Solver, Unit};
 pub(crate) use grid::{Grid, Pose};
 pub use load::Overrides;
@@ -22,10 +22,10 @@ pub(crate) use obstacle::{Body, Form};
 pub(crate) use parameters::{Parameter, Values};
 pub(crate) use wind::WindField;
 
-use crate::error::Fault;
+use crate::device::Device;
+use crate::error::{Error, Fault, Result};
 use crate::files::{Document, FORMAT_VERSION};
 use crate::material::Sheet;
-use crate::{Device, Error, Result};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -34,7 +34,7 @@ use std::path::{Path, PathBuf};
 /// `docs/scene.md` lists the keys of the file.
 #[derive(Clone, Debug)]
 pub struct Scene {
-    pub(crate) file: SceneFile,
+    pub(crate) spec: Spec,
     pub(crate) device: Device,
     document: Document,
     material_file: Option<PathBuf>,
@@ -44,23 +44,23 @@ impl Scene {
     /// Nodes of the cloth as `[columns, rows]`. Node `row × columns + column` is counted from the
     /// top left. A garment's nodes are one row.
     pub fn grid(&self) -> [usize; 2] {
-        let grid = self.file.grid();
+        let grid = self.spec.grid();
         [grid.columns, grid.rows]
     }
 
     /// The cloth's triangles, as numbers of nodes.
     pub fn triangles(&self) -> Vec<[usize; 3]> {
-        self.file.triangles()
+        self.spec.triangles()
     }
 
     /// What was repaired or assumed as the scene was read.
     pub fn warnings(&self) -> Vec<String> {
-        self.file
+        self.spec
             .cloth
             .mesh
             .iter()
             .flat_map(|mesh| mesh.warnings.clone())
-            .chain(self.file.material.weave.warnings())
+            .chain(self.spec.material.weave.warnings())
             .collect()
     }
 
@@ -72,7 +72,7 @@ impl Scene {
 
     /// The sheet that the material amounts to.
     pub fn sheet(&self) -> Sheet {
-        self.file.material.yarns().sheet()
+        self.spec.material.yarns().sheet()
     }
 
     /// The file that the material was read from, if it has one of its own.
@@ -82,12 +82,12 @@ impl Scene {
 
     /// The scene as a file that needs no other.
     pub fn to_toml(&self) -> String {
-        versioned(&self.file)
+        versioned(&self.spec)
     }
 
     /// The material as a file of its own.
     pub fn material_to_toml(&self) -> String {
-        versioned(&self.file.material)
+        versioned(&self.spec.material)
     }
 
     /// An error about one of the scene's keys.
@@ -96,22 +96,22 @@ impl Scene {
     }
 
     /// The scene after `change`, checked again.
-    pub(crate) fn edited(&self, change: impl FnOnce(&mut SceneFile)) -> Result<Self> {
+    pub(crate) fn edited(&self, change: impl FnOnce(&mut Spec)) -> Result<Self> {
         let mut scene = self.clone();
-        change(&mut scene.file);
-        scene.file.check().map_err(|fault| self.document.blame(&fault))?;
+        change(&mut scene.spec);
+        scene.spec.check().map_err(|fault| self.document.blame(&fault))?;
         Ok(scene)
     }
 
     /// The output interval (s) and the number of frames, which a run without a recording needs.
     pub(crate) fn frames(&self) -> Result<(f64, usize)> {
         let frames =
-            self.file.time.frames.ok_or_else(|| self.blame("time.frames", "is missing; give the number of frames"))?;
+            self.spec.time.frames.ok_or_else(|| self.blame("time.frames", "is missing; give the number of frames"))?;
         Ok((self.frame()?, frames))
     }
 
     pub(crate) fn frame(&self) -> Result<f64> {
-        self.file.time.frame.ok_or_else(|| self.blame("time.frame", "is missing; give the seconds between frames"))
+        self.spec.time.frame.ok_or_else(|| self.blame("time.frame", "is missing; give the seconds between frames"))
     }
 }
 

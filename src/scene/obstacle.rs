@@ -1,7 +1,7 @@
 //! What the cloth can touch.
 
-use super::SceneFile;
 use super::check::{FINITE, check_path, within};
+use super::file::Spec;
 use crate::error::Fault;
 use crate::geometry::{Mesh, Point};
 use crate::material::Range;
@@ -171,7 +171,7 @@ impl Obstacle {
     }
 }
 
-impl SceneFile {
+impl Spec {
     pub fn has_contact(&self) -> bool {
         self.cloth.self_contact || !self.obstacle.is_empty()
     }

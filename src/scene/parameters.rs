@@ -1,9 +1,8 @@
 //! The numbers of a scene by their dotted keys.
 
-use super::file::Air;
-use super::{Scene, SceneFile};
-use crate::Result;
-use crate::error::suggestion;
+use super::Scene;
+use super::file::{Air, Spec};
+use crate::error::{Result, suggestion};
 use crate::material::{Material, Range, Visit};
 
 /// Everything in a scene that has a gradient.
@@ -34,7 +33,7 @@ impl Parameter {
     }
 }
 
-impl SceneFile {
+impl Spec {
     pub fn map_values<T>(&self, visit: &mut Visit<'_, T>) -> Values<T> {
         let at_least_zero = |typical| Range::NonNegative { typical };
         Values {
@@ -97,20 +96,20 @@ impl Scene {
 
     /// The dotted keys of all values that have a gradient and can be estimated.
     pub fn parameter_keys(&self) -> Vec<String> {
-        self.file.all_parameters().into_iter().map(|parameter| parameter.key).collect()
+        self.spec.all_parameters().into_iter().map(|parameter| parameter.key).collect()
     }
 
     /// The keys in `fit.free`.
     pub fn free_keys(&self) -> &[String] {
-        &self.file.fit.free
+        &self.spec.fit.free
     }
 
     /// The parameters that `keys` name, in order; a vector's key stands for its components.
     pub(crate) fn parameters(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Parameter>> {
-        let all = self.file.all_parameters();
+        let all = self.spec.all_parameters();
         let mut chosen: Vec<Parameter> = Vec::new();
         for asked in keys.iter().map(AsRef::as_ref) {
-            let place = if self.file.fit.free.iter().any(|key| key == asked) { "fit.free" } else { "" };
+            let place = if self.spec.fit.free.iter().any(|key| key == asked) { "fit.free" } else { "" };
             let before = chosen.len();
             for parameter in all.iter().filter(|parameter| is_named_by(&parameter.key, asked)) {
                 if chosen.iter().any(|earlier| earlier.key == parameter.key) {
@@ -128,20 +127,20 @@ impl Scene {
 
     /// The scene with its material written yarn by yarn, if one of `keys` needs that.
     pub(crate) fn suited_to(&self, keys: &[impl AsRef<str>]) -> Result<Self> {
-        self.edited(|file| {
+        self.edited(|spec| {
             if keys.iter().any(|key| Material::is_yarn_key(key.as_ref())) {
-                file.material = file.material.in_yarn_form();
+                spec.material = spec.material.in_yarn_form();
             }
         })
     }
 
     /// The scene with `values` for `parameters`.
     pub(crate) fn with_values(&self, parameters: &[Parameter], values: &[f64]) -> Result<Self> {
-        self.edited(|file| {
+        self.edited(|spec| {
             let position = |key: &str| parameters.iter().position(|parameter| parameter.key == key);
-            let changed = file.map_values(&mut |key, _, value| position(key).map_or(value, |index| values[index]));
-            (file.material, file.air, file.recording.delay) = (changed.material, changed.air, changed.delay);
-            file.obstacle
+            let changed = spec.map_values(&mut |key, _, value| position(key).map_or(value, |index| values[index]));
+            (spec.material, spec.air, spec.recording.delay) = (changed.material, changed.air, changed.delay);
+            spec.obstacle
                 .iter_mut()
                 .zip(changed.frictions)
                 .for_each(|(obstacle, friction)| obstacle.friction = friction);

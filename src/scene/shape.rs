@@ -1,14 +1,14 @@
 //! The cloth as a surface, whether it is a grid or a garment.
 
-use super::file::{Edge, Grip};
+use super::file::{Edge, Grip, Spec};
 use super::garment::warp_of;
-use super::{Pose, SceneFile};
+use super::grid::Pose;
 use crate::geometry::{Bounds, Panel, Point};
 
 /// A garment's edge is all that lies within this share of its size from its furthest point.
 const EDGE_DEPTH: f64 = 1e-3;
 
-impl SceneFile {
+impl Spec {
     pub fn triangles(&self) -> Vec<[usize; 3]> {
         self.cloth.mesh.as_ref().map_or_else(|| self.grid().triangles().collect(), |mesh| mesh.triangles.clone())
     }

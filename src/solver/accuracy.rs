@@ -1,7 +1,7 @@
 //! Choosing the time step: halve it until the trajectory stops changing.
 
-use super::Model;
-use crate::{Error, Result};
+use super::model::Model;
+use crate::error::{Error, Result};
 
 /// The error, as a share of the RMS motion, that is accepted where a scene names none: without
 /// contact, and with it.

@@ -1,9 +1,9 @@
 //! The gradient of one number in all of a run's inputs, by stepping backwards.
 
+use super::run::{Direction, Run};
 use super::step::Stepper;
 use super::vectors::in_pool;
-use super::{Direction, Run};
-use crate::Result;
+use crate::error::Result;
 
 /// Memory that the tapes of one call may take before they keep checkpoints only.
 pub(super) const TAPE_BYTES: usize = 128 << 20;
@@ -108,7 +108,7 @@ impl Run<'_> {
 #[cfg(test)]
 mod tests {
     use crate::Scene;
-    use crate::setup::Setup;
+    use crate::rollout::Setup;
 
     #[test]
     fn checkpoints_change_no_bit_of_the_gradient() {

@@ -1,8 +1,9 @@
 //! Runs that share a model and a clock, on the CPU's threads.
 
 use super::adjoint::{TAPE_BYTES, Tape};
-use super::{Direction, FrameForces, Readout, Run};
-use crate::{Error, Result};
+use super::readout::Readout;
+use super::run::{Direction, FrameForces, Run};
+use crate::error::{Error, Result};
 use rayon::prelude::*;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! What acts on the cloth from outside, as functions of time.
 
-use crate::scene::{SceneFile, WindField};
+use crate::scene::{Spec, WindField};
 use nalgebra::Vector3;
 
 /// A marker's track as a curve with a continuous velocity, so that the delay has a derivative.
@@ -108,7 +108,7 @@ impl Motion {
 pub(crate) struct Drive {
     /// A node and its keys.
     forces: Vec<(usize, Vec<[f64; 4]>)>,
-    /// One for each of [`SceneFile::movers`].
+    /// One for each of [`Spec::movers`].
     motions: Vec<Motion>,
     gusts: Vec<[f64; 4]>,
     pub field: Option<WindField>,
@@ -116,7 +116,7 @@ pub(crate) struct Drive {
 
 impl Drive {
     /// What follows a marker stands still until [`Drive::follow`] gives it a path.
-    pub fn of(scene: &SceneFile) -> Self {
+    pub fn of(scene: &Spec) -> Self {
         let forces = scene.force.iter().map(|force| (scene.grid().node(force.node), force.keys.clone())).collect();
         let motions = scene.movers().map(|(_, path)| Motion::Keys(path.keys.to_vec(), path.repeat)).collect();
         Self { forces, motions, gusts: scene.air.gusts.clone(), field: scene.air.field.clone() }

@@ -1,12 +1,12 @@
 //! A rollout, alone or with forward sensitivities.
 
-use super::clock::Tick;
+use super::clock::{Clock, Tick};
+use super::drive::Drive;
 use super::linear::Direct;
-use super::model::Layout;
+use super::model::{Layout, Model};
 use super::step::Stepper;
 use super::vectors::in_pool;
-use super::{Clock, Drive, Model};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -6,12 +6,13 @@
 use super::clock::Tick;
 use super::contact::Contact;
 use super::linear::LinearSolver;
+use super::model::Model;
 use super::newton::Newton;
+use super::run::Run;
 use super::vectors::{self, clear};
 use super::workspace::Workspace;
-use super::{Model, Run};
+use crate::error::{Error, Result};
 use crate::kernel::Kernel;
-use crate::{Error, Result};
 
 pub(super) struct Stepper<'a> {
     run: &'a Run<'a>,

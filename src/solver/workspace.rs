@@ -1,6 +1,6 @@
 //! The memory of one run, and the model's passes on it.
 
-use super::Model;
+use super::model::Model;
 use super::vectors::{clear, in_pieces};
 use crate::kernel::{Job, Kernel, Scratch};
 use std::ops::Range;

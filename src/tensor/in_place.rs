@@ -3,7 +3,7 @@
 use super::op::RolloutOp;
 use crate::cuda::{self, Launcher, Rows};
 use crate::device::Buffer;
-use crate::engine::{Tapes, each};
+use crate::rollout::{Tapes, each};
 use candle_core::backend::BackendDevice;
 use candle_core::cuda::cudarc::driver::DevicePtr;
 use candle_core::{CudaStorage, DeviceLocation, Error, Layout, Result, Shape, Storage, Tensor};
@@ -30,7 +30,7 @@ impl RolloutOp {
         place: DeviceLocation,
         members: usize,
         rows: &Rows,
-        work: impl FnOnce(Launcher<'_>) -> crate::Result<T>,
+        work: impl FnOnce(Launcher<'_>) -> crate::error::Result<T>,
     ) -> Result<T> {
         let engine = &self.shared.setup.engine;
         let gpu = engine.gpu().filter(|gpu| place == DeviceLocation::Cuda { gpu_id: gpu.ordinal() });

@@ -8,13 +8,12 @@ mod state;
 pub use state::{Rollout, State};
 
 use crate::capture::{Recording, Take};
+use crate::error::{Error, Result};
+use crate::rollout::Setup;
 use crate::scene::{Parameter, Scene};
-use crate::setup::Setup;
 use crate::solver::{Batch, Direction, Readout};
-use crate::{Error, Result};
 use candle_core::{DType, Device, Tensor};
 use op::RolloutOp;
-
 use std::sync::Arc;
 
 /// Frames over which a step is chosen, where the scene has no `time.frames`.
@@ -63,7 +62,7 @@ impl Simulator {
         let parameters = scene.parameters(keys)?;
         let setup = Setup::new(&scene, &parameters, take)?;
         let frames =
-            take.map(|take| take.clock(1, take.end()).steps).or(scene.file.time.frames).unwrap_or(TRIAL_FRAMES);
+            take.map(|take| take.clock(1, take.end()).steps).or(scene.spec.time.frames).unwrap_or(TRIAL_FRAMES);
         Ok(Self(Arc::new(Shared { substeps: setup.substeps(frames)?, setup, parameters })))
     }
 

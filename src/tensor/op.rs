@@ -1,7 +1,8 @@
 //! A rollout as one candle operation, whose backward pass is the adjoint.
 
-use super::{Shared, State};
-use crate::engine::{Tapes, each};
+use super::Shared;
+use super::state::State;
+use crate::rollout::{Tapes, each};
 use crate::solver::{Batch, Clock, FrameForces, Readout, Run};
 use candle_core::{CpuStorage, CustomOp3, Error, Layout, Result, Shape, Tensor};
 use std::sync::{Arc, OnceLock};

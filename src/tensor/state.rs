@@ -1,7 +1,7 @@
 //! What a simulator returns.
 
 use super::{Simulator, check_shape};
-use crate::Result;
+use crate::error::Result;
 use crate::solver::Layout;
 use candle_core::{DType, Tensor};
 

@@ -1,8 +1,8 @@
 //! Wave function collapse, in its overlapping form. Cells are decided row by row, and a
 //! contradiction reopens only the cells round it, so the time grows with the area.
 
-use crate::files::LONGEST_SIDE;
-use crate::{Bitmap, Error, Result};
+use crate::error::{Error, Result};
+use crate::files::{Bitmap, LONGEST_SIDE};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::collections::{BTreeMap, VecDeque};

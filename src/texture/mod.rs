@@ -7,7 +7,8 @@ mod subdivide;
 pub use collapse::PatternOptions;
 pub use relief::{Relief, ReliefOptions};
 
-use crate::{Bitmap, Error, Result};
+use crate::error::{Error, Result};
+use crate::files::Bitmap;
 use std::path::Path;
 
 const SAMPLES: [(&str, &[u8]); 3] = [

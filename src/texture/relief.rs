@@ -1,10 +1,11 @@
 //! A fine mesh that is raised where a bitmap has fibre, and rides on the coarse one that it came from.
 
-use super::PatternOptions;
+use super::collapse::PatternOptions;
 use super::subdivide::{Face, Lattice, Place, Rider};
-use crate::files::read_text;
+use crate::error::{Error, Result};
+use crate::files::{Bitmap, read_text};
 use crate::geometry::{Bounds, Obj, Point, Surface, miswound, weld};
-use crate::{Bitmap, Error, Result, Scene};
+use crate::scene::Scene;
 use std::path::Path;
 
 /// Before flat parts are merged.
@@ -104,17 +105,17 @@ impl Relief {
     /// # Errors
     /// As [`Relief::of_mesh`].
     pub fn of_scene(scene: &Scene, sample: &Bitmap, options: &ReliefOptions) -> Result<Self> {
-        let (file, grid, uvs) = (&scene.file, scene.file.grid(), scene.file.uvs());
-        let faces = if file.cloth.mesh.is_some() {
+        let (spec, grid, uvs) = (&scene.spec, scene.spec.grid(), scene.spec.uvs());
+        let faces = if spec.cloth.mesh.is_some() {
             let face = |(index, nodes): (usize, [usize; 3])| Face {
                 nodes: nodes.into(),
                 normals: Vec::new(),
                 uvs: uvs.get(index).map(|uvs| uvs.to_vec()).unwrap_or_default(),
             };
-            file.triangles().into_iter().enumerate().map(face).collect()
+            spec.triangles().into_iter().enumerate().map(face).collect()
         } else {
             // A cloth that lies level is raised on its upper side.
-            let faces_down = file.pose().down.cross(&file.pose().across).z < -0.1;
+            let faces_down = spec.pose().down.cross(&spec.pose().across).z < -0.1;
             let spans = if faces_down { [[0, 0], [0, 1], [1, 1], [1, 0]] } else { [[0, 0], [1, 0], [1, 1], [0, 1]] };
             let face = |place| {
                 let nodes = spans.map(|span| grid.beside(place, span)).into_iter().collect::<Option<Vec<_>>>()?;
@@ -122,7 +123,7 @@ impl Relief {
             };
             grid.places().filter_map(face).collect()
         };
-        Self::new(file.rest_points(&file.pose()), faces, sample, options)
+        Self::new(spec.rest_points(&spec.pose()), faces, sample, options)
     }
 
     fn new(points: Vec<Point>, mut faces: Vec<Face>, sample: &Bitmap, options: &ReliefOptions) -> Result<Self> {

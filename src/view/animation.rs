@@ -4,7 +4,7 @@ use super::page::escape;
 use super::text::millimetres;
 use crate::capture::Point;
 use crate::fit::Comparison;
-use crate::statistics::{quantile, root_mean};
+use crate::numbers::{quantile, root_mean};
 
 const MOST_FRAMES: usize = 160;
 const MOST_MARKERS: usize = 150;

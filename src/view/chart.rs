@@ -64,7 +64,7 @@ pub(super) fn stamp(image: &mut image::RgbImage, text: &str) {
     drawn.expect("the built-in font draws into memory");
 }
 
-pub(super) fn save_image(path: &std::path::Path, image: &image::RgbImage) -> crate::Result<()> {
+pub(super) fn save_image(path: &std::path::Path, image: &image::RgbImage) -> crate::error::Result<()> {
     crate::files::write_file(path, |out| {
         image.write_with_encoder(image::codecs::png::PngEncoder::new(out)).map_err(failed)
     })

@@ -1,8 +1,8 @@
 //! A draft as a picture of its cloth.
 
 use super::chart::save_image;
-use crate::material::{WARP, WEFT};
-use crate::{Draft, Result};
+use crate::error::Result;
+use crate::material::{Draft, WARP, WEFT};
 use image::{Rgb, RgbImage};
 use std::path::Path;
 

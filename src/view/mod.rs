@@ -14,8 +14,9 @@ mod text;
 pub use live::Player;
 pub(crate) use plots::save_training_curve;
 
+use crate::error::Result;
 use crate::files::{write_file, write_folder};
-use crate::{Fit, Result};
+use crate::fit::Fit;
 use std::path::Path;
 
 impl Fit {

@@ -2,8 +2,7 @@
 
 use super::text::{millimetres, number, sheet_rows, unit_of};
 use super::{animation, plots};
-use crate::fit::Comparison;
-use crate::{Estimate, Fit, Report};
+use crate::fit::{Comparison, Estimate, Fit, Report};
 use std::io;
 
 const WORST_MARKERS: usize = 8;
@@ -82,7 +81,7 @@ fn take(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
 pub(super) fn render(fit: &Fit) -> io::Result<String> {
     let report = &fit.report;
     let takes: String =
-        fit.comparisons.iter().map(|comparison| take(comparison, fit.scene.file.size())).collect::<io::Result<_>>()?;
+        fit.comparisons.iter().map(|comparison| take(comparison, fit.scene.spec.size())).collect::<io::Result<_>>()?;
     Ok(format!(
         r#"<!DOCTYPE html>
 <html lang="en">

@@ -2,8 +2,9 @@
 
 use super::chart::{Chart, Series};
 use super::text::millimetres;
+use crate::control::Plan;
+use crate::error::Result;
 use crate::files::{write_file, write_folder};
-use crate::{Plan, Result};
 use std::path::Path;
 use std::{fmt, io};
 
@@ -37,7 +38,7 @@ impl Plan {
 
     fn write_forces(&self, out: &mut dyn io::Write) -> io::Result<()> {
         writeln!(out, "time,row,column,fx,fy,fz")?;
-        let mut keys = self.scene.file.force.iter().flat_map(|force| force.keys.iter().map(|&key| (force.node, key)));
+        let mut keys = self.scene.spec.force.iter().flat_map(|force| force.keys.iter().map(|&key| (force.node, key)));
         keys.try_for_each(|([row, column], [time, x, y, z])| writeln!(out, "{time:?},{row},{column},{x:?},{y:?},{z:?}"))
     }
 }

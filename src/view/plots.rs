@@ -1,9 +1,8 @@
 //! What the charts of a report show.
 
 use super::chart::{Chart, Series};
-use crate::Report;
-use crate::fit::Comparison;
-use crate::statistics::root_mean;
+use crate::fit::{Comparison, Report};
+use crate::numbers::root_mean;
 
 /// Points in a curve over time; longer takes are averaged down to this.
 const MOST_TIMES: usize = 400;
@@ -85,7 +84,7 @@ pub(super) fn error_over_time(comparison: &Comparison) -> Chart {
 }
 
 /// A network's loss after each update, averaged down to 200 points.
-pub(crate) fn save_training_curve(path: &std::path::Path, name: &str, losses: &[f32]) -> crate::Result<()> {
+pub(crate) fn save_training_curve(path: &std::path::Path, name: &str, losses: &[f32]) -> crate::error::Result<()> {
     let width = losses.len().div_ceil(200).max(1);
     let point = |(index, part): (usize, &[f32])| {
         ((index * width) as f64, f64::from(part.iter().sum::<f32>()) / part.len() as f64)

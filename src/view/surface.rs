@@ -2,8 +2,9 @@
 
 use super::chart::{FONT, failed, register_font, write_png};
 use super::text::{millimetres, number, unit_of};
+use crate::error::Result;
 use crate::files::{write_file, write_folder};
-use crate::{Result, Span, Sweep};
+use crate::fit::{Span, Sweep};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::path::Path;

@@ -1,8 +1,8 @@
 //! Numbers and reports in words.
 
+use crate::fit::{Estimate, Report};
 use crate::material::Sheet;
-pub(super) use crate::text::number;
-use crate::{Estimate, Report};
+pub(super) use crate::numbers::number;
 use std::fmt;
 
 /// A length in metres, written in millimetres.

@@ -2,9 +2,10 @@
 //! files over faults in their analog data, which is skipped here.
 
 use super::check_size;
-use crate::capture::{Point, Recording, Sample, Track};
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::{Error, Result};
 use crate::files::decode;
-use crate::{Error, Result};
+use crate::geometry::Point;
 use std::collections::HashMap;
 
 const BLOCK: usize = 512;

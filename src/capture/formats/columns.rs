@@ -2,8 +2,9 @@
 
 use super::check_size;
 use super::table::{Row, Table};
-use crate::Result;
-use crate::capture::{Point, Recording, Sample, Track};
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::Result;
+use crate::geometry::Point;
 use crate::scene::Unit;
 
 const TIME_UNITS: [(&str, f64); 8] = [
@@ -132,7 +133,7 @@ impl Frames<'_> {
             let time = self
                 .timing
                 .time
-                .map(|(column, scale)| Ok::<_, crate::Error>(table.required(&row, column, "time")? / scale))
+                .map(|(column, scale)| Ok::<_, crate::error::Error>(table.required(&row, column, "time")? / scale))
                 .transpose()?;
             let frame =
                 self.timing.frame.map_or(Ok(stamps.len() as f64), |column| table.required(&row, column, "frame"))?;
@@ -152,7 +153,7 @@ impl Frames<'_> {
         }
         if let Some(claimed) = self.claimed.filter(|&claimed| claimed > stamps.len() as f64) {
             let cure = "export it again, or correct the count if rows were removed on purpose";
-            return Err(crate::Error::input(
+            return Err(crate::error::Error::input(
                 table.name,
                 format!("the header claims {claimed} frames and the file holds {}; {cure}", stamps.len()),
             ));

@@ -11,8 +11,9 @@ mod wide;
 
 pub(crate) use tidy::{NamedTracks, write_tidy};
 
-use super::{Recording, Sample, Track};
-use crate::{Error, Result, files};
+use super::recording::{Recording, Sample, Track};
+use crate::error::{Error, Result};
+use crate::files;
 use std::collections::HashSet;
 use std::path::Path;
 use table::Table;

@@ -1,8 +1,9 @@
 //! NumPy arrays of frames × points × 3. The points are named by number, from 1.
 
 use super::check_size;
-use crate::capture::{Point, Recording, Sample, Track};
-use crate::{Error, Result};
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::{Error, Result};
+use crate::geometry::Point;
 
 pub(super) fn is_npy(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x93NUMPY")

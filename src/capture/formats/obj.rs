@@ -1,10 +1,10 @@
 //! A folder of OBJ meshes, one a frame. The vertices are named by number, from 1.
 
 use super::check_size;
-use crate::capture::{Point, Recording, Sample, Track};
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::{Error, Result};
 use crate::files::read_text;
-use crate::geometry::leading_numbers;
-use crate::{Error, Result};
+use crate::geometry::{Point, leading_numbers};
 use std::path::{Path, PathBuf};
 
 /// Sorts `frame2` before `frame10`: runs of digits compare by length first.

@@ -2,8 +2,8 @@
 
 use super::columns::{self, Frames, Timing, length_unit, triples};
 use super::table::{HEADER_ROWS, Row, Table};
-use crate::Result;
-use crate::capture::{Recording, Sample};
+use crate::capture::recording::{Recording, Sample};
+use crate::error::Result;
 use crate::scene::Axis;
 
 fn positive(table: &Table<'_>, row: &Row, column: usize, what: &str) -> Result<f64> {

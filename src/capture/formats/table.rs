@@ -1,6 +1,6 @@
 //! Delimited text as spreadsheets and people leave it.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::cell::Cell;
 
 /// Rows within which a header has to come.

@@ -3,8 +3,9 @@
 use super::columns::{Heading, Timing, find_column, is_remark, length_unit};
 use super::table::{HEADER_ROWS, Row, Table};
 use super::{TIDY, check_size};
-use crate::Result;
-use crate::capture::{Point, Recording, Sample, Track};
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::Result;
+use crate::geometry::Point;
 use crate::scene::Unit;
 use std::borrow::Cow;
 use std::collections::HashMap;

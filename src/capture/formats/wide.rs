@@ -3,8 +3,8 @@
 
 use super::columns::{self, Frames, Heading, Timing, is_remark, length_unit, triples};
 use super::table::{HEADER_ROWS, Row, Table};
-use crate::Result;
-use crate::capture::Recording;
+use crate::capture::recording::Recording;
+use crate::error::Result;
 use std::collections::HashMap;
 
 type Markers = Vec<(String, [usize; 3])>;

@@ -1,16 +1,16 @@
 //! Markers on a garment. Each sits where the mesh at rest is nearest to it in the first frame.
 
 use super::sites::Site;
-use crate::capture::{Point, Recording, Track};
-use crate::geometry::{Bounds, Meeting, Tree};
+use crate::capture::recording::{Recording, Track};
+use crate::error::{Error, Result};
+use crate::geometry::{Bounds, Meeting, Point, Tree};
 use crate::kernel::Vec3;
-use crate::scene::SceneFile;
-use crate::{Error, Result};
+use crate::scene::Spec;
 
 /// A marker that is further from the mesh than this share of its size is not on it.
 const REACH: f64 = 0.03;
 
-pub(super) fn attach(scene: &SceneFile, recording: &Recording) -> Result<Vec<Option<Site>>> {
+pub(super) fn attach(scene: &Spec, recording: &Recording) -> Result<Vec<Option<Site>>> {
     let (points, reach) = (scene.rest_points(&scene.pose()), REACH * scene.extent());
     let (tree, Bounds { low, high }) =
         (Tree::fixed(scene.triangles(), &points), Bounds::around(points.iter().copied()));

@@ -1,7 +1,7 @@
 //! Finds rows and columns among unlabelled points that lie roughly in a plane.
 
-use crate::capture::Point;
-use crate::statistics::median;
+use crate::geometry::Point;
+use crate::numbers::median;
 use nalgebra::Matrix3;
 
 #[derive(Clone, Debug)]

@@ -9,12 +9,11 @@ mod start;
 
 pub(crate) use predict::Prediction;
 
-use super::recording::usual_interval;
-use super::{Conversion, Point, Recording};
-use crate::error::suggestion;
-use crate::scene::{Scene, SceneFile};
+use super::recording::{Conversion, Recording, usual_interval};
+use crate::error::{Error, Result, suggestion};
+use crate::geometry::Point;
+use crate::scene::{Scene, Spec};
 use crate::solver::{Drive, Path, Placement};
-use crate::{Error, Result};
 use sites::{Site, cell_of};
 
 /// Frames that one take may span, gaps included.
@@ -59,7 +58,7 @@ pub(crate) struct Take {
 }
 
 /// The recording in metres and seconds with Z up, repaired and smoothed as the scene asks.
-fn cleaned(scene: &SceneFile, recording: &Recording) -> Result<Recording> {
+fn cleaned(scene: &Spec, recording: &Recording) -> Result<Recording> {
     let settings = &scene.recording;
     let rate = settings.rate.or(scene.time.frame.map(f64::recip));
     if !recording.has_times && rate.is_none() {
@@ -87,8 +86,8 @@ fn cleaned(scene: &SceneFile, recording: &Recording) -> Result<Recording> {
     Ok(cleaned)
 }
 
-/// For each of [`SceneFile::movers`], the track that it follows: by name, or by its place in the markers' grid.
-fn followed_tracks(scene: &SceneFile, recording: &Recording, sites: &[Option<Site>]) -> Result<Vec<Option<usize>>> {
+/// For each of [`Spec::movers`], the track that it follows: by name, or by its place in the markers' grid.
+fn followed_tracks(scene: &Spec, recording: &Recording, sites: &[Option<Site>]) -> Result<Vec<Option<usize>>> {
     let names: Vec<&str> = recording.tracks.iter().map(|track| track.name.as_str()).collect();
     let find = |wanted: &String| {
         let fail = |problem: String| Error::input(&recording.name, format!("the scene follows `{wanted}`, {problem}"));
@@ -114,7 +113,7 @@ fn followed_tracks(scene: &SceneFile, recording: &Recording, sites: &[Option<Sit
 
 impl Take {
     pub fn new(scene: &Scene, recording: &Recording) -> Result<Self> {
-        let scene = &scene.file;
+        let scene = &scene.spec;
         let mut recording = cleaned(scene, recording)?;
         // One order whatever the file's, so that sums and results are the same too.
         recording.tracks.sort_by_key(|track| cell_of(&track.name).map(|[column, row]| [row, column]));
@@ -144,7 +143,7 @@ impl Take {
         let intervals = on_cloth.iter().filter_map(|&(track, _)| {
             usual_interval(&tracks[track].samples.iter().map(|sample| sample.time).collect::<Vec<_>>())
         });
-        let interval = crate::statistics::median(intervals).or(scene.time.frame).unwrap_or(1.0);
+        let interval = crate::numbers::median(intervals).or(scene.time.frame).unwrap_or(1.0);
         let frame = scene.time.frame.unwrap_or(interval);
         if (last.time - first.time) / frame > MOST_FRAMES {
             let problem = format!(

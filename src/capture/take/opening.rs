@@ -1,8 +1,9 @@
 //! What the first frames of a take say: whether the cloth is at rest, and where it is.
 
-use crate::capture::{Point, Track};
+use crate::capture::recording::Track;
+use crate::geometry::Point;
+use crate::numbers::{median, root_mean};
 use crate::scene::Pose;
-use crate::statistics::{median, root_mean};
 use nalgebra::{Matrix3x2, Vector2};
 
 /// A rest needs this many frames and this many seconds.
@@ -30,12 +31,12 @@ pub(super) fn is_at_rest(tracks: &[&Track], start: f64, until: f64, size: f64) -
         let middle = track.median_until(until).filter(|_| positions.len() >= SHORTEST_REST.0)?;
         let jitter = median(positions.windows(3).map(|three| (three[0] - three[1] * 2.0 + three[2]).norm()))?;
         Some(
-            crate::statistics::quantile(positions.iter().map(|position| (position - middle).norm()), 0.8)?
+            crate::numbers::quantile(positions.iter().map(|position| (position - middle).norm()), 0.8)?
                 / (2.0 * jitter + STILL * size),
         )
     };
     until - start >= SHORTEST_REST.1
-        && crate::statistics::quantile(tracks.iter().filter_map(wander), 0.7).is_some_and(|wander| wander <= 1.0)
+        && crate::numbers::quantile(tracks.iter().filter_map(wander), 0.7).is_some_and(|wander| wander <= 1.0)
 }
 
 /// Points of the flat cloth (m across and down), each with where it was seen.

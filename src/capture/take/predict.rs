@@ -1,8 +1,8 @@
 //! Where a simulation puts a take's markers.
 
 use super::Take;
-
-use crate::capture::{Point, Recording, Sample, Track};
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::geometry::Point;
 use crate::scene::Unit;
 use crate::solver::{Clock, Readout, Run};
 

@@ -1,9 +1,10 @@
 //! Which markers are on the cloth, and where.
 
 use super::lattice::Lattice;
-use crate::capture::{Point, Recording, Track};
-use crate::scene::{Grid, SceneFile};
-use crate::{Error, Result};
+use crate::capture::recording::{Recording, Track};
+use crate::error::{Error, Result};
+use crate::geometry::Point;
+use crate::scene::{Grid, Spec};
 
 /// Where a marker sits.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +56,7 @@ pub(in crate::capture) fn opening_positions(recording: &Recording) -> Vec<Option
 }
 
 /// The site of each track that is on the cloth.
-pub(super) fn locate(scene: &SceneFile, recording: &Recording) -> Result<Vec<Option<Site>>> {
+pub(super) fn locate(scene: &Spec, recording: &Recording) -> Result<Vec<Option<Site>>> {
     let (size, tracks) = (scene.size(), &recording.tracks);
     if !scene.recording.markers.is_empty() {
         let site = |track: &Track| {
@@ -93,7 +94,7 @@ pub(super) fn locate(scene: &SceneFile, recording: &Recording) -> Result<Vec<Opt
 
 type Cells = ([usize; 2], Vec<Option<[usize; 2]>>);
 
-fn named_grid(scene: &SceneFile, tracks: &[Track]) -> Option<Cells> {
+fn named_grid(scene: &Spec, tracks: &[Track]) -> Option<Cells> {
     let mut cells: Vec<_> = tracks.iter().map(|track| cell_of(&track.name)).collect();
     // Without a row 0 and a column 0, the names count from 1.
     if scene.recording.grid.is_none() && cells.iter().flatten().all(|cell| !cell.contains(&0)) {
@@ -104,7 +105,7 @@ fn named_grid(scene: &SceneFile, tracks: &[Track]) -> Option<Cells> {
     Some((scene.recording.grid.unwrap_or(shape), cells))
 }
 
-fn unnamed_grid(scene: &SceneFile, recording: &Recording) -> Result<Cells> {
+fn unnamed_grid(scene: &Spec, recording: &Recording) -> Result<Cells> {
     let (tracks, opening) = (&recording.tracks, opening_positions(recording));
     let is_followed = |track: usize| scene.followed().any(|name| name.eq_ignore_ascii_case(&tracks[track].name));
     let spread = |chosen: &[usize], shape, found: Vec<Option<[usize; 2]>>| {
@@ -157,12 +158,12 @@ fn has_near_neighbours(chosen: &[usize], cells: &[Option<[usize; 2]>], opening: 
     let steps: Vec<f64> =
         at.iter().filter_map(|(&[column, row], point)| Some((at.get(&[column + 1, row])? - point).norm())).collect();
     let [short, long] =
-        [0.1, 0.9].map(|share| crate::statistics::quantile(steps.iter().copied(), share).unwrap_or_default());
+        [0.1, 0.9].map(|share| crate::numbers::quantile(steps.iter().copied(), share).unwrap_or_default());
     long <= 1.6 * short
 }
 
 /// How badly one numbering of the grid suits the scene's shape, pose and grips.
-fn misfit(scene: &SceneFile, lattice: &Lattice, points: &[Point], names: &[&str]) -> f64 {
+fn misfit(scene: &Spec, lattice: &Lattice, points: &[Point], names: &[&str]) -> f64 {
     let (pose, size, extent) = (scene.pose(), scene.size(), lattice.extent(points));
     let inset = scene.recording.inset.map_or([0.0; 2], |inset| inset.each());
     let aspect = (extent[0] / extent[1] * (size[1] - 2.0 * inset[1]) / (size[0] - 2.0 * inset[0])).ln().abs();

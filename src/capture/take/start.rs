@@ -2,17 +2,18 @@
 
 use super::opening::{Matches, departure, is_at_rest};
 use super::sites::Site;
-use crate::capture::{Point, Recording, Track};
-use crate::scene::{Pose, SceneFile, Start};
-use crate::statistics::root_mean;
-use crate::{Error, Result};
+use crate::capture::recording::{Recording, Track};
+use crate::error::{Error, Result};
+use crate::geometry::Point;
+use crate::numbers::root_mean;
+use crate::scene::{Pose, Spec, Start};
 use nalgebra::Vector2;
 
 /// The share of the time before a grip moves that is trusted to be rest.
 const REST_MARGIN: f64 = 0.8;
 
 pub(super) struct Source<'a> {
-    pub scene: &'a SceneFile,
+    pub scene: &'a Spec,
     pub recording: &'a Recording,
     /// Tracks with their sites.
     pub on_cloth: &'a [(usize, Site)],

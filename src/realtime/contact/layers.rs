@@ -5,8 +5,7 @@ use super::{Outlook, Surface, Touch};
 use crate::geometry::{Meeting, Point, sides};
 use crate::realtime::table::{Table, Vector, is_worth_threads};
 use crate::realtime::wide::{BLOCK, Triple};
-use crate::scene::SceneFile;
-
+use crate::scene::Spec;
 use std::collections::HashSet;
 
 /// Two triangles are compared once their squared distance is under this share of that along the cloth.
@@ -55,7 +54,7 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    pub fn new(scene: &SceneFile, points: &[Point]) -> Self {
+    pub fn new(scene: &Spec, points: &[Point]) -> Self {
         let (mut nodes, mut edges, corners) = (HashSet::new(), HashSet::new(), scene.triangles());
         let uvs = if scene.cloth.mesh.is_some() { scene.uvs() } else { Vec::new() };
         let flat =

@@ -9,7 +9,7 @@ use super::stepping::LONGEST_ROUND;
 use super::table::Vector;
 use crate::geometry::{Bounds, Meeting, Point, Region};
 use crate::kernel::Vec3;
-use crate::scene::SceneFile;
+use crate::scene::Spec;
 use layers::Layers;
 use obstacles::Obstacles;
 
@@ -168,7 +168,7 @@ pub(super) struct Contacts {
 }
 
 impl Contacts {
-    pub fn new(scene: &SceneFile, points: &[Point]) -> Self {
+    pub fn new(scene: &Spec, points: &[Point]) -> Self {
         let room = || Vec::with_capacity(4 * scene.grid().nodes() + 1000);
         Self {
             outlook: Outlook {

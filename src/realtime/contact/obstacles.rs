@@ -4,7 +4,7 @@
 use super::{Outlook, Surface, Touch};
 use crate::geometry::{Bounds, Fitted, Meeting, Mesh, Point, Region, Tree};
 use crate::kernel::Vec3;
-use crate::scene::{Form, SceneFile};
+use crate::scene::{Form, Spec};
 
 #[derive(Clone, Debug)]
 struct Obstacle {
@@ -116,7 +116,7 @@ impl Obstacle {
 }
 
 impl Obstacles {
-    pub fn new(scene: &SceneFile, points: &[Point]) -> Self {
+    pub fn new(scene: &Spec, points: &[Point]) -> Self {
         let cloth = Mesh { vertices: Vec::new(), triangles: scene.triangles() };
         let (edges, bodies) = (cloth.edges(), scene.obstacle.iter().zip(scene.bodies()));
         let longest = edges.iter().map(|&[a, b]| (points[a] - points[b]).norm()).fold(0.0, f64::max);

@@ -7,7 +7,7 @@ use crate::geometry::Point;
 use crate::realtime::stepping::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View};
 use crate::realtime::wide::Wide;
-use crate::scene::{Grid, SceneFile};
+use crate::scene::{Grid, Spec};
 use pulp::Simd;
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ pub(crate) struct Subdivision {
 
 impl Subdivision {
     /// Without a `corrector` to take the network from, it only interpolates.
-    pub fn new(scene: &SceneFile, corrector: Option<&Corrector>) -> Self {
+    pub fn new(scene: &Spec, corrector: Option<&Corrector>) -> Self {
         let (coarse, pitch) = (scene.grid(), scene.pitch(&scene.material.yarns()));
         let fine = Grid { columns: FINER * (coarse.columns - 1) + 1, rows: FINER * (coarse.rows - 1) + 1 };
         Self {

@@ -18,8 +18,9 @@ pub(crate) use steering::{CELL_INPUTS, CELL_OUTPUTS};
 use super::stepping::Physics;
 use super::table::{Cursor, Pass, Table, Vector, View};
 use super::wide::Wide;
+use crate::error::Result;
 use crate::files::Weights;
-use crate::{Result, Scene};
+use crate::scene::Scene;
 use features::{Features, GATE, ROWS, squashed};
 use network::{Network, WIDEST};
 use pulp::Simd;
@@ -68,7 +69,7 @@ impl Networks {
 
     pub fn of(scene: &Scene) -> Result<Arc<Self>> {
         let weights = scene
-            .file
+            .spec
             .hybrid
             .weights
             .as_deref()
@@ -96,15 +97,15 @@ pub(crate) struct Corrector {
 
 impl Corrector {
     pub fn new(networks: Arc<Networks>, scene: &Scene) -> Self {
-        let (file, nodes) = (&scene.file, scene.file.grid().nodes());
+        let (spec, nodes) = (&scene.spec, scene.spec.grid().nodes());
         Self {
-            objection: networks.range.objection(file),
-            features: Features::new(file.grid()),
+            objection: networks.range.objection(spec),
+            features: Features::new(spec.grid()),
             outputs: Table::new(nodes, 0),
-            blend: file.hybrid.blend.unwrap_or(1.0) as f32,
+            blend: spec.hybrid.blend.unwrap_or(1.0) as f32,
             given: f64::MIN,
             shifts: vec![[Vector::zeros(); 2]; nodes],
-            steering: Steering::new(file.grid()),
+            steering: Steering::new(spec.grid()),
             networks,
         }
     }

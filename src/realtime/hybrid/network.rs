@@ -1,6 +1,6 @@
 //! A trained network, run on one node in each SIMD lane.
 
-use crate::Result;
+use crate::error::Result;
 use crate::files::Weights;
 use crate::realtime::table::unrolled;
 use crate::realtime::wide::Wide;

@@ -1,7 +1,7 @@
 //! Which pairs touch, and how far a move is free.
 
-use super::Surfaces;
 use super::pair::Pair;
+use super::surfaces::Surfaces;
 use crate::geometry::{Bounds, Point, Region};
 use rayon::prelude::*;
 

@@ -8,10 +8,9 @@ mod surfaces;
 
 pub(crate) use surfaces::{Surfaces, check_start};
 
-use super::Model;
 use super::clock::Tick;
 use super::linear::Coupled;
-use super::model::{Field, Layout, Setting};
+use super::model::{Field, Layout, Model, Setting};
 use super::vectors::set_sum;
 use super::workspace::Workspace;
 use crate::geometry::Point;

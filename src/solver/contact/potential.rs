@@ -3,8 +3,9 @@
 //! Friction depends on the normal force, and so has no potential. It has one while that force and
 //! the normal are held still, and Newton's method refreshes them until they no longer change.
 
+use super::detector::Detector;
 use super::pair::{Pair, Touch};
-use super::{Detector, Surfaces};
+use super::surfaces::Surfaces;
 use crate::geometry::{Point, Region};
 use crate::kernel::{Dual, Scalar, Vec3};
 use crate::physics::contact::{slip, smoothed_speed};

@@ -2,7 +2,7 @@
 
 use super::pair::{Kind, Pair};
 use crate::geometry::{Bounds, Meeting, Mesh, Point, Tree, pierces};
-use crate::scene::{Form, Parameter, Scene, SceneFile};
+use crate::scene::{Form, Parameter, Scene, Spec};
 use crate::solver::model::Setting;
 
 /// The barrier's unit of force, as an acceleration of one node (m/s²). Its own weight then presses
@@ -47,13 +47,7 @@ pub(crate) struct Surfaces {
 
 impl Surfaces {
     /// `points` are the cloth's nodes and then the obstacles', where they start.
-    pub fn new(
-        scene: &SceneFile,
-        parameters: &[Parameter],
-        points: &[Point],
-        is_held: Vec<bool>,
-        node_mass: f64,
-    ) -> Self {
+    pub fn new(scene: &Spec, parameters: &[Parameter], points: &[Point], is_held: Vec<bool>, node_mass: f64) -> Self {
         let (grid, setting) = (scene.grid(), |key: &str, value| Setting::new(parameters, key, value));
         let cloth = Surface {
             radius: 0.0,
@@ -185,15 +179,15 @@ impl Surfaces {
 }
 
 /// Refuses a scene whose `points` start inside an obstacle.
-pub(crate) fn check_start(scene: &Scene, points: &[Point]) -> crate::Result<()> {
-    let file = &scene.file;
-    if file.obstacle.is_empty() {
+pub(crate) fn check_start(scene: &Scene, points: &[Point]) -> crate::error::Result<()> {
+    let spec = &scene.spec;
+    if spec.obstacle.is_empty() {
         return Ok(());
     }
-    let bodies = file.obstacle.iter().zip(file.bodies());
+    let bodies = spec.obstacle.iter().zip(spec.bodies());
     let of_bodies = bodies.flat_map(|(obstacle, (_, body))| vec![obstacle.mass.is_none(); body.core.vertices.len()]);
-    let is_held = file.grip_of_nodes().iter().map(Option::is_some).chain(of_bodies).collect();
+    let is_held = spec.grip_of_nodes().iter().map(Option::is_some).chain(of_bodies).collect();
     let problem = "starts inside the cloth or another obstacle, or right on a mesh; move them apart";
-    let found = Surfaces::new(file, &[], points, is_held, 1.0).overlapped(points);
+    let found = Surfaces::new(spec, &[], points, is_held, 1.0).overlapped(points);
     found.map_or(Ok(()), |obstacle| Err(scene.blame(&format!("obstacle[{obstacle}]"), problem)))
 }

@@ -1,6 +1,6 @@
 //! The matrix as dense blocks between nodes, in an order that two threads can sweep.
 
-use super::Pattern;
+use super::pattern::Pattern;
 
 pub(super) const ZERO: u32 = u32::MAX;
 pub(super) const ONE: u32 = u32::MAX - 1;

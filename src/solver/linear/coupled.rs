@@ -1,7 +1,8 @@
 //! The step's matrix with entries that contact adds outside its fixed pattern.
 
+use super::LinearSolver;
 use super::direct::{Analysis, Direct};
-use super::{LinearSolver, Pattern};
+use super::pattern::Pattern;
 use crate::geometry::Point;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::lu::{NumericLu, factorize_symbolic_lu};

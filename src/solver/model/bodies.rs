@@ -6,7 +6,7 @@ use super::terms::inertia_gain;
 use super::updates::Writes;
 use crate::geometry::Point;
 use crate::kernel::{Elements, Expr, Scalar, Vec3};
-use crate::scene::{Form, SceneFile};
+use crate::scene::{Form, Spec};
 
 /// The frequency (rad/s) that a strut gives the box's mass.
 const RIGIDITY: f64 = 2000.0;
@@ -23,7 +23,7 @@ pub(super) struct Bodies {
 }
 
 impl Bodies {
-    pub fn new(scene: &SceneFile, constants: &mut Vec<f64>) -> Self {
+    pub fn new(scene: &Spec, constants: &mut Vec<f64>) -> Self {
         let mut store = |values: &[f64]| (constants.len(), constants.extend(values)).0;
         let (mut points, mut nodes, mut masses, mut struts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, (obstacle, (first, body))) in scene.obstacle.iter().zip(scene.bodies()).enumerate() {

@@ -17,7 +17,7 @@ use super::contact::Surfaces;
 use super::linear::Pattern;
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
 use crate::material::{SPRING_SPANS, WARP, WEFT};
-use crate::scene::{Parameter, Pose, SceneFile, Solver};
+use crate::scene::{Parameter, Pose, Solver, Spec};
 use bodies::Bodies;
 use hessian::{Assembly, HessianDraft};
 use layout::Counts;
@@ -71,12 +71,12 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub fn of(scene: &SceneFile) -> Self {
+    pub fn of(scene: &Spec) -> Self {
         Self { pose: scene.pose(), displacements: Vec::new(), masses: Vec::new(), is_steered: false }
     }
 
     /// Where the cloth's nodes and then the obstacles' points start.
-    pub fn points(&self, scene: &SceneFile) -> Vec<Vector3<f64>> {
+    pub fn points(&self, scene: &Spec) -> Vec<Vector3<f64>> {
         let flat = scene.rest_points(&self.pose).into_iter();
         let nodes =
             flat.enumerate().map(|(node, flat)| flat + self.displacements.get(node).copied().unwrap_or_default());
@@ -121,7 +121,7 @@ pub(crate) struct Model {
 
 impl Model {
     /// Values other than `parameters` are built in, and have no derivatives.
-    pub fn new(scene: &SceneFile, placement: &Placement, parameters: &[Parameter]) -> Self {
+    pub fn new(scene: &Spec, placement: &Placement, parameters: &[Parameter]) -> Self {
         let grid = scene.grid();
         let whole_numbers = grid.columns.max(grid.rows);
         let mut constants: Vec<f64> = (0..whole_numbers).map(|number| number as f64).collect();

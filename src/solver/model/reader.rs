@@ -6,11 +6,11 @@ use super::stencils::{Stencils, segment};
 use crate::kernel::{Expr, Graph, Scalar, Slot, Vec3};
 use crate::material::{WARP, WEFT, Yarn, Yarns};
 use crate::physics::Segment;
-use crate::scene::{Parameter, Pose, SceneFile, Values};
+use crate::scene::{Parameter, Pose, Spec, Values};
 
 /// All that is known of a model before any formula is recorded.
 pub(super) struct Plan<'a> {
-    pub scene: &'a SceneFile,
+    pub scene: &'a Spec,
     pub pose: Pose,
     pub is_steered: bool,
     /// Where among the constants the nodes' first offsets are, one axis after another. A garment's are

@@ -4,7 +4,7 @@ use super::bodies::Bodies;
 use super::layout::YARN_COLUMNS;
 use crate::kernel::Elements;
 use crate::material::{WARP, WEFT};
-use crate::scene::{Grid, SceneFile};
+use crate::scene::{Grid, Spec};
 use crate::solver::linear::Sweep;
 
 /// Nodes in a band of rows, which one thread works through.
@@ -45,7 +45,7 @@ pub(super) mod crossing {
 }
 
 pub(super) struct Stencils<'a> {
-    scene: &'a SceneFile,
+    scene: &'a Spec,
     grid: Grid,
     grip_of_node: Vec<Option<usize>>,
     /// For each point, whether the solver finds its position.
@@ -55,7 +55,7 @@ pub(super) struct Stencils<'a> {
 }
 
 impl<'a> Stencils<'a> {
-    pub fn new(scene: &'a SceneFile, bodies: &Bodies) -> Self {
+    pub fn new(scene: &'a Spec, bodies: &Bodies) -> Self {
         let grid = scene.grid();
         let longest_repeat = scene.material.warp.len().max(scene.material.weft.len());
         let variants = if scene.is_true_yarn() { longest_repeat.clamp(1, grid.columns.max(grid.rows)) } else { 2 };

@@ -1,7 +1,7 @@
 //! Every term and every pass against finite differences, on crumpled cloth.
 
 use super::{Model, Placement};
-use crate::Scene;
+use crate::scene::Scene;
 use crate::solver::vectors::dot;
 use crate::solver::workspace::Workspace;
 use rand::{Rng, SeedableRng};
@@ -21,7 +21,7 @@ fn models() -> Vec<(Model, Vec<f64>)> {
              [material]\ndamping = 1e-4\n{material}"
         );
         let scene = Scene::from_toml(&text).unwrap().with(&["material.weave='twill'", "material.slide_stiffness=5"]);
-        let file = scene.unwrap().file;
+        let file = scene.unwrap().spec;
         let (parameters, placement) =
             (file.all_parameters(), Placement { masses: vec![(12, 1e-6)], ..Placement::of(&file) });
         (Model::new(&file, &placement, &parameters), parameters.iter().map(|parameter| parameter.value).collect())
@@ -139,8 +139,8 @@ fn every_pass_has_its_tangent_and_the_transpose_of_that_as_its_adjoint() {
 
 #[test]
 fn crimp_alone_gives_the_reference_contact_force() {
-    let file = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases/snag.toml")).unwrap().file;
-    let model = Model::new(&file, &Placement::of(&file), &[]);
+    let spec = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases/snag.toml")).unwrap().spec;
+    let model = Model::new(&spec, &Placement::of(&spec), &[]);
     let mut workspace = Workspace::new(&model, &[], 0);
     workspace.memory[model.layout.scheme..][..3].copy_from_slice(&[STEP, 0.0, 1.0]);
     workspace.run(&model.stages.rest);

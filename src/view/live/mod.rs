@@ -1,9 +1,11 @@
 //! The live viewer: a page on loopback that asks for one frame after another.
 
 use super::picture::obstacle_part;
+use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Point};
 use crate::material::PRESET_NAMES;
-use crate::{Cloth, Error, Result, Scene, Solver};
+use crate::realtime::Cloth;
+use crate::scene::{Scene, Solver};
 use serde::Deserialize;
 use serde_json::json;
 use std::io::Read;
@@ -59,10 +61,10 @@ impl Player {
     /// # Errors
     /// If the port is taken, or the scene cannot run in real time.
     pub fn new(scene: &Scene, port: u16) -> Result<Self> {
-        let solver = if scene.file.solver().is_implicit() { Solver::Realtime } else { scene.file.solver() };
+        let solver = if scene.spec.solver().is_implicit() { Solver::Realtime } else { scene.spec.solver() };
         // The steps that suit an implicit solver would leave this one limp.
-        let substeps = scene.file.time.substeps.filter(|_| solver == scene.file.solver());
-        let original = scene.edited(|file| (file.solver, file.time.substeps) = (Some(solver), substeps))?;
+        let substeps = scene.spec.time.substeps.filter(|_| solver == scene.spec.solver());
+        let original = scene.edited(|spec| (spec.solver, spec.time.substeps) = (Some(solver), substeps))?;
         let cloth = Cloth::new(&original)?;
         let server = Server::http(("127.0.0.1", port))
             .map_err(|error| Error::input(format!("port {port}"), format!("{error}; choose another")))?;
@@ -130,9 +132,9 @@ impl Player {
                 name if PRESET_NAMES.contains(&name) => Scene::of_material(name, &Default::default())?,
                 _ => return Err(Error::input("material", "must be `scene` or a preset")),
             };
-            let solver = events.solver.unwrap_or(self.cloth.scene().file.solver());
-            let scene = self.original.edited(|file| {
-                (file.material, file.solver, file.air.wind) = (source.file.material, Some(solver), wind)
+            let solver = events.solver.unwrap_or(self.cloth.scene().spec.solver());
+            let scene = self.original.edited(|spec| {
+                (spec.material, spec.solver, spec.air.wind) = (source.spec.material, Some(solver), wind)
             })?;
             if events.restart {
                 self.cloth = Cloth::new(&scene)?
@@ -162,7 +164,7 @@ impl Player {
         let start = Instant::now();
         self.cloth.step(events.seconds.clamp(0.0, LONGEST_FRAME))?;
         let (milliseconds, cloth) = (1e3 * start.elapsed().as_secs_f64(), &self.cloth);
-        let (file, particles, (vertices, triangles)) = (&cloth.scene().file, &cloth.physics.particles, cloth.shown());
+        let (spec, particles, (vertices, triangles)) = (&cloth.scene().spec, &cloth.physics.particles, cloth.shown());
         let bounds = Bounds::around((0..particles.nodes).map(|node| particles.at(node)));
         let mut parts =
             vec![json!({"vertices": vertices.len(), "triangles": triangles.len(), "colour": super::picture::CLOTH})];
@@ -172,10 +174,10 @@ impl Player {
             .map(|value| value.to_bits())
             .chain(triangles.as_flattened().iter().copied())
             .collect();
-        for (first, body) in file.bodies() {
+        for (first, body) in spec.bodies() {
             let points: Vec<Point> =
                 (first..first + body.core.vertices.len()).map(|point| particles.at(point)).collect();
-            let part = obstacle_part(&body, &points, file.thickness(), bounds.grown(0.5 * file.extent()));
+            let part = obstacle_part(&body, &points, spec.thickness(), bounds.grown(0.5 * spec.extent()));
             parts.push(
                 json!({"vertices": part.vertices.len(), "triangles": part.triangles.len(), "colour": part.colour}),
             );
@@ -183,9 +185,9 @@ impl Player {
             words.extend(part.triangles.as_flattened().iter().map(|&corner| corner as u32));
         }
         let mut header = json!({
-            "time": cloth.time(), "milliseconds": milliseconds, "solver": file.solver(), "material": self.material,
+            "time": cloth.time(), "milliseconds": milliseconds, "solver": spec.solver(), "material": self.material,
             "presets": PRESET_NAMES, "wind": cloth.physics.air.wind, "warnings": cloth.warnings(), "grabbed": self.grabbed,
-            "centre": ((bounds.low + bounds.high) / 2.0).as_slice(), "size": file.extent(), "parts": parts,
+            "centre": ((bounds.low + bounds.high) / 2.0).as_slice(), "size": spec.extent(), "parts": parts,
         })
         .to_string()
         .into_bytes();

@@ -1,10 +1,10 @@
 //! What there is to see in each frame of a trajectory.
 
 use super::shapes::{CLOTH, Part, across};
-use crate::Trajectory;
 use crate::geometry::{Bounds, Mesh, Point, area_vectors};
 use crate::material::{WARP, WEFT};
 use crate::scene::{Body, Form};
+use crate::simulate::Trajectory;
 
 /// Beyond this many crossings a yarn is under a few pixels wide, and the cloth is drawn as a sheet.
 const MOST_CROSSINGS: usize = 2500;
@@ -24,7 +24,7 @@ pub(super) struct Figure<'a> {
 
 impl<'a> Figure<'a> {
     pub fn new(trajectory: &'a Trajectory, frames: &[usize]) -> Self {
-        let (grid, bodies) = (trajectory.scene.file.grid(), trajectory.scene.file.bodies());
+        let (grid, bodies) = (trajectory.scene.spec.grid(), trajectory.scene.spec.bodies());
         let mut extent: Vec<Point> =
             frames.iter().flat_map(|&frame| trajectory.points(frame).into_iter().take(grid.nodes())).collect();
         let cloth = Bounds::around(extent.iter().copied());
@@ -43,10 +43,10 @@ impl<'a> Figure<'a> {
 
     /// Every frame has the same parts, with the same triangles.
     pub fn parts(&self, frame: usize) -> Vec<Part> {
-        let (points, file) = (self.trajectory.points(frame), &self.trajectory.scene.file);
+        let (points, spec) = (self.trajectory.points(frame), &self.trajectory.scene.spec);
         let surface = self.trajectory.surface(frame);
-        let mut parts = if file.is_true_yarn()
-            && file.grid().nodes() == surface.vertices.len()
+        let mut parts = if spec.is_true_yarn()
+            && spec.grid().nodes() == surface.vertices.len()
             && surface.vertices.len() <= MOST_CROSSINGS
         {
             // These point to the side on which a warp that is on top lies.
@@ -56,17 +56,17 @@ impl<'a> Figure<'a> {
         };
         parts.extend(self.bodies.iter().enumerate().map(|(index, (first, body))| Part {
             name: format!("obstacle {index}"),
-            ..obstacle_part(body, &points[*first..][..body.core.vertices.len()], file.thickness(), self.bounds)
+            ..obstacle_part(body, &points[*first..][..body.core.vertices.len()], spec.thickness(), self.bounds)
         }));
         parts
     }
 
     /// One part for each colour and type of yarn; or for the warp and the weft, if there is only one type.
     fn yarns(&self, points: &[Point], normals: &[Point]) -> Vec<Part> {
-        let file = &self.trajectory.scene.file;
-        let (grid, material, mut parts) = (file.grid(), &file.material, Vec::<Part>::new());
+        let spec = &self.trajectory.scene.spec;
+        let (grid, material, mut parts) = (spec.grid(), &spec.material, Vec::<Part>::new());
         // Real yarns flatten each other, where round ones this thick would cut through their neighbours.
-        let radius = material.yarns().radius.min(0.3 * file.shortest_pitch());
+        let radius = material.yarns().radius.min(0.3 * spec.shortest_pitch());
         for (way, yarns, length, repeat) in
             [(WARP, grid.columns, grid.rows, &material.warp), (WEFT, grid.rows, grid.columns, &material.weft)]
         {

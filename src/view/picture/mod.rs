@@ -9,8 +9,10 @@ pub(super) use figure::obstacle_part;
 pub(super) use shapes::CLOTH;
 
 use super::chart::{failed, save_image, stamp};
+use crate::error::{Error, Result};
 use crate::files::write_file;
-use crate::{Error, Relief, Result, Trajectory};
+use crate::simulate::Trajectory;
+use crate::texture::Relief;
 use figure::Figure;
 use image::codecs::gif::{GifEncoder, Repeat};
 use image::{Delay, DynamicImage, Frame};

@@ -1,11 +1,12 @@
 //! The kernel's very text and the host's packing, run without a GPU.
 
-use super::Program;
+use super::device::{compare, scenes};
+use crate::capture::Recording;
+use crate::cuda::Program;
 use crate::device::emulator::emulator;
-use crate::device::nvrtc;
-use crate::device_check::{compare, scenes};
-use crate::setup::Setup;
-use crate::{Device, Recording, Scene};
+use crate::device::{Device, nvrtc};
+use crate::rollout::Setup;
+use crate::scene::Scene;
 
 const ROOMY: usize = 1 << 30;
 const H100_SHARED: usize = 227 << 10;

@@ -1,8 +1,8 @@
 //! Sends a batch to the scene's device.
 
-use crate::Result;
 use crate::cuda::{self, Launcher, Program, Rows};
 use crate::device::{Device, Gpu};
+use crate::error::Result;
 use crate::solver::{Batch, Direction, Outputs, Tape};
 use std::sync::OnceLock;
 

@@ -1,10 +1,10 @@
 //! Compares both derivative modes with central differences.
 
-use crate::Result;
 use crate::capture::Point;
+use crate::error::Result;
 use crate::material::Range;
+use crate::rollout::Setup;
 use crate::scene::{Parameter, Scene};
-use crate::setup::Setup;
 use crate::solver::{Batch, Clock, Direction, FrameForces, Path, Readout, Run};
 use rayon::prelude::*;
 
@@ -172,16 +172,16 @@ impl Probe {
 /// # Errors
 /// If a key in `fit.free` is unknown, or the run diverges.
 pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
-    let scene = scene.edited(|file| {
-        file.time.frame.get_or_insert(USUAL_FRAME);
-        file.time.tolerance = Some(1e-10);
+    let scene = scene.edited(|spec| {
+        spec.time.frame.get_or_insert(USUAL_FRAME);
+        spec.time.tolerance = Some(1e-10);
     })?;
-    let file = &scene.file;
-    let parameters = if file.fit.free.is_empty() { file.all_parameters() } else { scene.parameters(&file.fit.free)? };
+    let spec = &scene.spec;
+    let parameters = if spec.fit.free.is_empty() { spec.all_parameters() } else { scene.parameters(&spec.fit.free)? };
     let (frames, substeps) =
-        (file.time.frames.unwrap_or(MOST_FRAMES).clamp(1, MOST_FRAMES), file.time.substeps.unwrap_or(USUAL_SUBSTEPS));
+        (spec.time.frames.unwrap_or(MOST_FRAMES).clamp(1, MOST_FRAMES), spec.time.substeps.unwrap_or(USUAL_SUBSTEPS));
     let mut setup = Setup::new(&scene, &parameters, None)?;
-    let (size, duration) = (Point::new(file.size()[0], file.size()[1], 0.0).norm(), setup.frame * frames as f64);
+    let (size, duration) = (Point::new(spec.size()[0], spec.size()[1], 0.0).norm(), setup.frame * frames as f64);
     let swing = |index: i32| {
         (
             duration * f64::from(index) / 20.0,
@@ -189,14 +189,14 @@ pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
         )
     };
     let path = Path::through(&(0..=40).map(swing).collect::<Vec<_>>());
-    setup.drive.follow(file.movers().map(|(marker, _)| marker.map(|_| path.clone())));
+    setup.drive.follow(spec.movers().map(|(marker, _)| marker.map(|_| path.clone())));
 
     let forces = vec![0.0; frames * 3 * setup.model.layout.nodes];
     let run = Run {
         forces: FrameForces { values: &forces, substeps },
         ..setup.run(&setup.values, setup.clock(substeps, frames))
     };
-    let noise = ROUNDING * (size + file.pose().origin.norm());
+    let noise = ROUNDING * (size + spec.pose().origin.norm());
     let probes: Vec<Probe> =
         parameters.iter().zip(Direction::of_parameters(parameters.len())).map(Probe::of_parameter).collect();
     let mut checks = Loss::new(&setup, run).check(&probes, noise)?;

@@ -1,6 +1,9 @@
 //! Compares a device with the CPU.
 
-use crate::{Device, Result, Scene, Simulator};
+use crate::device::Device;
+use crate::error::Result;
+use crate::scene::Scene;
+use crate::tensor::Simulator;
 use candle_core::{IndexOp, Tensor, Var};
 
 const FRAMES: usize = 12;
@@ -27,7 +30,7 @@ pub struct DeviceCheck {
 /// Scenes with their free keys, and the size of a gentle force on them (N).
 pub(crate) fn scenes() -> Result<[(&'static str, Scene, f64); 3]> {
     let yarns = |assignments: &[&str]| {
-        let scene = Scene::from_toml(include_str!("../fixtures/demo/scene.toml"))?;
+        let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?;
         scene.with(&["time={frame=0.001, substeps=2, tolerance=1e-12}"])?.with(assignments)
     };
     let wind =

@@ -1,13 +1,13 @@
 //! A scene made ready to run, on its own or along a take.
 
+use super::engine::Engine;
 use crate::capture::{Point, Take};
-use crate::engine::Engine;
+use crate::error::{Error, Result};
 use crate::scene::{Parameter, Scene, Solver, Start};
 use crate::solver::{
     Batch, Chosen, Clock, DEFAULT_ACCURACY, Direction, Drive, Model, Placement, Readout, Run, check_start,
     choose_substeps,
 };
-use crate::{Error, Result};
 use std::sync::atomic::AtomicBool;
 
 /// Node-frames that one trajectory may hold: 4.8 GB.
@@ -34,47 +34,47 @@ impl Setup {
             scene,
             parameters,
             take,
-            &take.map_or_else(|| Placement::of(&scene.file), |take| take.placement.clone()),
+            &take.map_or_else(|| Placement::of(&scene.spec), |take| take.placement.clone()),
         )
     }
 
     pub fn placed(scene: &Scene, parameters: &[Parameter], take: Option<&Take>, placement: &Placement) -> Result<Self> {
-        let file = &scene.file;
+        let spec = &scene.spec;
         for (is_used, name) in [
-            (!file.obstacle.is_empty(), "obstacle"),
-            (file.cloth.self_contact, "cloth.self_contact"),
-            (file.air.field.is_some(), "air.field"),
-            (file.solver() != Solver::Yarn, "solver"),
-            (file.time.iterations.is_some(), "time.iterations"),
+            (!spec.obstacle.is_empty(), "obstacle"),
+            (spec.cloth.self_contact, "cloth.self_contact"),
+            (spec.air.field.is_some(), "air.field"),
+            (spec.solver() != Solver::Yarn, "solver"),
+            (spec.time.iterations.is_some(), "time.iterations"),
         ] {
             if is_used && scene.device.0.is_some() {
                 return Err(scene.blame(name, "does not run on a GPU; use the CPU for this scene"));
             }
         }
-        check_start(scene, &placement.points(file))?;
+        check_start(scene, &placement.points(spec))?;
         Self::check_gradients_exist(scene, parameters)?;
-        let model = Model::new(file, placement, parameters);
+        let model = Model::new(spec, placement, parameters);
         Ok(Self {
             frame: take.map_or_else(|| scene.frame(), |take| Ok(take.frame))?,
             model,
-            drive: take.map_or_else(|| Drive::of(file), |take| take.drive.clone()),
+            drive: take.map_or_else(|| Drive::of(spec), |take| take.drive.clone()),
             engine: Engine::new(scene.device.clone()),
             values: parameters.iter().map(|parameter| parameter.value).collect(),
             start: take.map_or(0.0, |take| take.start),
-            settles: take.map_or(file.cloth.start == Some(Start::Settled), |take| take.settles),
-            fixed_substeps: file.time.substeps,
-            accuracy: file.time.accuracy.unwrap_or(DEFAULT_ACCURACY[usize::from(file.has_contact())]),
+            settles: take.map_or(spec.cloth.start == Some(Start::Settled), |take| take.settles),
+            fixed_substeps: spec.time.substeps,
+            accuracy: spec.time.accuracy.unwrap_or(DEFAULT_ACCURACY[usize::from(spec.has_contact())]),
         })
     }
 
     fn check_gradients_exist(scene: &Scene, parameters: &[Parameter]) -> Result<()> {
-        let (file, solver) = (&scene.file, scene.file.solver());
+        let (spec, solver) = (&scene.spec, scene.spec.solver());
         let sets_size =
             |parameter: &Parameter| parameter.key.contains(".spacing") || parameter.key.contains(".threads_per_cm");
         if !solver.is_implicit() {
             Err(scene
                 .blame("solver", format!("`{solver}` has no gradients; use `yarn` or `sheet`, and hand it the result")))
-        } else if solver == Solver::Sheet && file.cloth.yarns.is_some() && parameters.iter().any(sets_size) {
+        } else if solver == Solver::Sheet && spec.cloth.yarns.is_some() && parameters.iter().any(sets_size) {
             Err(scene.blame("cloth.yarns", "a sheet's size cannot follow from a spacing that is free; give cloth.size"))
         } else {
             Ok(())

@@ -1,0 +1,7 @@
+//! Small helpers on plain numbers: their statistics, and their text.
+
+mod statistics;
+mod text;
+
+pub(crate) use statistics::{latin_hypercube, median, quantile, root_mean};
+pub(crate) use text::number;
