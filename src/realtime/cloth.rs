@@ -2,8 +2,9 @@
 
 use super::hybrid::{Corrector, Networks, Subdivision, TICK};
 use super::particles::Particles;
-use super::stepping::{LONGEST_ROUND, Network, Physics};
+use super::stepping::{Network, Physics};
 use super::table::Vector;
+use super::timing::LONGEST_ROUND;
 use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::scene::{Scene, Solver};

@@ -13,6 +13,7 @@ mod run;
 mod springs;
 mod stepping;
 mod table;
+mod timing;
 mod tracker;
 mod wide;
 mod wrinkles;

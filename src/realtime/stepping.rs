@@ -9,6 +9,7 @@ use super::movers::Movers;
 use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
 use super::springs::{Clamp, Springs};
 use super::table::{Table, Vector, is_worth_threads};
+use super::timing::{self, LONGEST_ROUND, steps_in_frame, steps_in_round};
 use crate::capture::Take;
 use crate::error::{Error, Result};
 use crate::geometry::Point;
@@ -16,11 +17,6 @@ use crate::material::{WARP, WEFT};
 use crate::scene::{Air, Scene, Solver, Start};
 use crate::solver::{Drive, Placement, check_start, in_pool};
 
-/// Work in a simulated second, in passes over a grid's node, that takes about half of one core.
-const MOST_WORK: f64 = 2.4e8;
-/// However large the cloth, its steps are no longer than this (s).
-const LONGEST_STEP: f64 = 5e-4;
-pub(super) const LONGEST_ROUND: f64 = 1.0 / 240.0;
 /// A cloth has settled when its kinetic energy peaks this much lower than at first, or after some seconds.
 const SETTLED: (f64, f64) = (1e-8, 10.0);
 
@@ -150,19 +146,8 @@ impl Physics {
     pub(super) fn restrain(&mut self, moves: &mut [Vector], trial: &mut Particles) {
         let particles = &self.particles;
         (0..particles.nodes).filter(|&node| !particles.is_free(node)).for_each(|node| moves[node].fill(0.0));
-        let Some(contacts) = &mut self.contacts else { return };
-        // As one long step, in which only these moves are made.
-        let seconds = LONGEST_ROUND as f32;
-        for point in 0..particles.points {
-            trial.position.set_vector(0, point, particles.position.vector(0, point));
-            trial.velocity.set_vector(0, point, moves.get(point).map_or(Vector::zeros(), |by| by / seconds));
-            trial.traits.set(INVERSE_MASS, point, particles.traits.get(INVERSE_MASS, point));
-        }
-        contacts.find(trial, LONGEST_ROUND);
-        contacts.resolve(trial, 0, seconds);
-        // A long move can be turned towards an obstacle that it was not expected to meet.
-        for (node, by) in moves.iter_mut().enumerate().filter(|(node, _)| particles.is_free(*node)) {
-            *by = contacts.fend_off(particles.position.vector(0, node), trial.velocity.vector(0, node) * seconds);
+        if let Some(contacts) = &mut self.contacts {
+            contacts.restrain(particles, moves, trial);
         }
     }
 
@@ -214,32 +199,12 @@ impl Physics {
 
     /// That step, unless it is too much work for real time.
     pub fn step_length(&self) -> f64 {
-        let affordable = (self.work().max(1000) as f64 / MOST_WORK).min(LONGEST_STEP);
-        self.fixed_step.unwrap_or_else(|| self.full_step().max(affordable).min(LONGEST_ROUND))
+        self.fixed_step.unwrap_or_else(|| timing::affordable_step(self.full_step(), self.work()))
     }
 
     /// What to tell the user if the step is too long for the material.
     pub fn shortfall(&self, frame: f64) -> Option<String> {
-        let (rates, step, damping) = (self.rates(), self.step_length(), self.fabric.damping);
-        let shares = rates.shares(damping, step);
-        let parts = [
-            ("stretch and shear stiffness", shares.membrane),
-            ("bending stiffness", shares.bending),
-            ("damping in stretch", f64::from(shares.damping) * step / damping),
-            ("damping in bending", shares.lag.damping() * step / damping),
-        ];
-        let lost: Vec<String> = parts
-            .iter()
-            .filter(|(_, share)| *share < 0.9)
-            .map(|(name, share)| format!("{:.1}% of its {name}", 100.0 * share))
-            .collect();
-        let needed = (frame / self.full_step()).ceil();
-        let cure = if needed <= 1e6 {
-            format!("time.substeps = {needed} gives")
-        } else {
-            "the `yarn` and `sheet` solvers carry".to_owned()
-        };
-        (!lost.is_empty()).then(|| format!("steps this long leave the cloth {}; {cure} all of it", lost.join(" and ")))
+        timing::shortfall(self.rates(), self.fabric.damping, self.step_length(), frame)
     }
 
     /// Brings a grid's tangents and normals up to date, and nothing else.
@@ -332,14 +297,14 @@ impl Physics {
     pub fn advance(&mut self, seconds: f64) -> Result<()> {
         let is_large = is_worth_threads(self.work() / 4);
         let mut frame = || {
-            let mut left = (seconds / self.step_length() - 1e-6).ceil().max(1.0) as usize;
+            let mut left = steps_in_frame(seconds, self.step_length());
             let (step, end) = (seconds / left as f64, self.time + seconds);
             self.prepare(step);
             self.particles.recentre();
             while left > 0 {
                 let longest =
                     self.contacts.as_ref().map_or(LONGEST_ROUND, |contacts| contacts.longest_round(&self.particles));
-                let steps = left.div_ceil(((left as f64 * step / longest - 0.2).ceil() as usize).max(1));
+                let steps = steps_in_round(left, step, longest);
                 let elapsed = steps as f64 * step;
                 self.movers.advance(
                     &self.drive,

@@ -1,7 +1,8 @@
 //! The pairs within the cloth. Triangles are sorted into cells, and only those that have come closer
 //! than they are along the cloth are compared, so a smooth cloth costs little.
 
-use super::{Outlook, Surface, Touch};
+use super::outlook::{Outlook, Pairing};
+use super::touch::{Surface, Touch};
 use crate::geometry::{Meeting, Point, sides};
 use crate::realtime::table::{Table, Vector, is_worth_threads};
 use crate::realtime::wide::{BLOCK, Triple};
@@ -95,9 +96,11 @@ impl Layers {
                 (mean, (a - mean).norm_squared().max((b - mean).norm_squared()).max((c - mean).norm_squared()).sqrt())
             };
             let corners @ [a, b, c] = three(&outlook.at);
-            let ((centre, radius), (velocity, unrest), normal) =
-                (spread(corners), spread(three(&outlook.velocity)), (b - a).cross(&(c - a)));
-            let (normal, unrest) = (normal * normal.norm().max(1e-30).recip(), unrest + outlook.impact(nodes) as f32);
+            let (centre, radius) = spread(corners);
+            let (velocity, unrest) = spread(three(&outlook.velocity));
+            let unrest = unrest + outlook.impact(nodes) as f32;
+            let normal = (b - a).cross(&(c - a));
+            let normal = normal * normal.norm().max(1e-30).recip();
             *shape = Shape { corners, normal, centre, radius, velocity, unrest, cell: 0 };
         }
     }
@@ -112,8 +115,9 @@ impl Layers {
         };
         let (mut low, mut high, mut side) = (Vector::repeat(f32::MAX), Vector::repeat(f32::MIN), 1e-9_f32);
         for (centre, radius) in self.shapes.iter().map(ball) {
-            (low, high, side) =
-                (low.zip_map(&centre, f32::min), high.zip_map(&centre, f32::max), side.max(2.0 * radius));
+            low = low.zip_map(&centre, f32::min);
+            high = high.zip_map(&centre, f32::max);
+            side = side.max(2.0 * radius);
         }
         // Cells of one more on every side spare the neighbours a check. A cloth that has diverged has one.
         let count = |cells: f32| 3 + if cells.is_finite() { cells.min(1e5) as usize } else { 0 };
@@ -131,7 +135,10 @@ impl Layers {
             self.ends[shape.cell as usize + 1] += 1;
         }
         let mut total = 0;
-        self.ends.iter_mut().for_each(|end| (total, *end) = (total + *end, total + *end));
+        for end in &mut self.ends {
+            total += *end;
+            *end = total;
+        }
         for (index, shape) in self.shapes.iter().enumerate() {
             let (column, (centre, radius)) = (self.ends[shape.cell as usize] as usize, ball(shape));
             self.ends[shape.cell as usize] += 1;
@@ -162,8 +169,9 @@ impl Layers {
             }
         }
         let triangles = [&self.triangles[pair[0]], &self.triangles[pair[1]]];
-        let mut meet = |meeting, points| {
-            touches.extend(outlook.meet(meeting, points, self.thickness, self.surface).map(|found| found.0))
+        let mut meet = |meeting, points: [usize; 4]| {
+            let pairing = Pairing { clearance: self.thickness, surface: self.surface, impact: outlook.impact(&points) };
+            touches.extend(outlook.meet(meeting, points, pairing).map(|(touch, _)| touch));
         };
         let mut edges = [[None; 3]; 2];
         for (side, corner) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)] {

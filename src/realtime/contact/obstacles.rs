@@ -1,19 +1,20 @@
 //! The pairs between the cloth and the obstacles. Nodes meet all of an obstacle; edges and triangles
 //! meet only what is sharp enough to slip between nodes.
 
-use super::{Outlook, Surface, Touch};
+use super::outlook::{Closest, Outlook, Pairing, SHORTEST_LINE, SPEED_GROWTH, weighted_sum};
+use super::touch::{Surface, Touch};
 use crate::geometry::{Bounds, Fitted, Meeting, Mesh, Point, Region, Tree};
-use crate::kernel::Vec3;
 use crate::scene::{Form, Spec};
 
 #[derive(Clone, Debug)]
 struct Obstacle {
     form: Form,
+    /// How far (m) the cloth keeps from the core, which is the shape that the points span.
     radius: f64,
     surface: Surface,
     /// Whether it can slip between nodes.
     is_sharp: bool,
-    /// Its points.
+    /// Its first and its last point among the particles.
     first: usize,
     last: usize,
     /// The trees are counted from the first point, and lie where the core starts.
@@ -33,6 +34,8 @@ pub(super) struct Obstacles {
     span: f64,
     /// For each node, whether it is within a span of touching the obstacle at hand.
     is_near: Vec<bool>,
+    /// Whether an obstacle has a far side, from which a node that got too deep would not come back.
+    has_thin: bool,
 }
 
 impl Obstacle {
@@ -44,74 +47,123 @@ impl Obstacle {
             Form::Round => {
                 let share = (from_first.dot(&axis) / axis.norm_squared().max(1e-30)).clamp(0.0, 1.0);
                 let line = from_first - axis * share;
-                (share, line.try_normalize(1e-12).unwrap_or(Point::z()), line.norm())
+                (share, line.try_normalize(SHORTEST_LINE).unwrap_or(Point::z()), line.norm())
             }
             Form::Solid => {
                 let half = axis / 2.0;
                 let (sides, beyond) = ((from_first - half).map(f64::signum), (from_first - half).abs() - half);
                 let outside = beyond.map(|length| length.max(0.0));
-                let direction = outside.try_normalize(1e-12).unwrap_or(Point::ith(beyond.imax(), 1.0));
+                let direction = outside.try_normalize(SHORTEST_LINE).unwrap_or(Point::ith(beyond.imax(), 1.0));
                 (0.0, direction.component_mul(&sides), outside.norm() + beyond.max().min(0.0))
             }
             Form::Shell => return None,
         })
     }
 
+    /// The bounds of all within `reach` (m) of touching some places, moved to where the trees are.
+    fn around(&self, outlook: &Outlook, places: impl IntoIterator<Item = Point>, reach: f64) -> Bounds {
+        let shift = self.start - outlook.at[self.first];
+        Bounds::around(places.into_iter().map(|place| place + shift)).grown(self.radius + reach)
+    }
+
     /// Keeps a move from a place on its side of the planes that touch the obstacle nearest to it.
     fn fend_off(&self, outlook: &Outlook, from: Point, by: &mut Point) {
-        let around = Bounds::around([from + self.start - outlook.at[self.first]]).grown(self.radius + by.norm());
+        let around = self.around(outlook, [from], by.norm());
         let mut keep =
             |normal: Point, distance: f64| *by += normal * (self.radius - distance - normal.dot(by)).max(0.0);
         match self.nearest(outlook, from) {
             Some((_, normal, distance)) => keep(normal, distance),
             None => self.faces.near(&around, &mut |face| {
                 let [a, b, c] = face.map(|corner| outlook.at[self.first + corner]);
-                let corners = [from, a, b, c].map(|point| Vec3(point.into()));
-                let (region, distance) = Meeting::PointTriangle.closest(corners);
-                let line = Point::from(Vec3::combined(Meeting::PointTriangle.weights(region, corners), corners).0);
-                keep(line.try_normalize(1e-12).unwrap_or_default(), distance);
+                let closest = Closest::of(Meeting::PointTriangle, [from, a, b, c]);
+                keep(closest.normal.unwrap_or_default(), closest.distance);
             }),
         }
     }
+}
 
-    /// Adds a node's touches. Returns its distance from the core, or less.
-    fn meet_node(&self, outlook: &Outlook, node: usize, reach: f64, touches: &mut Vec<Touch>) -> f64 {
-        let Self { first, last, radius, surface, .. } = *self;
-        let Some((share, normal, distance)) = self.nearest(outlook, outlook.at[node]) else {
-            return self.meet_faces(outlook, node, reach, touches);
+/// The search for one obstacle's touches in one round.
+struct Search<'a> {
+    obstacle: &'a Obstacle,
+    outlook: &'a Outlook,
+    pairing: Pairing,
+    /// How far (m) the cloth may close in on it.
+    reach: f64,
+    touches: &'a mut Vec<Touch>,
+}
+
+impl Search<'_> {
+    fn around<const N: usize>(&self, nodes: [usize; N]) -> Bounds {
+        self.obstacle.around(self.outlook, nodes.map(|node| self.outlook.at[node]), self.reach)
+    }
+
+    /// Adds a node's touches. Returns its distance (m) from the core, or less.
+    fn meet_node(&mut self, node: usize) -> f64 {
+        let Obstacle { first, last, radius, .. } = *self.obstacle;
+        let Some((share, normal, distance)) = self.obstacle.nearest(self.outlook, self.outlook.at[node]) else {
+            self.meet_faces(node);
+            return 0.0;
         };
-        if distance < radius + reach {
-            let (points, weights) = ([node, first, last, last], [1.0, share - 1.0, -share, 0.0]);
-            let offset = normal.dot(&Outlook::sum(&outlook.at, points, weights)) - distance;
-            touches.extend(outlook.touch(points, weights, normal, radius + offset, surface));
+        if distance < radius + self.reach {
+            let points = [node, first, last, last];
+            let weights = [1.0, share - 1.0, -share, 0.0];
+            let offset = normal.dot(&weighted_sum(&self.outlook.at, points, weights)) - distance;
+            let pairing = Pairing { clearance: radius + offset, ..self.pairing };
+            self.touches.extend(self.outlook.touch(points, weights, normal, pairing));
         }
         distance
     }
 
-    /// The bounds of some of the cloth's nodes, where the trees are.
-    fn around(&self, outlook: &Outlook, nodes: &[usize], reach: f64) -> Bounds {
-        let shift = self.start - outlook.at[self.first];
-        Bounds::around(nodes.iter().map(|&node| outlook.at[node] + shift)).grown(self.radius + reach)
-    }
-
     /// Of the faces whose rim is nearest to the node only the closest counts, since the others
     /// would be bumps in a flat surface.
-    fn meet_faces(&self, outlook: &Outlook, node: usize, reach: f64, touches: &mut Vec<Touch>) -> f64 {
-        let mut closest = (f64::MAX, None);
-        self.faces.near(&self.around(outlook, &[node], reach), &mut |face| {
-            let [a, b, c] = face.map(|corner| self.first + corner);
-            if let Some((touch, region, distance)) =
-                outlook.meet(Meeting::PointTriangle, [node, a, b, c], self.radius, self.surface)
-            {
-                let is_inside = matches!(region, Region::Inside);
-                touches.extend(is_inside.then_some(touch));
-                if distance < closest.0 {
-                    closest = (distance, (!is_inside).then_some(touch));
+    fn meet_faces(&mut self, node: usize) {
+        let obstacle = self.obstacle;
+        let mut least_distance = f64::MAX;
+        let mut with_rim = None;
+        obstacle.faces.near(&self.around([node]), &mut |face| {
+            let [a, b, c] = face.map(|corner| obstacle.first + corner);
+            if let Some((touch, closest)) = self.outlook.meet(Meeting::PointTriangle, [node, a, b, c], self.pairing) {
+                let is_inside = matches!(closest.region, Region::Inside);
+                self.touches.extend(is_inside.then_some(touch));
+                if closest.distance < least_distance {
+                    least_distance = closest.distance;
+                    with_rim = (!is_inside).then_some(touch);
                 }
             }
         });
-        touches.extend(closest.1);
-        0.0
+        self.touches.extend(with_rim);
+    }
+
+    /// Adds the touches of one of the cloth's edges with a capsule's axis or with creases.
+    fn meet_edge(&mut self, edge @ [a, b]: [usize; 2]) {
+        let obstacle @ &Obstacle { first, last, .. } = self.obstacle;
+        match obstacle.form {
+            Form::Round => self.meet(Meeting::EdgeEdge, [a, b, first, last]),
+            _ => obstacle
+                .creases
+                .near(&self.around(edge), &mut |[c, d]| self.meet(Meeting::EdgeEdge, [a, b, first + c, first + d])),
+        }
+    }
+
+    /// Adds the touches of one of the cloth's triangles with a capsule's ends or with corners.
+    fn meet_triangle(&mut self, triangle @ [a, b, c]: [usize; 3]) {
+        let obstacle @ &Obstacle { first, last, .. } = self.obstacle;
+        match obstacle.form {
+            Form::Round => (first..=last).for_each(|end| self.meet(Meeting::PointTriangle, [end, a, b, c])),
+            _ => obstacle.corners.near(&self.around(triangle), &mut |[corner]| {
+                self.meet(Meeting::PointTriangle, [first + corner, a, b, c])
+            }),
+        }
+    }
+
+    /// Adds the touch of an edge or a triangle of the cloth, unless its rim is closest, which has touches of its own.
+    fn meet(&mut self, meeting: Meeting, points: [usize; 4]) {
+        let Some((touch, closest)) = self.outlook.meet(meeting, points, self.pairing) else { return };
+        let is_inside = match meeting {
+            Meeting::EdgeEdge => touch.weights[0] * touch.weights[1] != 0.0,
+            Meeting::PointTriangle => matches!(closest.region, Region::Inside),
+        };
+        self.touches.extend(is_inside.then_some(touch));
     }
 }
 
@@ -142,8 +194,10 @@ impl Obstacles {
                 first,
             }
         });
+        let obstacles: Vec<Obstacle> = obstacles.collect();
         Self {
-            obstacles: obstacles.collect(),
+            has_thin: obstacles.iter().any(|obstacle| matches!(obstacle.form, Form::Solid | Form::Shell)),
+            obstacles,
             span: 1.1 * longest,
             is_near: vec![false; scene.grid().nodes()],
             triangles: cloth.triangles,
@@ -151,24 +205,22 @@ impl Obstacles {
         }
     }
 
-    /// Whether one has a far side, from which a node that got too deep would not come back.
-    pub fn has_thin(&self) -> bool {
-        self.obstacles.iter().any(|obstacle| matches!(obstacle.form, Form::Solid | Form::Shell))
-    }
-
     pub fn fend_off(&self, outlook: &Outlook, from: Point, by: &mut Point) {
         self.obstacles.iter().for_each(|obstacle| obstacle.fend_off(outlook, from, by));
     }
 
-    pub fn find(&mut self, outlook: &Outlook, touches: &mut Vec<Touch>) {
+    /// Adds the touches of a round. Returns the speed (m/s) at which the rest of the cloth may knock a node into a
+    /// thin obstacle: their [`Pairing::impact`].
+    pub fn find(&mut self, outlook: &Outlook, touches: &mut Vec<Touch>) -> f64 {
         let nodes = self.is_near.len();
-        let [cloth, speeds] =
-            [&outlook.at, &outlook.velocity].map(|values| Bounds::around(values[..nodes].iter().copied()));
+        let cloth = Bounds::around(outlook.at[..nodes].iter().copied());
+        let speeds = Bounds::around(outlook.velocity[..nodes].iter().copied());
+        let impact = if self.has_thin { (speeds.high - speeds.low).max().max(0.0) } else { 0.0 };
         for obstacle @ &Obstacle { first, last, radius, surface, is_sharp, .. } in &self.obstacles {
             let fastest = |point: usize| {
                 (speeds.low - outlook.velocity[point]).abs().sup(&(speeds.high - outlook.velocity[point])).norm()
             };
-            let reach = outlook.reach(1.25 * fastest(first).max(fastest(last)));
+            let reach = outlook.reach(SPEED_GROWTH * fastest(first).max(fastest(last)));
             let shift = outlook.at[first] - obstacle.start;
             let bounds = match obstacle.form {
                 Form::Plane(_) => cloth,
@@ -180,39 +232,22 @@ impl Obstacles {
             if !bounds.meets(&cloth) {
                 continue;
             }
+            let pairing = Pairing { clearance: radius, surface, impact };
+            let mut search = Search { obstacle, outlook, pairing, reach, touches };
             for (node, is_near) in self.is_near.iter_mut().enumerate() {
                 *is_near = bounds.holds(&Bounds { low: outlook.at[node], high: outlook.at[node] })
-                    && obstacle.meet_node(outlook, node, reach, touches) < within;
+                    && search.meet_node(node) < within;
             }
             if !is_sharp {
                 continue;
             }
-            let mut meet = |meeting, points| match outlook.meet(meeting, points, radius, surface) {
-                // Where a node is closest, it has its own touch.
-                Some((touch, ..)) if meeting == Meeting::EdgeEdge && touch.weights[0] * touch.weights[1] == 0.0 => {}
-                Some((touch, region, _)) if meeting == Meeting::EdgeEdge || matches!(region, Region::Inside) => {
-                    touches.push(touch)
-                }
-                _ => {}
-            };
-            for edge @ &[a, b] in self.edges.iter().filter(|edge| self.is_near[edge[0]] && self.is_near[edge[1]]) {
-                match obstacle.form {
-                    Form::Round => meet(Meeting::EdgeEdge, [a, b, first, last]),
-                    _ => obstacle.creases.near(&obstacle.around(outlook, edge, reach), &mut |[c, d]| {
-                        meet(Meeting::EdgeEdge, [a, b, first + c, first + d])
-                    }),
-                }
+            for &edge in self.edges.iter().filter(|edge| edge.iter().all(|&node| self.is_near[node])) {
+                search.meet_edge(edge);
             }
-            for triangle @ &[a, b, c] in
-                self.triangles.iter().filter(|triangle| triangle.iter().all(|&node| self.is_near[node]))
-            {
-                match obstacle.form {
-                    Form::Round => (first..=last).for_each(|end| meet(Meeting::PointTriangle, [end, a, b, c])),
-                    _ => obstacle.corners.near(&obstacle.around(outlook, triangle, reach), &mut |[corner]| {
-                        meet(Meeting::PointTriangle, [first + corner, a, b, c])
-                    }),
-                }
+            for &triangle in self.triangles.iter().filter(|triangle| triangle.iter().all(|&node| self.is_near[node])) {
+                search.meet_triangle(triangle);
             }
         }
+        impact
     }
 }
