@@ -120,6 +120,7 @@ impl Task {
         mut watch: impl FnMut(usize, &Physics, Option<&Corrector>, &[Point]),
     ) -> Result<f64> {
         let (mut physics, mut squares) = (Physics::new(&self.scene, self.take.as_ref())?, Vec::new());
+        corrector.iter().for_each(|corrector| corrector.attach(&mut physics));
         for (tick, targets) in self.targets.iter().enumerate() {
             corrector.iter_mut().for_each(|corrector| corrector.correct(&mut physics));
             physics.advance(TICK)?;

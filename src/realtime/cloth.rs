@@ -2,7 +2,7 @@
 
 use super::hybrid::{Corrector, Networks, Subdivision, TICK};
 use super::particles::Particles;
-use super::stepping::{Network, Physics};
+use super::physics::Physics;
 use super::table::Vector;
 use super::timing::LONGEST_ROUND;
 use crate::error::{Error, Result};
@@ -15,7 +15,7 @@ const LONGEST_FRAME: f64 = 100.0;
 
 /// A cloth that runs in real time: create it, change anything, [`step`](Cloth::step), and read its vertices.
 ///
-/// Its compliances follow from the scene's material. Only [`Cloth::new`] and [`Cloth::change`] allocate.
+/// Its stiffnesses follow from the scene's material. Only [`Cloth::new`] and [`Cloth::change`] allocate.
 ///
 /// ```
 /// let mut cloth = yarnfit::Cloth::new(&yarnfit::Scene::load("curtain")?)?;
@@ -89,10 +89,8 @@ impl Cloth {
             corrector,
             detail,
         };
-        if let (Network::Lattice(lattice), Some(Corrector { objection: None, .. })) =
-            (&mut cloth.physics.network, &cloth.corrector)
-        {
-            lattice.allow_wrinkles();
+        if let Some(corrector) = &cloth.corrector {
+            corrector.attach(&mut cloth.physics);
         }
         cloth.read_vertices();
         Ok(cloth)

@@ -1,25 +1,29 @@
-//! The fast solver: small steps of position-based dynamics, in single precision.
+//! The fast solver: many small explicit steps, in single precision.
+//!
+//! Each step applies the material's own forces, and solves no system. Where the step is too long for the material to
+//! be stable, its stiffness is capped (`budget`). `timing` defines frames, rounds and steps.
 
 mod budget;
 mod centroids;
 mod cloth;
 mod contact;
-mod facets;
+mod damping;
+mod elements;
+mod fabric;
 pub(crate) mod hybrid;
-mod lattice;
 mod movers;
 mod particles;
+mod physics;
 mod run;
-mod springs;
+mod setup;
 mod stepping;
 mod table;
 mod timing;
 mod tracker;
 mod wide;
-mod wrinkles;
 
 pub use cloth::Cloth;
+pub(crate) use physics::Physics;
 pub(crate) use run::{Finished, forecast, trajectory};
-pub(crate) use stepping::Physics;
 pub(crate) use table::Vector;
 pub use tracker::{Gain, Sighting, Tracker, TrackerOptions};

@@ -112,8 +112,8 @@ impl Particles {
         self.position.fill(self.points, &Drift { velocity: self.velocity.view(), seconds: seconds as f32 });
     }
 
-    /// Twice the kinetic energy (J).
-    pub fn liveliness(&self) -> f64 {
+    /// In J.
+    pub fn twice_kinetic_energy(&self) -> f64 {
         self.masses
             .iter()
             .enumerate()

@@ -2,7 +2,7 @@
 
 use super::centroids;
 use super::cloth::Cloth;
-use super::stepping::Physics;
+use super::physics::Physics;
 use super::tracker::{Sighting, Tracker};
 use crate::capture::{Prediction, Take};
 use crate::error::Result;

@@ -273,7 +273,7 @@ impl Tracker {
             physics.particles.position.add(0, node, *by);
             physics.particles.velocity.add(0, node, by * (of_speed / interval.max(1e-2)) as f32);
         }
-        physics.pull(None, 1);
+        physics.note_strains();
         cloth.read_vertices();
         self.steering.iter_mut().for_each(|steering| steering.earlier = Some(cloth.clone()));
         Ok(error)

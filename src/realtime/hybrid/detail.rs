@@ -4,7 +4,7 @@ use super::features::{FEATURES, Features, ROWS};
 use super::network::{Network, WIDEST};
 use super::{Corrector, Networks};
 use crate::geometry::Point;
-use crate::realtime::stepping::Physics;
+use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View};
 use crate::realtime::wide::Wide;
 use crate::scene::{Grid, Spec};

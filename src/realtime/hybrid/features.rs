@@ -2,9 +2,9 @@
 //! load on the cloth. So they do not depend on where the cloth is, how it is turned, or its scale.
 
 use crate::material::{WARP, WEFT};
-use crate::realtime::lattice::Lattice;
+use crate::realtime::elements::{Lattice, SEGMENT_ROWS};
 use crate::realtime::particles::WIND;
-use crate::realtime::stepping::Physics;
+use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View, unrolled};
 use crate::realtime::wide::{Triple, Wide};
 use crate::scene::Grid;
@@ -211,7 +211,7 @@ struct Neighbourhood<'a> {
     velocity: View<'a, 3>,
     normal: View<'a, 3>,
     traits: View<'a, 9>,
-    segments: View<'a, 12>,
+    segments: View<'a, SEGMENT_ROWS>,
     layout: View<'a, LAYOUT>,
     next: [usize; 2],
     inverse_lengths: [f32; 2],

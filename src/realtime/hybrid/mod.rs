@@ -15,7 +15,8 @@ pub(crate) use features::FEATURES;
 pub(crate) use range::Range;
 pub(crate) use steering::{CELL_INPUTS, CELL_OUTPUTS};
 
-use super::stepping::Physics;
+use super::elements::Elements;
+use super::physics::Physics;
 use super::table::{Cursor, Pass, Table, Vector, View};
 use super::wide::Wide;
 use crate::error::Result;
@@ -107,6 +108,13 @@ impl Corrector {
             shifts: vec![[Vector::zeros(); 2]; nodes],
             steering: Steering::new(spec.grid()),
             networks,
+        }
+    }
+
+    /// Makes room in the physics for the verdicts, so that no frame has to. It comes before [`Self::correct`].
+    pub fn attach(&self, physics: &mut Physics) {
+        if let (Elements::Lattice(lattice), None) = (&mut physics.elements, &self.objection) {
+            lattice.allow_wrinkles();
         }
     }
 

@@ -5,11 +5,11 @@ use super::TICK;
 use super::features::{CONTACT, Features, GATE, GRIP, LAYOUT, ROWS, Scales};
 use super::network::{Network, WIDEST};
 use crate::material::{WARP, WEFT};
+use crate::realtime::elements::{Elements, LAW, Law};
 use crate::realtime::particles::{EXPOSURE, INVERSE_MASS, WIND};
-use crate::realtime::stepping::{Network as Constraints, Physics};
+use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, View, unrolled};
 use crate::realtime::wide::{Triple, Wide};
-use crate::realtime::wrinkles::{LAW, Law};
 use crate::scene::Grid;
 use pulp::Simd;
 
@@ -36,7 +36,7 @@ impl Steering {
 
     /// Sets the cells' laws and the nodes' further accelerations, as far as `blend` says.
     pub fn steer(&mut self, network: &Network, features: &Features, blend: f32, physics: &mut Physics) {
-        let Physics { network: Constraints::Lattice(lattice), particles, fabric, air, correction, .. } = physics else {
+        let Physics { elements: Elements::Lattice(lattice), particles, fabric, air, correction, .. } = physics else {
             return;
         };
         let (scales, stretch) = (features.scales, (fabric.stretch[WARP] * fabric.stretch[WEFT]).sqrt());

@@ -1,32 +1,23 @@
-//! The constraints of a grid: the yarn model's bundles. Each pass writes only its own node's
+//! The elements of a grid: the yarn model's bundles. Each pass writes only its own node's
 //! column and reads its neighbours', so all accesses are whole vectors and threads need no locks.
 
-use super::budget::{Fabric, Lag, Rates, ShearLaw, yielding};
-use super::particles::Particles;
-use super::table::{Cursor, Pass, Table, View, unrolled};
-use super::wide::{Triple, Wide};
+use super::rows::{
+    CELL, CORNER_ROWS, COSINE, CURVATURE, ELASTIC, INVERSE_LENGTH, JOINT, LAG, LEVER, SEGMENT_ROWS, SHAPE_ROWS, STRESS,
+    TENSION, WIDTH,
+};
 use super::wrinkles::{Strains, TENSIONS, Wrinkles};
 use crate::material::{WARP, WEFT};
+use crate::realtime::budget::Rates;
+use crate::realtime::damping::{Lag, damp_in_pass};
+use crate::realtime::fabric::{Fabric, ShearLaw, yielding};
+use crate::realtime::particles::Particles;
+use crate::realtime::table::{Cursor, Pass, Table, View, unrolled};
+use crate::realtime::wide::{Triple, Wide};
 use crate::scene::Grid;
 use pulp::Simd;
 
-/// Rows of [`Lattice::shape`], each for the warp and then the weft: 1 over the rest length of the
-/// segment that starts at a node, or 0 if there is none; the width that it stands for; and that
-/// width if the yarn has a joint at the node. Then 1 where a cell starts.
-const INVERSE_LENGTH: usize = 0;
-const WIDTH: usize = 2;
-const JOINT: usize = 4;
-const CELL: usize = 6;
-
-/// Rows of [`Lattice::segments`], after the two unit tangents.
-pub(super) const ELASTIC: usize = 6;
-const TENSION: usize = 8;
-const LEVER: usize = 10;
-/// Rows of [`Lattice::corners`], after the two joints' moments.
-const CURVATURE: usize = 6;
-pub(super) const COSINE: usize = 8;
-const STRESS: usize = 12;
-const LAG: usize = 16;
+/// A shortened segment turns at most this much more easily than at rest. A crushed one would outrun the step.
+const MOST_LEVERAGE: f32 = 1.1;
 
 /// What a step of the present length carries.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,18 +32,18 @@ pub(crate) struct Lattice {
     pub grid: Grid,
     /// The rest length (m) of a warp's segment and of a weft's.
     pub lengths: [f64; 2],
-    shape: Table<7>,
-    pub segments: Table<12>,
-    corners: Table<18>,
+    shape: Table<SHAPE_ROWS>,
+    pub segments: Table<SEGMENT_ROWS>,
+    corners: Table<CORNER_ROWS>,
     /// Only the hybrid solver has them.
     wrinkles: Option<Wrinkles>,
     /// The energy's gradient in each segment's vector.
-    pulls: Table<6>,
+    gradients: Table<6>,
     stiffness: Stiffness,
 }
 
 /// The width (m) of cloth that a yarn through `place` stands for.
-pub(super) fn width(grid: Grid, pitch: [f64; 2], [row, column]: [usize; 2], way: usize) -> f64 {
+pub(crate) fn width(grid: Grid, pitch: [f64; 2], [row, column]: [usize; 2], way: usize) -> f64 {
     let (yarn, yarns) = if way == WARP { (column, grid.columns) } else { (row, grid.rows) };
     pitch[way] * if yarn == 0 || yarn == yarns - 1 { 0.5 } else { 1.0 }
 }
@@ -72,8 +63,9 @@ impl Lattice {
             }
             shape.set(CELL, node, f32::from(grid.beside(place, [1, 1]).is_some()));
         }
-        let (segments, corners, pulls) = (Table::new(nodes, reach), Table::new(nodes, reach), Table::new(nodes, reach));
-        Self { grid, lengths, shape, segments, corners, wrinkles: None, pulls, stiffness: Stiffness::default() }
+        let (segments, corners, gradients) =
+            (Table::new(nodes, reach), Table::new(nodes, reach), Table::new(nodes, reach));
+        Self { grid, lengths, shape, segments, corners, wrinkles: None, gradients, stiffness: Stiffness::default() }
     }
 
     pub fn rates(&self, fabric: &Fabric) -> Rates {
@@ -129,50 +121,52 @@ impl Lattice {
         Some((self.wrinkles.as_mut()?, strains))
     }
 
-    /// Makes room for them, so that no frame has to.
+    /// Makes room for wrinkles, so that no frame has to.
     pub fn allow_wrinkles(&mut self) {
         self.wrinkles.get_or_insert_with(|| Wrinkles::new(self.grid.nodes(), 2 * self.grid.columns));
     }
 
-    /// See [`Wrinkles::adopt`].
+    /// See [`Wrinkles::adopt`]. [`Self::allow_wrinkles`] has to come first.
     pub fn adopt_laws<const K: usize>(&mut self, wanted: &Table<K>) {
-        self.allow_wrinkles();
-        self.wrinkles().into_iter().for_each(|(wrinkles, strains)| wrinkles.adopt(wanted, strains));
+        let (wrinkles, strains) = self.wrinkles().expect("the corrector is attached before it steers");
+        wrinkles.adopt(wanted, strains);
     }
 
     /// Sets the particles' forces. `damping` weighs the change of the membrane's strains since the last
-    /// call. With `bending`, that pushes for so many steps, and the normals are set too.
-    pub fn pull(&mut self, particles: &mut Particles, damping: f32, bending: Option<(usize, Lag)>) {
+    /// call. With `bending`, that acts for so many steps, and the normals are set too.
+    pub fn find_forces(&mut self, particles: &mut Particles, damping: f32, bending: Option<(usize, Lag)>) {
         self.measure(particles, Some(damping));
         let (nodes, next, mut stiffness) = (self.grid.nodes(), [self.grid.columns, 1], self.stiffness);
         if let Some((steps, _)) = bending {
             self.find_normals(particles);
             stiffness.bend = stiffness.bend.map(|bend| bend * steps as f32);
         }
-        let (segments, normal, shape, lag) =
-            (self.segments.view(), particles.normal.view(), self.shape.view(), bending.map(|(_, lag)| lag));
+        let (segments, normal, shape) = (self.segments.view(), particles.normal.view(), self.shape.view());
+        let lag = bending.map(|(_, lag)| lag);
         self.corners.fill(nodes, &Corners { segments, normal, shape, next, stiffness, damping, lag });
-        self.wrinkles().into_iter().for_each(|(wrinkles, strains)| wrinkles.find(strains));
+        if let Some((wrinkles, strains)) = self.wrinkles() {
+            wrinkles.find(strains);
+        }
         let (segments, corners) = (self.segments.view(), self.corners.view());
         let wrinkles = self.wrinkles.as_ref().map(|wrinkles| wrinkles.changes.view());
-        self.pulls.fill(nodes, &Pulls { segments, corners, wrinkles, next, bends: bending.is_some() });
-        particles.force.fill(nodes, &Forces { pulls: self.pulls.view(), next });
+        self.gradients.fill(nodes, &Gradients { segments, corners, wrinkles, next, bends: bending.is_some() });
+        particles.force.fill(nodes, &Forces { gradients: self.gradients.view(), next });
     }
 }
 
 #[derive(Clone, Copy)]
 struct Segments<'a> {
     position: View<'a, 3>,
-    shape: View<'a, 7>,
+    shape: View<'a, SHAPE_ROWS>,
     /// From a node to the next along the warp, and along the weft.
     next: [usize; 2],
     stiffness: Stiffness,
     damping: Option<f32>,
 }
 
-impl Pass<12> for Segments<'_> {
+impl Pass<SEGMENT_ROWS> for Segments<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 12>) {
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, SEGMENT_ROWS>) {
         let (simd, here) = (out.simd, self.position.triple(out.simd, 0, at));
         unrolled!(for way in [0, 1] {
             let inverse_length = self.shape.wide(simd, INVERSE_LENGTH + way, at);
@@ -186,15 +180,14 @@ impl Pass<12> for Segments<'_> {
             };
             out.set_triple(3 * way, tangent * inverse);
             out.set(TENSION + way, damped * self.shape.wide(simd, WIDTH + way, at) * self.stiffness.stretch[way]);
-            // A crushed segment would turn faster than the step allows.
-            out.set(LEVER + way, inverse.at_most(1.1) * inverse_length);
+            out.set(LEVER + way, inverse.at_most(MOST_LEVERAGE) * inverse_length);
         });
     }
 }
 
 #[derive(Clone, Copy)]
 struct Normals<'a> {
-    segments: View<'a, 12>,
+    segments: View<'a, SEGMENT_ROWS>,
     next: [usize; 2],
 }
 
@@ -210,9 +203,9 @@ impl Pass<3> for Normals<'_> {
 
 #[derive(Clone, Copy)]
 struct Corners<'a> {
-    segments: View<'a, 12>,
+    segments: View<'a, SEGMENT_ROWS>,
     normal: View<'a, 3>,
-    shape: View<'a, 7>,
+    shape: View<'a, SHAPE_ROWS>,
     next: [usize; 2],
     stiffness: Stiffness,
     damping: f32,
@@ -220,9 +213,9 @@ struct Corners<'a> {
     lag: Option<Lag>,
 }
 
-impl Pass<18> for Corners<'_> {
+impl Pass<CORNER_ROWS> for Corners<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 18>) {
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, CORNER_ROWS>) {
         let (simd, segments) = (out.simd, self.segments);
         if let Some(lag) = self.lag {
             let normal = self.normal.triple(simd, 0, at);
@@ -230,7 +223,8 @@ impl Pass<18> for Corners<'_> {
                 let before = segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
                 let turn = segments.triple(simd, 3 * way, at) - before;
                 // Only the part along the normal is damped, since a rigid turn changes the rest.
-                let damped = lag.of(out.change(CURVATURE + way, turn.dot(normal)), LAG + way, out);
+                let change = out.change(CURVATURE + way, turn.dot(normal));
+                let damped = damp_in_pass(lag.in_lanes(simd), change, LAG + way, out);
                 let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
                 let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
                 out.set_triple(3 * way, (turn * (arc_over_chord * stiffness)).plus(normal, damped * stiffness));
@@ -248,15 +242,15 @@ impl Pass<18> for Corners<'_> {
 }
 
 #[derive(Clone, Copy)]
-struct Pulls<'a> {
-    segments: View<'a, 12>,
-    corners: View<'a, 18>,
+struct Gradients<'a> {
+    segments: View<'a, SEGMENT_ROWS>,
+    corners: View<'a, CORNER_ROWS>,
     wrinkles: Option<View<'a, 9>>,
     next: [usize; 2],
     bends: bool,
 }
 
-impl Pass<6> for Pulls<'_> {
+impl Pass<6> for Gradients<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 6>) {
         let (simd, Self { segments, corners, wrinkles, next, bends }) = (out.simd, self);
@@ -291,15 +285,15 @@ impl Pass<6> for Pulls<'_> {
 
 #[derive(Clone, Copy)]
 struct Forces<'a> {
-    pulls: View<'a, 6>,
+    gradients: View<'a, 6>,
     next: [usize; 2],
 }
 
 impl Pass<3> for Forces<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 3>) {
-        let (simd, pulls) = (out.simd, self.pulls);
-        let warp = pulls.triple(simd, 0, at) - pulls.triple(simd, 0, at.wrapping_sub(self.next[WARP]));
-        out.set_triple(0, warp + (pulls.triple(simd, 3, at) - pulls.triple(simd, 3, at.wrapping_sub(1))));
+        let (simd, gradients) = (out.simd, self.gradients);
+        let warp = gradients.triple(simd, 0, at) - gradients.triple(simd, 0, at.wrapping_sub(self.next[WARP]));
+        out.set_triple(0, warp + (gradients.triple(simd, 3, at) - gradients.triple(simd, 3, at.wrapping_sub(1))));
     }
 }

@@ -5,10 +5,10 @@
 //! spread × |shear|`, for the warp and for the weft. That energy is convex and nowhere stiffer than the
 //! material's, so the step stays stable whatever the [`Law`].
 
-use super::budget::ShearLaw;
-use super::lattice::{COSINE, ELASTIC};
-use super::table::{Cursor, Pass, Table, View, unrolled};
-use super::wide::{Triple, Wide};
+use super::rows::{CORNER_ROWS, COSINE, ELASTIC, SEGMENT_ROWS};
+use crate::realtime::fabric::ShearLaw;
+use crate::realtime::table::{Cursor, Pass, Table, View, unrolled};
+use crate::realtime::wide::{Triple, Wide};
 use pulp::Simd;
 
 /// Rows of [`Wrinkles::laws`].
@@ -17,7 +17,7 @@ const BUCKLING: usize = 1;
 const SPREAD: usize = 3;
 const KEPT: usize = 5;
 const CELL: usize = 8;
-pub(super) const LAW: usize = 9;
+pub(crate) const LAW: usize = 9;
 /// Rows of [`Wrinkles::changes`], after those of the four corners' stresses: the tensions of the left
 /// and the right warp, and of the upper and the lower weft. Then the cell's energy (J), on request.
 pub(super) const TENSIONS: usize = 4;
@@ -25,7 +25,7 @@ const ENERGY: usize = 8;
 
 /// That of a cell. Pairs are `[warp, weft]`.
 #[derive(Clone, Copy)]
-pub(super) struct Law<S: Simd> {
+pub(crate) struct Law<S: Simd> {
     /// The share of the cloth that can wrinkle.
     pub relaxed: Wide<S>,
     /// The compressive strain at which it does.
@@ -73,7 +73,8 @@ impl Wrinkles {
     /// did so in time with a swing would drive it. So a cell gets back no more than softening took from it.
     pub fn adopt<const K: usize>(&mut self, wanted: &Table<K>, strains: Strains<'_>) {
         let Self { laws, has_laws, changes, accounts } = self;
-        if !std::mem::replace(has_laws, true) {
+        if !*has_laws {
+            *has_laws = true;
             (0..strains.nodes).for_each(|node| (0..LAW).for_each(|row| laws.set(row, node, wanted.get(row, node))));
         }
         let weigh = |laws: View<'_, LAW>, changes: &mut Table<9>| {
@@ -104,8 +105,8 @@ impl Wrinkles {
 /// The lattice, with its strains up to date.
 #[derive(Clone, Copy)]
 pub(super) struct Strains<'a> {
-    pub segments: View<'a, 12>,
-    pub corners: View<'a, 18>,
+    pub segments: View<'a, SEGMENT_ROWS>,
+    pub corners: View<'a, CORNER_ROWS>,
     pub nodes: usize,
     pub columns: usize,
     /// Of a warp's segment and a weft's (m).
@@ -127,16 +128,19 @@ impl Pass<9> for Changes<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 9>) {
-        let (simd, laws, Strains { segments, corners, columns, lengths, stretch, shear, .. }) =
-            (out.simd, self.laws, self.strains);
-        let (zero, relaxed, is_cell) =
-            (Wide::splat(simd, 0.0), laws.wide(simd, RELAXED, at), laws.wide(simd, CELL, at));
-        let ([kept_stretch, kept_shear, kept_twist], [mut buckling, mut spread, mut pulled]) =
-            (laws.triple(simd, KEPT, at).0, [[zero; 2]; 3]);
-        let ([mut strains, mut cosines, mut stresses, mut tensions], mut mean) = ([[zero; 4]; 4], zero);
-        let (looseness, mut twice_energy) = (kept_shear / kept_stretch.at_least(1e-6) * shear.at_rest(), zero);
+        let (simd, laws) = (out.simd, self.laws);
+        let Strains { segments, corners, columns, lengths, stretch, shear, .. } = self.strains;
+        let zero = Wide::splat(simd, 0.0);
+        let relaxed = laws.wide(simd, RELAXED, at);
+        let is_cell = laws.wide(simd, CELL, at);
+        let Triple([kept_stretch, kept_shear, kept_twist]) = laws.triple(simd, KEPT, at);
+        let looseness = kept_shear / kept_stretch.at_least(1e-6) * shear.at_rest;
+        let [mut buckling, mut spread, mut pulled] = [[zero; 2]; 3];
+        let [mut strains, mut cosines, mut stresses, mut tensions] = [[zero; 4]; 4];
+        let [mut mean, mut twice_energy] = [zero; 2];
         unrolled!(for way in [0, 1] {
-            (buckling[way], spread[way]) = (laws.wide(simd, BUCKLING + way, at), laws.wide(simd, SPREAD + way, at));
+            buckling[way] = laws.wide(simd, BUCKLING + way, at);
+            spread[way] = laws.wide(simd, SPREAD + way, at);
             pulled[way] = spread[way] * looseness * (stretch[way] * lengths[way]).max(1e-30).recip();
             strains[2 * way] = segments.wide(simd, ELASTIC + way, at);
             strains[2 * way + 1] = segments.wide(simd, ELASTIC + way, at + [1, columns][way]);
@@ -149,12 +153,11 @@ impl Pass<9> for Changes<'_> {
         });
         let mut mean_stress = zero;
         unrolled!(for corner in [0, 1, 2, 3] {
-            let (sides, cosine) = ([corner / 2, 2 + corner % 2], mean.plus(cosines[corner] - mean, kept_twist));
-            let (size, warp, weft) = (
-                cosine.abs(),
-                (strains[sides[0]] + buckling[0]) * spread[0],
-                (strains[sides[1]] + buckling[1]) * spread[1],
-            );
+            let sides = [corner / 2, 2 + corner % 2];
+            let cosine = mean.plus(cosines[corner] - mean, kept_twist);
+            let size = cosine.abs();
+            let warp = (strains[sides[0]] + buckling[0]) * spread[0];
+            let weft = (strains[sides[1]] + buckling[1]) * spread[1];
             // Of the ways to wrinkle (not at all, one yarn or both), the one that leaves the least shear.
             let carried = size
                 .min((size + warp) * yields[0])

@@ -1,13 +1,15 @@
-//! The constraints of a garment: the sheet model's triangles. A fold is measured by the sum of two
+//! The elements of a garment: the sheet model's triangles. A fold is measured by the sum of two
 //! vectors that point away from its hinge, which is linear in the nodes and needs no angle.
 
-use super::budget::{Fabric, LEAST_DAMPING, Rates, ShearLaw, yielding};
-use super::particles::Particles;
-use super::table::{Cursor, Pass, Table, Vector, View, unrolled};
-use super::wide::{BLOCK, Triple, Wide};
 use crate::geometry::{Beyond, Facet, Panel, Point};
 use crate::numbers::quantile;
 use crate::physics::hinge;
+use crate::realtime::budget::Rates;
+use crate::realtime::damping::{LEAST_DAMPING, Lag, damp_in_pass};
+use crate::realtime::fabric::{Fabric, ShearLaw, yielding};
+use crate::realtime::particles::Particles;
+use crate::realtime::table::{Cursor, Pass, Table, Vector, View, unrolled};
+use crate::realtime::wide::{BLOCK, Triple, Wide};
 use pulp::Simd;
 
 /// Rows of [`Facets::shape`]: the slopes of warp and weft; each curvature's weights on the five
@@ -18,6 +20,10 @@ const HELD: usize = 28;
 /// Rows of [`Facets::state`], after three strains and three curvatures: the forces on six nodes, and the curvatures' lags.
 const FORCES: usize = 6;
 const LAG: usize = 24;
+/// Rows of [`Facets::shares`], after the area (m²) times the shares of the membrane and of bending, and the
+/// membrane's damping: bending's [`Lag`].
+const LAG_WEIGHT: usize = 3;
+const LAG_KEPT: usize = 4;
 /// What is smaller in a triangle's shape is rounding. Its products would be denormal numbers, which are very slow.
 const NOTHING: f64 = 1e-7;
 /// The step suits this share of the triangles. Slivers among the rest become softer.
@@ -26,7 +32,7 @@ const SUITED: f64 = 0.9;
 const COST: usize = 15;
 
 #[derive(Clone, Debug)]
-pub(super) struct Facets {
+pub(crate) struct Facets {
     facets: Vec<Facet>,
     /// Padded to whole blocks.
     stencils: Vec<[u32; 6]>,
@@ -34,9 +40,7 @@ pub(super) struct Facets {
     has_clamps: bool,
     rates: Vec<Rates>,
     usual_rates: Rates,
-    /// Area times the shares of the membrane and of bending; the membrane's damping; and bending's lag.
     shares: Table<5>,
-    has_lags: bool,
     /// The damping and the step (s) that the shares are for.
     prepared: [f64; 2],
     state: Table<27>,
@@ -147,7 +151,6 @@ impl Facets {
                 .any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_))),
             usual_rates: Rates { membrane: usual(|rates| rates.membrane), bending: usual(|rates| rates.bending) },
             shares: Table::new(count, 0),
-            has_lags: false,
             prepared: [0.0; 2],
             state,
             sources: sources.concat(),
@@ -172,10 +175,10 @@ impl Facets {
     }
 
     pub fn prepare(&mut self, fabric: &Fabric, step: f64) {
-        if std::mem::replace(&mut self.prepared, [fabric.damping, step]) == [fabric.damping, step] {
+        if self.prepared == [fabric.damping, step] {
             return;
         }
-        self.has_lags = fabric.damping > LEAST_DAMPING * step;
+        self.prepared = [fabric.damping, step];
         for (index, (facet, rates)) in self.facets.iter().zip(&self.rates).enumerate() {
             let shares = rates.shares(fabric.damping, step);
             let stiffnesses = [shares.membrane, shares.bending].map(|share| (facet.area * share) as f32);
@@ -187,24 +190,23 @@ impl Facets {
         }
     }
 
-    /// Sets the particles' forces. `damping` is 1, or 0 if the last call's strains are not to be compared.
-    pub fn pull(&mut self, particles: &mut Particles, damping: f32) {
+    /// Sets the particles' forces. Unless `is_damped`, the last call's strains are not compared with the present ones.
+    pub fn find_forces(&mut self, particles: &mut Particles, is_damped: bool) {
         self.packed.iter_mut().enumerate().for_each(|(node, at)| *at = particles.position.vector(0, node));
-        let Self { stencils, shape, has_clamps, shares, packed, stretch, bend, shear, .. } = self;
-        let laws = (*stretch, *bend, *shear);
-        self.state.fill(
-            self.facets.len(),
-            &Triangles {
-                stencils,
-                shape: shape.view(),
-                has_clamps: *has_clamps,
-                has_lags: self.has_lags,
-                shares: shares.view(),
-                packed,
-                laws,
-                damping,
-            },
-        );
+        let [damping, step] = self.prepared;
+        let triangles = Triangles {
+            stencils: &self.stencils,
+            shape: self.shape.view(),
+            has_clamps: self.has_clamps,
+            has_lags: damping > LEAST_DAMPING * step,
+            shares: self.shares.view(),
+            packed: &self.packed,
+            stretch: self.stretch,
+            bend: self.bend,
+            shear: self.shear,
+            damping: f32::from(is_damped),
+        };
+        self.state.fill(self.facets.len(), &triangles);
         let axes = [0, 1, 2].map(|axis| self.state.rows_from(FORCES + axis));
         particles.force.fill(particles.nodes, &Sums { axes, starts: &self.starts, sources: &self.sources });
     }
@@ -228,8 +230,21 @@ struct Triangles<'a> {
     has_lags: bool,
     shares: View<'a, 5>,
     packed: &'a [Vector],
-    laws: ([f32; 2], [f32; 3], ShearLaw),
+    stretch: [f32; 2],
+    bend: [f32; 3],
+    shear: ShearLaw,
+    /// 1, or 0 for no damping.
     damping: f32,
+}
+
+impl Triangles<'_> {
+    #[inline(always)]
+    fn lag<S: Simd>(&self, simd: S, at: usize) -> Option<Lag<Wide<S>>> {
+        if !self.has_lags {
+            return None;
+        }
+        Some(Lag { weight: self.shares.wide(simd, LAG_WEIGHT, at), kept: self.shares.wide(simd, LAG_KEPT, at) })
+    }
 }
 
 impl Pass<27> for Triangles<'_> {
@@ -237,7 +252,8 @@ impl Pass<27> for Triangles<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 27>) {
-        let (simd, shape, (stretch, bend, shear)) = (out.simd, self.shape, self.laws);
+        let simd = out.simd;
+        let Self { shape, stretch, bend, shear, .. } = *self;
         let (zero, mut rows) = (Triple::splat(simd, [0.0; 3]), [[[0.0; BLOCK]; 3]; 5]);
         gather_edges(&self.stencils[at..at + S::F32_LANES], self.packed, &mut rows);
         let mut edges = [zero; 5];
@@ -246,8 +262,9 @@ impl Pass<27> for Triangles<'_> {
         });
         let Triple([membrane, bending, damping]) = self.shares.triple(simd, 0, at);
 
-        let (damping, mut tangents, mut units, mut lengths) =
-            (damping * self.damping, [zero; 2], [zero; 2], [membrane; 2]);
+        let damping = damping * self.damping;
+        let [mut tangents, mut units] = [[zero; 2]; 2];
+        let mut lengths = [Wide::splat(simd, 0.0); 2];
         unrolled!(for way in [0, 1] {
             tangents[way] = edges[0] * shape.wide(simd, 2 * way, at) + edges[1] * shape.wide(simd, 2 * way + 1, at);
             lengths[way] = tangents[way].norm();
@@ -266,12 +283,7 @@ impl Pass<27> for Triangles<'_> {
             });
             curvature = curvature - (tangents[0] * rest[0]).plus(tangents[1], rest[1]).plus(normal, rest[2]);
             let change = out.change(3 + part, curvature.dot(unit_normal)) * self.damping;
-            let mut damped = change * LEAST_DAMPING as f32;
-            if self.has_lags {
-                let distance = change.plus(out.get(LAG + part), self.shares.wide(simd, 4, at));
-                out.set(LAG + part, distance);
-                damped = damped.plus(distance, self.shares.wide(simd, 3, at));
-            }
+            let damped = damp_in_pass(self.lag(simd, at), change, LAG + part, out);
             let moment = curvature.plus(unit_normal, damped) * (bending * bend[part]);
             unrolled!(for edge in [0, 1, 2, 3, 4] {
                 in_edges[edge] = in_edges[edge].plus(moment, shape.wide(simd, WEIGHTS + 5 * part + edge, at));

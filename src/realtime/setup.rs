@@ -1,0 +1,113 @@
+//! The physics of a scene: at its start, and when the scene changes under a running cloth.
+
+use super::contact::Contacts;
+use super::elements::{Clamp, Elements, Facets, Lattice, Springs, width};
+use super::fabric::Fabric;
+use super::movers::Movers;
+use super::particles::Particles;
+use super::physics::Physics;
+use super::table::Table;
+use crate::capture::Take;
+use crate::error::Result;
+use crate::geometry::Point;
+use crate::material::{WARP, WEFT};
+use crate::scene::{Scene, Solver, Start};
+use crate::solver::{Drive, Placement, check_start};
+
+impl Physics {
+    /// The flat cloth, or the one that a take opens with.
+    pub fn new(scene: &Scene, take: Option<&Take>) -> Result<Self> {
+        let placement = take.map_or_else(|| Placement::of(&scene.spec), |take| take.placement.clone());
+        check_start(scene, &placement.points(&scene.spec))?;
+        let mut physics = Self::placed(scene, take, &placement)?;
+        if take.map_or(scene.spec.cloth.start == Some(Start::Settled), |take| take.settles) {
+            physics.settle()?;
+        }
+        Ok(physics)
+    }
+
+    fn placed(scene: &Scene, take: Option<&Take>, placement: &Placement) -> Result<Self> {
+        let spec = &scene.spec;
+        if let Some(index) = spec.obstacle.iter().position(|obstacle| obstacle.mass.is_some()) {
+            return Err(scene.blame(
+                &format!("obstacle[{index}].mass"),
+                "only `yarn` and `sheet` move free obstacles; give it a path",
+            ));
+        }
+        if scene.device.0.is_some() {
+            return Err(scene.blame("solver", "does not run on a GPU; use the CPU for this scene"));
+        }
+        let (grid, yarns, points) = (spec.grid(), spec.material.yarns(), placement.points(spec));
+        let (fabric, pitch) = (Fabric::new(&yarns, spec.material.damping), spec.pitch(&yarns));
+        let (elements, areas, clamps) = if spec.cloth.mesh.is_some() {
+            let panel = spec.panel(&placement.pose);
+            (Elements::Facets(Box::new(Facets::new(&panel, &fabric))), panel.node_areas(), Vec::new())
+        } else {
+            let areas =
+                grid.places().map(|place| width(grid, pitch, place, WARP) * width(grid, pitch, place, WEFT)).collect();
+            let elements = match spec.solver() {
+                Solver::Springs | Solver::Centroids => {
+                    Elements::Springs(Lattice::new(grid, pitch), Springs::new(spec, &fabric))
+                }
+                _ => Elements::Lattice(Lattice::new(grid, pitch)),
+            };
+            (elements, areas, Clamp::all(spec, &placement.pose, &fabric))
+        };
+        let mut particles =
+            Particles::new(&points, areas, if spec.cloth.mesh.is_some() { 0 } else { grid.columns + 1 });
+        particles.masses = particles.areas.iter().map(|area| area * fabric.weight).collect();
+        placement.masses.iter().for_each(|&(node, mass)| particles.masses[node] += mass);
+        let velocity = Point::from(spec.cloth.velocity.unwrap_or_default()).cast();
+        (0..particles.nodes).for_each(|node| particles.velocity.set_vector(0, node, velocity));
+        let (start, frame) = take.map_or((0.0, spec.time.frame.unwrap_or(1.0 / 60.0)), |take| (take.start, take.frame));
+        let mut physics = Self {
+            contacts: spec.has_contact().then(|| Contacts::new(spec, &points)),
+            movers: Movers::new(spec, &points),
+            air: spec.air.clone(),
+            gravity: spec.gravity.into(),
+            drive: take.map_or_else(|| Drive::of(spec), |take| take.drive.clone()),
+            delay: spec.recording.delay,
+            time: start,
+            fixed_step: spec.time.substeps.map(|substeps| frame / substeps as f64),
+            last_step: 0.0,
+            steps: 0,
+            correction: Table::new(particles.nodes, 0),
+            particles,
+            elements,
+            clamps,
+            fabric,
+            start,
+        };
+        physics.find_free_nodes();
+        physics.note_strains();
+        Ok(physics)
+    }
+
+    /// The physics of another scene with the same nodes, going on from this state.
+    pub fn changed(&self, scene: &Scene) -> Result<Self> {
+        let nodes = self.particles.nodes;
+        if scene.spec.grid().nodes() != nodes {
+            return Err(
+                scene.blame("cloth", format!("must keep its {nodes} nodes while it runs; create a new cloth instead"))
+            );
+        }
+        let mut next = Self::placed(scene, None, &Placement::of(&scene.spec))?;
+        (next.time, next.last_step, next.steps) = (self.time, self.last_step, self.steps);
+        next.particles.origin = self.particles.origin;
+        for node in 0..nodes {
+            next.particles.position.set_vector(0, node, self.particles.position.vector(0, node));
+            next.particles.velocity.set_vector(0, node, self.particles.velocity.vector(0, node));
+        }
+        next.movers.resume(&self.movers, &next.particles, &next.drive, [self.start, self.time], next.delay);
+        next.movers.land(&mut next.particles);
+        next.note_strains();
+        Ok(next)
+    }
+
+    /// Takes the air and the material's stiffness and damping from `scene`, and keeps all else.
+    pub(super) fn retune(&mut self, scene: &Scene) {
+        let spec = &scene.spec;
+        (self.fabric, self.air) = (Fabric::new(&spec.material.yarns(), spec.material.damping), spec.air.clone());
+        self.find_free_nodes();
+    }
+}
