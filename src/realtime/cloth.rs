@@ -1,13 +1,13 @@
 //! The real-time solver as a game loop uses it.
 
-use super::hybrid::{Corrector, Networks, Subdivision, TICK};
+use super::hybrid::{Corrector, Networks, Subdivision};
 use super::particles::Particles;
 use super::physics::Physics;
 use super::table::Vector;
-use super::timing::LONGEST_ROUND;
+use super::timing::{LONGEST_ROUND, TICK};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::{Scene, Solver};
+use crate::scene::{Grid, Scene, Solver};
 use std::time::Instant;
 
 /// A frame longer than this (s) is a mistake in units.
@@ -39,8 +39,24 @@ pub struct Cloth {
     triangles: Vec<[u32; 3]>,
     fine_vertices: Vec<[f32; 3]>,
     fine_triangles: Vec<[u32; 3]>,
-    /// The seconds that a frame may take, and the step (s) that it would have without that limit.
-    budget: Option<(f64, f64)>,
+    budget: Option<FrameBudget>,
+}
+
+/// A limit on the wall-clock time of a frame.
+#[derive(Clone, Copy, Debug)]
+struct FrameBudget {
+    seconds: f64,
+    /// The step (s) that the cloth would take without it.
+    wanted_step: f64,
+}
+
+impl FrameBudget {
+    /// The step (s) for the next frame, after a frame with this `step` took `elapsed` (s).
+    fn next_step(self, step: f64, elapsed: f64) -> f64 {
+        // It aims a little under the limit, and slowly, so that one late frame does not soften the cloth.
+        let change = (elapsed / (0.9 * self.seconds)).powf(0.3).clamp(0.9, 1.3);
+        (step * change).min(LONGEST_ROUND).max(self.wanted_step)
+    }
 }
 
 fn narrow(triangles: impl IntoIterator<Item = [usize; 3]>) -> Vec<[u32; 3]> {
@@ -75,7 +91,7 @@ impl Cloth {
             .map(|networks| Corrector::new(networks, scene));
         let detailed =
             corrector.as_ref().filter(|corrector| corrector.objection.is_none() && spec.hybrid.detail.unwrap_or(true));
-        let detail = detailed.map(|corrector| Subdivision::new(spec, Some(corrector)));
+        let detail = detailed.map(|corrector| Subdivision::new(spec, corrector.detail()));
         let mut cloth = Self {
             scene: scene.clone(),
             vertices: Vec::new(),
@@ -139,10 +155,8 @@ impl Cloth {
             let start = self.budget.map(|budget| (budget, Instant::now()));
             self.advance(seconds)?;
             self.read_vertices();
-            if let Some(((budget, wanted), start)) = start {
-                // Slowly, so that one late frame does not soften the cloth.
-                let change = (start.elapsed().as_secs_f64() / (0.9 * budget)).powf(0.3).clamp(0.9, 1.3);
-                self.physics.fixed_step = Some((self.physics.step_length() * change).min(LONGEST_ROUND).max(wanted));
+            if let Some((budget, start)) = start {
+                self.physics.fixed_step = Some(budget.next_step(self.step_length(), start.elapsed().as_secs_f64()));
             }
         }
         Ok(())
@@ -154,9 +168,10 @@ impl Cloth {
     /// # Errors
     /// If it is not above 0. Infinity lifts the limit.
     pub fn set_frame_budget(&mut self, seconds: f64) -> Result<()> {
-        let wanted = self.budget.map_or(self.physics.step_length(), |(_, wanted)| wanted);
+        let wanted_step = self.budget.map_or(self.step_length(), |budget| budget.wanted_step);
         let seconds = (seconds > 0.0).then_some(seconds).ok_or_else(|| Error::input("seconds", "must be above 0"))?;
-        (self.physics.fixed_step, self.budget) = (Some(wanted), seconds.is_finite().then_some((seconds, wanted)));
+        self.physics.fixed_step = Some(wanted_step);
+        self.budget = seconds.is_finite().then_some(FrameBudget { seconds, wanted_step });
         Ok(())
     }
 
@@ -174,7 +189,7 @@ impl Cloth {
         }
     }
 
-    pub(crate) fn fine_grid(&self) -> Option<crate::scene::Grid> {
+    pub(crate) fn fine_grid(&self) -> Option<Grid> {
         self.detail.as_ref().map(|detail| detail.fine)
     }
 
@@ -220,7 +235,7 @@ impl Cloth {
     /// # Errors
     /// If the scene has other nodes. The cloth is then left as it was.
     pub fn change(&mut self, scene: &Scene) -> Result<()> {
-        let budget = self.budget.map(|(seconds, _)| seconds);
+        let budget = self.budget.map(|budget| budget.seconds);
         *self = Self::with_physics(scene, self.physics.changed(scene)?)?;
         budget.map_or(Ok(()), |seconds| self.set_frame_budget(seconds))
     }

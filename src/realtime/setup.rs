@@ -92,7 +92,9 @@ impl Physics {
             );
         }
         let mut next = Self::placed(scene, None, &Placement::of(&scene.spec))?;
-        (next.time, next.last_step, next.steps) = (self.time, self.last_step, self.steps);
+        next.time = self.time;
+        next.last_step = self.last_step;
+        next.steps = self.steps;
         next.particles.origin = self.particles.origin;
         for node in 0..nodes {
             next.particles.position.set_vector(0, node, self.particles.position.vector(0, node));

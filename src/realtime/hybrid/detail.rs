@@ -2,7 +2,6 @@
 
 use super::features::{FEATURES, Features, ROWS};
 use super::network::{Network, WIDEST};
-use super::{Corrector, Networks};
 use crate::geometry::Point;
 use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View};
@@ -28,12 +27,12 @@ pub(crate) struct Subdivision {
     cell: f32,
     offsets: Table<DETAIL_OUTPUTS>,
     pub features: Features,
-    networks: Option<Arc<Networks>>,
+    network: Option<Arc<Network>>,
 }
 
 impl Subdivision {
-    /// Without a `corrector` to take the network from, it only interpolates.
-    pub fn new(scene: &Spec, corrector: Option<&Corrector>) -> Self {
+    /// Without a `network` it only interpolates.
+    pub fn new(scene: &Spec, network: Option<Arc<Network>>) -> Self {
         let (coarse, pitch) = (scene.grid(), scene.pitch(&scene.material.yarns()));
         let fine = Grid { columns: FINER * (coarse.columns - 1) + 1, rows: FINER * (coarse.rows - 1) + 1 };
         Self {
@@ -42,7 +41,7 @@ impl Subdivision {
             cell: (pitch[0] * pitch[1]).sqrt() as f32,
             offsets: Table::new(coarse.nodes(), 0),
             features: Features::new(coarse),
-            networks: corrector.map(|corrector| corrector.networks.clone()),
+            network,
         }
     }
 
@@ -72,7 +71,7 @@ impl Subdivision {
     /// The fine nodes, after the network has had its say once more.
     pub fn refine(&mut self, physics: &mut Physics, shifts: &[Vector], mut emit: impl FnMut(Point)) {
         self.features.find(physics);
-        if let Some(network) = self.networks.as_ref().and_then(|networks| networks.detail.as_ref()) {
+        if let Some(network) = &self.network {
             self.offsets.fill(self.coarse.nodes(), &Refine { network, features: self.features.table.view() });
         }
         let (particles, features) = (&physics.particles, &self.features);

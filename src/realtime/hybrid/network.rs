@@ -19,7 +19,7 @@ struct Layer {
 
 /// Linear layers with ReLU between them.
 #[derive(Clone, Debug)]
-pub(super) struct Network(Vec<Layer>);
+pub(crate) struct Network(Vec<Layer>);
 
 impl Network {
     /// The layers `name.0`, `name.1` and on, as candle-nn stores them.

@@ -1,7 +1,6 @@
 //! The part of the network that the physics takes on: for each cell, how it wrinkles and what that
 //! does to its drag. It sees and gives only numbers that no turn, mirror or renumbering changes.
 
-use super::TICK;
 use super::features::{CONTACT, Features, GATE, GRIP, LAYOUT, ROWS, Scales};
 use super::network::{Network, WIDEST};
 use crate::material::{WARP, WEFT};
@@ -9,6 +8,7 @@ use crate::realtime::elements::{Elements, LAW, Law};
 use crate::realtime::particles::{EXPOSURE, INVERSE_MASS, WIND};
 use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, View, unrolled};
+use crate::realtime::timing::TICK;
 use crate::realtime::wide::{Triple, Wide};
 use crate::scene::Grid;
 use pulp::Simd;

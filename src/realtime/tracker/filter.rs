@@ -1,10 +1,12 @@
-//! Keeping a running cloth on what a camera sees: a Kalman filter for the state, and a PID loop for one value.
+//! A Kalman filter that blends sightings into the cloth's positions and velocities.
 
-use super::cloth::Cloth;
-use super::table::Vector;
+use super::pid::Pid;
+use super::sighting::Sighting;
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::{Parameter, Scene};
+use crate::realtime::cloth::Cloth;
+use crate::realtime::table::Vector;
+use crate::scene::Scene;
 use nalgebra::{DMatrix, DVector};
 
 /// Errors at two places go together over this share of the cloth's longer side.
@@ -13,11 +15,6 @@ const CORRELATION: f64 = 0.7;
 const NUGGET: f64 = 0.02;
 /// No node moves by more than this share of the cloth at once, since a long straight move stretches it.
 const LONGEST_MOVE: f64 = 0.03;
-/// The steered value stays within e to the power of this, either way.
-const FURTHEST: f64 = 3.0;
-/// The change of its logarithm by which its effect is measured.
-const PROBE: f64 = 0.2;
-const BLEND: &str = "hybrid.blend";
 
 /// How far a [`Tracker`] trusts a sighting.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,37 +51,6 @@ impl Default for TrackerOptions {
     }
 }
 
-/// Where a marker was seen.
-#[derive(Clone, Copy, Debug)]
-pub struct Sighting {
-    pub(super) nodes: [(usize, f64); 4],
-    pub(super) position: Point,
-}
-
-impl Sighting {
-    /// Of a marker on one of [`Cloth::vertices`], at `position` (m).
-    pub fn of_vertex(vertex: usize, position: [f64; 3]) -> Self {
-        Self { nodes: [1.0, 0.0, 0.0, 0.0].map(|weight| (vertex, weight)), position: position.into() }
-    }
-
-    fn mix(&self, of_node: impl Fn(usize) -> Point) -> Point {
-        self.nodes.iter().map(|&(node, weight)| of_node(node) * weight).sum()
-    }
-}
-
-/// The logarithm of a value over its start, and the loop that moves it.
-#[derive(Clone, Debug)]
-struct Steering {
-    /// `None` for α.
-    parameter: Option<Parameter>,
-    start: f64,
-    output: f64,
-    integral: f64,
-    last_error: f64,
-    /// The cloth after the last sightings, from which it is run again with another value.
-    earlier: Option<Cloth>,
-}
-
 /// Blends sightings of markers into a running [`Cloth`].
 #[derive(Clone, Debug)]
 pub struct Tracker {
@@ -94,74 +60,7 @@ pub struct Tracker {
     /// Of the state's error (m²), and the time that it holds for.
     variance: f64,
     time: Option<f64>,
-    steering: Option<Steering>,
-}
-
-impl Steering {
-    fn new(scene: &Scene, key: &str) -> Result<Self> {
-        let parameter = (key != BLEND)
-            .then(|| scene.value(key).and_then(|_| Ok(scene.parameters(&[key])?.remove(0))))
-            .transpose()?;
-        let start = parameter.as_ref().map_or(scene.spec.hybrid.blend.unwrap_or(1.0), |parameter| parameter.value);
-        let is_elastic = [".stretch", ".bend", ".shear", ".damping"].iter().any(|name| key.contains(name))
-            && scene.spec.cloth.mesh.is_none();
-        let can_change =
-            key.starts_with("air.") || is_elastic || (key == BLEND && scene.spec.solver() == crate::Solver::Hybrid);
-        if !can_change || start == 0.0 {
-            return Err(Error::input(
-                "steers",
-                format!(
-                    "`{key}` cannot be steered; name the air's, a grid's stiffness or damping, or a hybrid's `{BLEND}`, and start it off 0"
-                ),
-            ));
-        }
-        Ok(Self { parameter, start, output: 0.0, integral: 0.0, last_error: 0.0, earlier: None })
-    }
-
-    fn apply(&self, cloth: &mut Cloth, output: f64) -> Result<()> {
-        let value = self.start * output.exp();
-        match &self.parameter {
-            Some(parameter) => {
-                let mut scene = cloth.scene().with_values(std::slice::from_ref(parameter), &[value])?;
-                if !parameter.key.starts_with("air.wind") {
-                    scene.spec.air.wind = cloth.physics.air.wind;
-                }
-                cloth.physics.retune(&scene);
-            }
-            None => cloth.corrector.iter_mut().for_each(|corrector| corrector.blend = value as f32),
-        }
-        Ok(())
-    }
-
-    /// `error` is how far the logarithm seems to be off. The integral rests while the output is at a limit.
-    fn steer(&mut self, error: f64, [proportional, integral, derivative]: [f64; 3]) {
-        let highest = if self.parameter.is_some() { FURTHEST } else { -self.start.ln() };
-        let wanted = proportional * error + integral * (self.integral + error) + derivative * (error - self.last_error);
-        self.output = wanted.clamp(-FURTHEST, highest);
-        if self.output == wanted || (wanted - self.output) * error < 0.0 {
-            self.integral += error;
-        }
-        self.last_error = error;
-    }
-
-    /// How far the logarithm is off, if `share` of each earlier error in speed was removed.
-    fn error(&mut self, cloth: &Cloth, sightings: &[Sighting], share: f64) -> Result<f64> {
-        let Some(mut twin) = self.earlier.take().filter(|earlier| earlier.time() < cloth.time()) else {
-            return Ok(0.0);
-        };
-        self.apply(&mut twin, self.output + PROBE)?;
-        twin.physics.movers.follow(&cloth.physics.movers);
-        twin.advance(cloth.time() - twin.time())?;
-        let (mut along, mut square) = (0.0, 1e-18);
-        for sighting in sightings {
-            let [own, other] = [cloth, &twin].map(|cloth| sighting.mix(|node| cloth.at(node)));
-            let normal = sighting.mix(|node| cloth.physics.particles.normal.vector(0, node).cast());
-            let effect = (other - own).dot(&normal) / PROBE;
-            (along, square) = (along + effect * (sighting.position - own).dot(&normal), square + effect * effect);
-        }
-        // A steady error in acceleration leaves the filter 2 / share times what it makes in one interval.
-        Ok((0.5 * share * along / square).clamp(-0.5, 0.5))
-    }
+    pid: Option<Pid>,
 }
 
 impl Tracker {
@@ -182,15 +81,14 @@ impl Tracker {
         if !options.pid.iter().chain([&options.trigger]).all(|value| (0.0..f64::INFINITY).contains(value)) {
             return Err(Error::input("tracker", "`pid` and `trigger` must be 0 or more"));
         }
-        let (spec, steering) =
-            (&scene.spec, options.steers.as_deref().map(|key| Steering::new(scene, key)).transpose()?);
+        let (spec, pid) = (&scene.spec, options.steers.as_deref().map(|key| Pid::new(scene, key)).transpose()?);
         let rest = spec.rest_points(&spec.pose()).iter().map(|point| point / (CORRELATION * spec.extent())).collect();
-        Ok(Self { options: options.clone(), rest, variance: 0.0, time: None, steering })
+        Ok(Self { options: options.clone(), rest, variance: 0.0, time: None, pid })
     }
 
     /// The steered value, in its key's unit.
     pub fn value(&self) -> Option<f64> {
-        self.steering.as_ref().map(|steering| steering.start * steering.output.exp())
+        self.pid.as_ref().map(Pid::value)
     }
 
     /// Moves the cloth towards the `sightings` of this instant. Only its normal direction is corrected,
@@ -245,26 +143,22 @@ impl Tracker {
             ) * freedom(place)
         };
         let columns: Vec<_> = places.iter().map(|(place, _)| covariances(place)).collect();
-        let (rows, matrix) = (
-            self.rest.iter().map(covariances).collect::<Vec<_>>(),
-            DMatrix::from_columns(&columns) + DMatrix::identity(count, count) * noise,
-        );
+        let rows: Vec<_> = self.rest.iter().map(covariances).collect();
+        let matrix = DMatrix::from_columns(&columns) + DMatrix::identity(count, count) * noise;
         let Some(factor) = matrix.cholesky() else { return Ok(error) };
         let all: f64 = self.rest.iter().map(|place| freedom(place).powi(2)).sum();
         let explained = share * rows.iter().map(|row| row.dot(&factor.solve(row))).sum::<f64>() / all.max(1e-30);
         self.variance *= 1.0 - explained;
         // The share for the speed that goes with this share for the position, after Benedict and Bordner.
         let of_speed = explained / (2.0 - explained);
-        if let Some(steering) = &mut self.steering {
-            let error = steering.error(cloth, sightings, of_speed * explained)?;
-            steering.steer(error, self.options.pid);
-            steering.apply(cloth, steering.output)?;
+        if let Some(pid) = &mut self.pid {
+            pid.update(cloth, sightings, of_speed * explained, self.options.pid)?;
         }
         let (furthest, physics) = (LONGEST_MOVE * cloth.scene().spec.extent(), &mut cloth.physics);
         let weights = factor.solve(&DMatrix::from_fn(count, 3, |seen, axis| share * misses[seen][axis]));
         let along_normal = |(node, row): (usize, &DVector<f64>)| {
-            let (normal, by) =
-                (physics.particles.normal.vector(0, node), Point::from_fn(|axis, _| row.dot(&weights.column(axis))));
+            let normal = physics.particles.normal.vector(0, node);
+            let by = Point::from_fn(|axis, _| row.dot(&weights.column(axis)));
             normal * normal.dot(&by.cap_magnitude(furthest).cast())
         };
         let mut moves: Vec<Vector> = rows.iter().enumerate().map(along_normal).collect();
@@ -275,7 +169,9 @@ impl Tracker {
         }
         physics.note_strains();
         cloth.read_vertices();
-        self.steering.iter_mut().for_each(|steering| steering.earlier = Some(cloth.clone()));
+        if let Some(pid) = &mut self.pid {
+            pid.remember(cloth);
+        }
         Ok(error)
     }
 }

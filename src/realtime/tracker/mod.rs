@@ -1,0 +1,8 @@
+//! Keeping a running cloth on what a camera sees: a Kalman filter for the state, and a PID loop for one value.
+
+mod filter;
+mod pid;
+mod sighting;
+
+pub use filter::{Gain, Tracker, TrackerOptions};
+pub use sighting::Sighting;
