@@ -1,5 +1,5 @@
-//! The scheme of Guo, Wang and Zhang: particles at the centres of the cells, with distance constraints
-//! and Verlet steps, from which the nodes are interpolated.
+//! The scheme of Guo, Wang and Zhang: particles at the centres of the cells, from which the nodes are
+//! interpolated. Its distance constraints are springs here, and its Verlet steps are the real-time solver's.
 
 use crate::error::Result;
 use crate::geometry::Point;

@@ -7,7 +7,8 @@ use super::budget::Rates;
 
 /// A *tick* is the time (s) between two runs of the hybrid solver's networks, whatever the frame rate.
 pub(crate) const TICK: f64 = 1.0 / 60.0;
-/// The longest round (s), and so the longest step. Wind and contact planes are held for this long.
+/// The longest round (s), since wind and contact planes are held throughout one. A large cloth with contact may
+/// take twice this, to save searches.
 pub(super) const LONGEST_ROUND: f64 = 1.0 / 240.0;
 /// Work in a simulated second, in passes over a grid's node, that takes about half of one core.
 const MOST_WORK: f64 = 2.4e8;
