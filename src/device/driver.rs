@@ -1,6 +1,7 @@
 //! A real GPU, through a driver that is loaded at run time.
 
-use super::{Buffer, Gpu, KERNEL, Limits, Shape, nvrtc};
+use super::gpu::{Buffer, Gpu, KERNEL, Limits, Shape};
+use super::nvrtc;
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{CUdevice_attribute, CUfunction_attribute, CUresult};
 use cudarc::driver::{

@@ -1,6 +1,7 @@
 //! A stand-in for a GPU: g++ compiles the kernel's text, and real threads run each block.
 
-use super::{Buffer, Device, Gpu, Limits, Shape};
+use super::gpu::{Buffer, Gpu, Limits, Shape};
+use super::processor::Device;
 use crate::error::{Error, Result};
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -4,7 +4,7 @@
 //! in a triangle or a square. Which part of that holds the minimum is found once, in numbers; the
 //! formula for that part can then be differentiated.
 
-use super::Point;
+use super::point::Point;
 use crate::kernel::{Scalar, Vec3};
 
 /// What four points stand for.

@@ -1,7 +1,7 @@
 //! Triangle meshes.
 
-use super::Point;
 use super::obj::Obj;
+use super::point::Point;
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};

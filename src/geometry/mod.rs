@@ -4,6 +4,7 @@ mod closest;
 mod mesh;
 mod obj;
 mod panel;
+mod point;
 mod surface;
 mod tree;
 
@@ -11,7 +12,6 @@ pub(crate) use closest::{Meeting, Region, pierces};
 pub(crate) use mesh::{Mesh, area_vectors, miswound, sides, triangles_of_sides, weld};
 pub(crate) use obj::{Obj, leading_numbers};
 pub(crate) use panel::{Beyond, Facet, Panel};
+pub(crate) use point::Point;
 pub(crate) use surface::Surface;
 pub(crate) use tree::{Bounds, Fitted, Tree};
-
-pub(crate) type Point = nalgebra::Vector3<f64>;

@@ -1,6 +1,6 @@
 //! Wavefront OBJ files.
 
-use super::Point;
+use super::point::Point;
 use crate::error::{Error, Result};
 
 /// A face's corner. All numbers count from 0.

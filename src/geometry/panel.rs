@@ -1,7 +1,7 @@
 //! A cloth at rest as triangles with a grain: what a continuous sheet's strains are measured against.
 
-use super::Point;
 use super::mesh::triangles_of_sides;
+use super::point::Point;
 use nalgebra::Vector2;
 
 /// What lies on the other side of a triangle's edge.

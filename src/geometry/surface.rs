@@ -1,7 +1,7 @@
 //! A mesh to show.
 
-use super::Point;
 use super::mesh::{area_vectors, weld};
+use super::point::Point;
 use std::io::{self, Write};
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! A hierarchy of boxes whose shape is fixed, and whose bounds follow what moves.
 
-use super::Point;
+use super::point::Point;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug)]

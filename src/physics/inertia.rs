@@ -1,6 +1,6 @@
 //! Mass and weight of a segment through whose ends the yarn may slide. `density` is in kg/m.
 
-use super::Segment;
+use super::segment::Segment;
 use crate::kernel::{Scalar, Vec3};
 
 /// The velocity of the yarn itself at both ends.

@@ -1,6 +1,6 @@
 //! Stretching of a yarn.
 
-use super::Segment;
+use super::segment::Segment;
 use crate::kernel::Scalar;
 
 pub(crate) fn strain<S: Scalar>(segment: &Segment<S>) -> S {
