@@ -1,7 +1,7 @@
 //! A weave from a name, a weaver's draft or a picture.
 
 use super::weave::Weave;
-use super::wif;
+use super::wif::Wif;
 use crate::error::{Error, Result};
 use crate::files::{Bitmap, decode, read_bytes};
 use std::path::Path;
@@ -29,7 +29,7 @@ impl Draft {
         let weave = if Self::is_file(&name, Path::new("")) {
             let bytes = read_bytes(path)?;
             if !bytes.starts_with(b"\x89PNG") {
-                return wif::read(&name, &decode(&bytes));
+                return Self::from_wif(&name, &decode(&bytes));
             }
             let (bitmap, greys) = Bitmap::with_greys(&name, &bytes)?;
             if greys > MOST_GREYS {
@@ -43,6 +43,18 @@ impl Draft {
             Weave::named(&name).map_err(|problem| Error::input("weave", problem))?
         };
         Ok(Self { weave, spacing: None, colours: Default::default(), warnings: Vec::new() })
+    }
+
+    fn from_wif(name: &str, text: &str) -> Result<Self> {
+        let mut wif = Wif::new(name, text)?;
+        let rows = wif.drawdown()?;
+        let (warps, wefts) = (rows[0].len(), rows.len());
+        Ok(Self {
+            weave: Weave::new(rows),
+            spacing: wif.spacing("WARP", warps)?.zip(wif.spacing("WEFT", wefts)?).map(Into::into),
+            colours: [wif.colours("WARP", warps)?, wif.colours("WEFT", wefts)?],
+            warnings: wif.warnings,
+        })
     }
 
     /// Whether `source` stands for a file, and not for a weave's name.

@@ -1,7 +1,5 @@
 //! The Weaving Information File, version 1.1: sections of `key=value`, as in an INI file.
 
-use super::draft::Draft;
-use super::weave::Weave;
 use crate::error::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,15 +16,15 @@ struct Entry<'a> {
 /// Numbers by their number, such as each thread's shafts.
 type Lists = BTreeMap<usize, BTreeSet<usize>>;
 
-struct Wif<'a> {
+pub(super) struct Wif<'a> {
     name: &'a str,
     /// By their names in capitals.
     sections: BTreeMap<String, Vec<Entry<'a>>>,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Wif<'a> {
-    fn new(name: &'a str, text: &'a str) -> Result<Self> {
+    pub fn new(name: &'a str, text: &'a str) -> Result<Self> {
         let (mut sections, mut section) = (BTreeMap::<_, Vec<_>>::new(), "");
         for (text, line) in text.lines().map(|line| line.split(';').next().unwrap_or_default().trim()).zip(1..) {
             let (key, value) = text.split_once('=').unwrap_or((text, ""));
@@ -139,6 +137,31 @@ impl<'a> Wif<'a> {
         Ok(stated.max(used))
     }
 
+    /// For each weft and then each warp, whether the warp is on top. There is at least one of each.
+    pub fn drawdown(&mut self) -> Result<Vec<Vec<bool>>> {
+        let threading = self.lists("THREADING", "Shafts")?;
+        let picks = self.picks()?;
+        let warps = self.threads("WARP", &threading)?;
+        let wefts = self.threads("WEFT", &picks)?;
+        if !(1..=MOST_CROSSINGS).contains(&warps.saturating_mul(wefts)) {
+            return Err(Error::input(
+                self.name,
+                format!(
+                    "[WARP] and [WEFT] have {warps} and {wefts} threads; a draft needs from 1 to 25 million crossings"
+                ),
+            ));
+        }
+        let is_rising = self.flag("WEAVING", "Rising Shed")?.unwrap_or(true);
+        let none = BTreeSet::new();
+        let row = |pick: usize| {
+            let moved = picks.get(&pick).unwrap_or(&none);
+            (1..=warps)
+                .map(|warp| threading.get(&warp).is_some_and(|shafts| !shafts.is_disjoint(moved)) == is_rising)
+                .collect()
+        };
+        Ok((1..=wefts).map(row).collect())
+    }
+
     /// The entry for each thread from a section of its own, or else the one for all.
     fn per_thread(&self, way: &str, section: &str, key: &str, threads: usize) -> Result<Vec<Option<Entry<'a>>>> {
         let mut entries = vec![self.find(way, key); threads];
@@ -152,7 +175,7 @@ impl<'a> Wif<'a> {
     }
 
     /// The mean (m), if every thread has one.
-    fn spacing(&self, way: &str, threads: usize) -> Result<Option<f64>> {
+    pub fn spacing(&self, way: &str, threads: usize) -> Result<Option<f64>> {
         let unit = match self.find(way, "Units").map(|entry| (entry, entry.value.to_lowercase())) {
             None => return Ok(None),
             Some((_, unit)) if unit.starts_with("centimet") => 0.01,
@@ -171,7 +194,7 @@ impl<'a> Wif<'a> {
     }
 
     /// One for each thread, or none unless all have one.
-    fn colours(&self, way: &str, threads: usize) -> Result<Vec<[u8; 3]>> {
+    pub fn colours(&self, way: &str, threads: usize) -> Result<Vec<[u8; 3]>> {
         let range = self.find("COLOR PALETTE", "Range").map(|entry| self.wholes(entry)).transpose()?;
         let (low, high) =
             if let Some(&[low, high]) = range.as_deref() { (low as f64, high as f64) } else { (0.0, 255.0) };
@@ -195,29 +218,4 @@ impl<'a> Wif<'a> {
             .collect::<Result<Option<_>>>()?
             .unwrap_or_default())
     }
-}
-
-pub(super) fn read(name: &str, text: &str) -> Result<Draft> {
-    let mut wif = Wif::new(name, text)?;
-    let (threading, picks) = (wif.lists("THREADING", "Shafts")?, wif.picks()?);
-    let (warps, wefts) = (wif.threads("WARP", &threading)?, wif.threads("WEFT", &picks)?);
-    if !(1..=MOST_CROSSINGS).contains(&warps.saturating_mul(wefts)) {
-        return Err(Error::input(
-            name,
-            format!("[WARP] and [WEFT] have {warps} and {wefts} threads; a draft needs from 1 to 25 million crossings"),
-        ));
-    }
-    let (is_rising, none) = (wif.flag("WEAVING", "Rising Shed")?.unwrap_or(true), BTreeSet::new());
-    let row = |pick: usize| {
-        let moved = picks.get(&pick).unwrap_or(&none);
-        (1..=warps)
-            .map(|warp| threading.get(&warp).is_some_and(|shafts| !shafts.is_disjoint(moved)) == is_rising)
-            .collect()
-    };
-    Ok(Draft {
-        weave: Weave::new((1..=wefts).map(row).collect()),
-        spacing: wif.spacing("WARP", warps)?.zip(wif.spacing("WEFT", wefts)?).map(Into::into),
-        colours: [wif.colours("WARP", warps)?, wif.colours("WEFT", wefts)?],
-        warnings: wif.warnings,
-    })
 }
