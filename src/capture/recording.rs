@@ -1,15 +1,13 @@
 //! Marker tracks, whatever file they came from.
 
-use super::formats;
 use crate::error::{Error, Result};
-use crate::files::write_file;
 use crate::geometry::Point;
 use crate::numbers::{median, quantile};
 use crate::scene::{Axis, Unit};
 use serde::Serialize;
-use std::io::Write;
-use std::path::Path;
 
+/// The name of the format that yarnfit itself writes, whose lengths are metres unless it says otherwise.
+pub(super) const TIDY: &str = "tidy CSV";
 /// Numbers that span more than this are not taken for metres unless the user says so.
 const LARGEST_LIKELY_SPAN: f64 = 50.0;
 
@@ -104,38 +102,6 @@ pub struct Conversion {
 }
 
 impl Recording {
-    /// Reads a capture file, or a folder of OBJ frames. The format is told from the content;
-    /// `docs/recordings.md` lists them.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is in no known format, or is ambiguous.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        formats::read_path(path.as_ref())
-    }
-
-    /// Reads a capture file's content. `name` stands for it in messages and reports.
-    ///
-    /// # Errors
-    /// As [`Recording::load`].
-    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        formats::read_bytes(name, bytes)
-    }
-
-    /// A recording of `(time in s, marker, position in m)`, in any order. NaN marks a hidden marker.
-    ///
-    /// # Errors
-    /// If there are no samples, a number is infinite, or a marker has two positions at one time.
-    pub fn from_samples<S: AsRef<str>>(
-        name: &str,
-        samples: impl IntoIterator<Item = (f64, S, [f64; 3])>,
-    ) -> Result<Self> {
-        let mut tracks = formats::NamedTracks::default();
-        samples.into_iter().for_each(|(time, marker, position)| {
-            tracks.push(marker.as_ref(), Sample { time, position: position.into() })
-        });
-        formats::finish(Self { unit: Some(Unit::Metre), ..Self::new(name, "samples", tracks.tracks) })
-    }
-
     pub(crate) fn new(name: &str, format: &'static str, tracks: Vec<Track>) -> Self {
         Self {
             name: name.to_owned(),
@@ -199,7 +165,7 @@ impl Recording {
                 warnings.push(format!("`{}` has {} samples at times of its own", track.name, track.samples.len()));
             }
         }
-        let is_tidy_in_metres = self.format == formats::TIDY && self.span() <= LARGEST_LIKELY_SPAN;
+        let is_tidy_in_metres = self.format == TIDY && self.span() <= LARGEST_LIKELY_SPAN;
         let unit = self.unit.or(is_tidy_in_metres.then_some(Unit::Metre));
         warnings.extend(
             unit.is_none().then(|| "the file gives no unit; set recording.unit, or pass --unit to convert".to_owned()),
@@ -248,7 +214,7 @@ impl Recording {
                 );
                 return Err(Error::input(&self.name, problem));
             }
-            (None, None) if self.format != formats::TIDY => converted
+            (None, None) if self.format != TIDY => converted
                 .warnings
                 .push(format!("the file gives no unit, so metres are assumed; if it is another, {cure}")),
             _ => {}
@@ -277,14 +243,6 @@ impl Recording {
             has_times: self.has_times || rate.is_some(),
             ..converted
         })
-    }
-
-    /// Writes the tidy CSV, `time,marker,x,y,z`. A unit other than metres goes into the header.
-    ///
-    /// # Errors
-    /// If the file cannot be written.
-    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_file(path.as_ref(), |out: &mut dyn Write| formats::write_tidy(self.unit, self.samples(), out))
     }
 }
 

@@ -1,7 +1,7 @@
 //! C3D, from Intel, DEC and MIPS machines, with integer or float points. c3dio refuses real
 //! files over faults in their analog data, which is skipped here.
 
-use super::check_size;
+use super::checks::check_size;
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::files::decode;

@@ -1,6 +1,6 @@
 //! What column headings mean, and the rows under them.
 
-use super::check_size;
+use super::checks::check_size;
 use super::table::{Row, Table};
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::Result;

@@ -1,6 +1,7 @@
-//! One reader for each capture format, chosen by content.
+//! Recordings from and to files. There is one reader for each capture format, chosen by content.
 
 mod c3d;
+mod checks;
 mod columns;
 mod npy;
 mod obj;
@@ -9,40 +10,72 @@ mod table;
 mod tidy;
 mod wide;
 
-pub(crate) use tidy::{NamedTracks, write_tidy};
+pub(crate) use tidy::write_tidy;
 
-use super::recording::{Recording, Sample, Track};
+use super::recording::{Recording, Sample};
 use crate::error::{Error, Result};
-use crate::files;
-use std::collections::HashSet;
+use crate::files::{decode, read_bytes, write_file};
+use crate::scene::Unit;
+use checks::finish;
+use std::io::Write;
 use std::path::Path;
 use table::Table;
+use tidy::NamedTracks;
 
-pub(super) const TIDY: &str = "tidy CSV";
-/// Marker-frames that a recording may have: 3 GB in memory.
-const MOST_SAMPLES: usize = 100_000_000;
-/// No length or time is this large; some systems write such numbers for a hidden marker.
-const ABSURD: f64 = 1e12;
-
-pub(super) fn read_path(path: &Path) -> Result<Recording> {
-    if path.is_dir() {
-        finish(obj::read(path)?)
-    } else {
-        read_bytes(&path.display().to_string(), &files::read_bytes(path)?)
+impl Recording {
+    /// Reads a capture file, or a folder of OBJ frames. The format is told from the content;
+    /// `docs/recordings.md` lists them.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is in no known format, or is ambiguous.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path.is_dir() {
+            finish(obj::read(path)?)
+        } else {
+            Self::from_bytes(&path.display().to_string(), &read_bytes(path)?)
+        }
     }
-}
 
-pub(super) fn read_bytes(name: &str, bytes: &[u8]) -> Result<Recording> {
-    let recording = if npy::is_npy(bytes) {
-        npy::read(name, bytes)
-    } else if c3d::is_c3d(bytes) {
-        c3d::read(name, bytes)
-    } else if bytes.starts_with(b"PK\x03\x04") {
-        Err(Error::input(name, "this is a zip archive or a spreadsheet; unpack it, or save it as CSV"))
-    } else {
-        read_text(name, &files::decode(bytes))
-    };
-    finish(recording?)
+    /// Reads a capture file's content. `name` stands for it in messages and reports.
+    ///
+    /// # Errors
+    /// As [`Recording::load`].
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        let recording = if npy::is_npy(bytes) {
+            npy::read(name, bytes)
+        } else if c3d::is_c3d(bytes) {
+            c3d::read(name, bytes)
+        } else if bytes.starts_with(b"PK\x03\x04") {
+            Err(Error::input(name, "this is a zip archive or a spreadsheet; unpack it, or save it as CSV"))
+        } else {
+            read_text(name, &decode(bytes))
+        };
+        finish(recording?)
+    }
+
+    /// A recording of `(time in s, marker, position in m)`, in any order. NaN marks a hidden marker.
+    ///
+    /// # Errors
+    /// If there are no samples, a number is infinite, or a marker has two positions at one time.
+    pub fn from_samples<S: AsRef<str>>(
+        name: &str,
+        samples: impl IntoIterator<Item = (f64, S, [f64; 3])>,
+    ) -> Result<Self> {
+        let mut tracks = NamedTracks::default();
+        for (time, marker, position) in samples {
+            tracks.push(marker.as_ref(), Sample { time, position: position.into() });
+        }
+        finish(Self { unit: Some(Unit::Metre), ..Self::new(name, "samples", tracks.tracks) })
+    }
+
+    /// Writes the tidy CSV, `time,marker,x,y,z`. A unit other than metres goes into the header.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_file(path.as_ref(), |out: &mut dyn Write| write_tidy(self.unit, self.samples(), out))
+    }
 }
 
 fn read_text(name: &str, text: &str) -> Result<Recording> {
@@ -55,69 +88,4 @@ fn read_text(name: &str, text: &str) -> Result<Recording> {
     let problem = if text.trim().is_empty() { "the file is empty" } else { "this is no known kind of recording" };
     let cure = "give a CSV with the columns time,marker,x,y,z, or a C3D, Motive, Vicon, Qualisys, TRC or .npy file, or a folder of OBJ frames";
     Err(Error::input(name, format!("{problem}; {cure}")))
-}
-
-fn check_size(name: &str, frames: usize, markers: usize) -> Result<()> {
-    if frames.saturating_mul(markers) <= MOST_SAMPLES {
-        return Ok(());
-    }
-    Err(Error::input(
-        name,
-        format!("{frames} frames of {markers} markers are past the limit of 100 million samples; split the recording"),
-    ))
-}
-
-/// What every format needs: sorted samples, whole gaps, and names that differ.
-pub(super) fn finish(mut recording: Recording) -> Result<Recording> {
-    let fail = |problem: String| Err(Error::input(&recording.name, problem));
-    let (mut partial, mut repeated) = (0, 0);
-    let mut names = HashSet::new();
-    for (index, Track { name, samples }) in recording.tracks.iter_mut().enumerate() {
-        if name.is_empty() {
-            *name = format!("unnamed {}", index + 1);
-        }
-        while !names.insert(name.clone()) {
-            recording
-                .warnings
-                .push(format!("two markers are named `{name}`; the second is now `{name} ({})`", index + 1));
-            *name = format!("{name} ({})", index + 1);
-        }
-        for sample in samples.iter_mut() {
-            if sample.time.is_nan()
-                || sample.time.abs() > ABSURD
-                || sample.position.iter().any(|value| value.abs() > ABSURD)
-            {
-                return fail(format!(
-                    "`{name}` has an infinite or absurd number at time {}; leave a hidden marker's cells empty",
-                    sample.time
-                ));
-            }
-            let gaps = sample.position.iter().filter(|value| value.is_nan()).count();
-            if gaps > 0 {
-                partial += usize::from(gaps < 3);
-                sample.position = Sample::HIDDEN;
-            }
-            // So that -0 and 0 are one time.
-            sample.time += 0.0;
-        }
-        samples.sort_by(|a, b| a.time.total_cmp(&b.time).then(b.is_seen().cmp(&a.is_seen())));
-        let clash = samples
-            .windows(2)
-            .find(|pair| pair[0].time == pair[1].time && pair[1].is_seen() && pair[0].position != pair[1].position);
-        if let Some(pair) = clash {
-            let cure = "keep one take a file, and write times with enough digits";
-            return fail(format!("`{name}` has two different positions at time {}; {cure}", pair[0].time));
-        }
-        repeated += samples.len();
-        samples.dedup_by_key(|sample| sample.time);
-        repeated -= samples.len();
-    }
-    if recording.tracks.iter().all(|track| track.samples.is_empty()) {
-        return fail("the recording has no samples; export it again with its markers and frames".to_owned());
-    }
-    recording
-        .warnings
-        .extend((partial > 0).then(|| format!("{partial} samples lack a coordinate and count as hidden")));
-    recording.warnings.extend((repeated > 0).then(|| format!("{repeated} samples are repeated and count once")));
-    Ok(recording)
 }

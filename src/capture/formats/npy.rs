@@ -1,6 +1,6 @@
 //! NumPy arrays of frames × points × 3. The points are named by number, from 1.
 
-use super::check_size;
+use super::checks::check_size;
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::geometry::Point;

@@ -1,6 +1,6 @@
 //! A folder of OBJ meshes, one a frame. The vertices are named by number, from 1.
 
-use super::check_size;
+use super::checks::check_size;
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::files::read_text;

@@ -1,9 +1,9 @@
 //! The tidy CSV: one row a sample.
 
+use super::checks::check_size;
 use super::columns::{Heading, Timing, find_column, is_remark, length_unit};
 use super::table::{HEADER_ROWS, Row, Table};
-use super::{TIDY, check_size};
-use crate::capture::recording::{Recording, Sample, Track};
+use crate::capture::recording::{Recording, Sample, TIDY, Track};
 use crate::error::Result;
 use crate::geometry::Point;
 use crate::scene::Unit;
@@ -16,7 +16,7 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Tracks in the order in which their names first appear.
 #[derive(Default)]
-pub(crate) struct NamedTracks {
+pub(super) struct NamedTracks {
     pub tracks: Vec<Track>,
     index: HashMap<String, usize>,
 }

@@ -1,0 +1,75 @@
+//! The limits and the clean-up that all formats share.
+
+use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::{Error, Result};
+use std::collections::HashSet;
+
+/// Marker-frames that a recording may have: 3 GB in memory.
+const MOST_SAMPLES: usize = 100_000_000;
+/// No length or time is this large; some systems write such numbers for a hidden marker.
+const ABSURD: f64 = 1e12;
+
+pub(super) fn check_size(name: &str, frames: usize, markers: usize) -> Result<()> {
+    if frames.saturating_mul(markers) <= MOST_SAMPLES {
+        return Ok(());
+    }
+    Err(Error::input(
+        name,
+        format!("{frames} frames of {markers} markers are past the limit of 100 million samples; split the recording"),
+    ))
+}
+
+/// What every format needs: sorted samples, whole gaps, and names that differ.
+pub(super) fn finish(mut recording: Recording) -> Result<Recording> {
+    let fail = |problem: String| Err(Error::input(&recording.name, problem));
+    let (mut partial, mut repeated) = (0, 0);
+    let mut names = HashSet::new();
+    for (index, Track { name, samples }) in recording.tracks.iter_mut().enumerate() {
+        if name.is_empty() {
+            *name = format!("unnamed {}", index + 1);
+        }
+        while !names.insert(name.clone()) {
+            recording
+                .warnings
+                .push(format!("two markers are named `{name}`; the second is now `{name} ({})`", index + 1));
+            *name = format!("{name} ({})", index + 1);
+        }
+        for sample in samples.iter_mut() {
+            if sample.time.is_nan()
+                || sample.time.abs() > ABSURD
+                || sample.position.iter().any(|value| value.abs() > ABSURD)
+            {
+                return fail(format!(
+                    "`{name}` has an infinite or absurd number at time {}; leave a hidden marker's cells empty",
+                    sample.time
+                ));
+            }
+            let gaps = sample.position.iter().filter(|value| value.is_nan()).count();
+            if gaps > 0 {
+                partial += usize::from(gaps < 3);
+                sample.position = Sample::HIDDEN;
+            }
+            // So that -0 and 0 are one time.
+            sample.time += 0.0;
+        }
+        samples.sort_by(|a, b| a.time.total_cmp(&b.time).then(b.is_seen().cmp(&a.is_seen())));
+        let clash = samples
+            .windows(2)
+            .find(|pair| pair[0].time == pair[1].time && pair[1].is_seen() && pair[0].position != pair[1].position);
+        if let Some(pair) = clash {
+            let cure = "keep one take a file, and write times with enough digits";
+            return fail(format!("`{name}` has two different positions at time {}; {cure}", pair[0].time));
+        }
+        repeated += samples.len();
+        samples.dedup_by_key(|sample| sample.time);
+        repeated -= samples.len();
+    }
+    if recording.tracks.iter().all(|track| track.samples.is_empty()) {
+        return fail("the recording has no samples; export it again with its markers and frames".to_owned());
+    }
+    recording
+        .warnings
+        .extend((partial > 0).then(|| format!("{partial} samples lack a coordinate and count as hidden")));
+    recording.warnings.extend((repeated > 0).then(|| format!("{repeated} samples are repeated and count once")));
+    Ok(recording)
+}
