@@ -2,6 +2,7 @@
 
 use super::point::Point;
 use crate::error::{Error, Result};
+use std::str::SplitWhitespace;
 
 /// A face's corner. All numbers count from 0.
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +21,48 @@ pub(crate) struct Obj {
     pub faces: Vec<Vec<Corner>>,
 }
 
+/// The kinds of line that are read. All others are skipped.
+#[derive(Clone, Copy, PartialEq)]
+enum Keyword {
+    Vertex,
+    Normal,
+    Uv,
+    Face,
+}
+
+const KEYWORDS: [(&str, Keyword); 4] =
+    [("v", Keyword::Vertex), ("vn", Keyword::Normal), ("vt", Keyword::Uv), ("f", Keyword::Face)];
+
+/// A line without its comment.
+struct Statement<'a> {
+    /// Counted from 1.
+    line: usize,
+    keyword: Keyword,
+    /// Those after the keyword.
+    words: SplitWhitespace<'a>,
+}
+
+fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
+    text.lines().zip(1..).filter_map(|(text, line)| {
+        let mut words = text.split('#').next()?.split_whitespace();
+        let first = words.next()?;
+        let &(_, keyword) = KEYWORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(first))?;
+        Some(Statement { line, keyword, words })
+    })
+}
+
+fn error_at(name: &str, line: usize, problem: &str) -> Error {
+    Error::input(format!("{name}, line {line}"), problem)
+}
+
 /// The first `N` of some words as numbers, with either decimal mark.
-pub(crate) fn leading_numbers<'a, const N: usize>(words: impl Iterator<Item = &'a str>) -> Option<[f64; N]> {
-    words.take(N).map_while(|word| word.replace(',', ".").parse().ok()).collect::<Vec<f64>>().try_into().ok()
+fn leading_numbers<'a, const N: usize>(mut words: impl Iterator<Item = &'a str>) -> Option<[f64; N]> {
+    let mut numbers = [0.0; N];
+    for number in &mut numbers {
+        let word = words.next()?;
+        *number = word.parse().or_else(|_| word.replace(',', ".").parse()).ok()?;
+    }
+    Some(numbers)
 }
 
 fn finite<'a, const N: usize>(words: impl Iterator<Item = &'a str>) -> Option<[f64; N]> {
@@ -36,30 +76,38 @@ fn index(word: &str, count: usize) -> Option<usize> {
 }
 
 impl Obj {
+    /// A mesh, which needs faces and finite numbers.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let mut obj = Self::default();
-        for (line, number) in text.lines().zip(1..) {
-            let broken = |problem: &str| Error::input(format!("{name}, line {number}"), problem);
-            let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
-            match words.next().map(str::to_lowercase).as_deref() {
-                Some("v") => {
+        for Statement { line, keyword, words } in statements(text) {
+            let broken = |problem: &str| error_at(name, line, problem);
+            match keyword {
+                Keyword::Vertex => {
                     obj.vertices.push(finite(words).ok_or_else(|| broken("a vertex needs three finite numbers"))?)
                 }
-                Some("vn") => {
+                Keyword::Normal => {
                     obj.normals.push(finite(words).ok_or_else(|| broken("a normal needs three finite numbers"))?)
                 }
-                Some("vt") => {
+                Keyword::Uv => {
                     obj.uvs.push(finite(words.chain(["0"])).ok_or_else(|| broken("a UV needs finite numbers"))?)
                 }
-                Some("f") => {
+                Keyword::Face => {
                     let corners: Option<Vec<Corner>> = words.map(|word| obj.corner(word)).collect();
                     let problem = "a face needs three or more of the vertices above it, counted from 1";
                     obj.add_face(corners.filter(|corners| corners.len() >= 3).ok_or_else(|| broken(problem))?);
                 }
-                _ => {}
             }
         }
         if obj.faces.is_empty() { Err(Error::input(name, "there are no faces; give an OBJ mesh")) } else { Ok(obj) }
+    }
+
+    /// The vertices alone, as a frame of a recording has them: NaN is allowed, and faces are not looked at.
+    pub fn parse_vertices(name: &str, text: &str) -> Result<Vec<Point>> {
+        let vertex = |Statement { line, words, .. }| {
+            let problem = "a vertex needs three numbers, as in `v 0.1 0 2`";
+            leading_numbers::<3>(words).map(Point::from).ok_or_else(|| error_at(name, line, problem))
+        };
+        statements(text).filter(|statement| statement.keyword == Keyword::Vertex).map(vertex).collect()
     }
 
     /// A UV or a normal that the file lacks counts as not given, since exporters leave such numbers behind.
@@ -93,5 +141,26 @@ impl Obj {
     /// Each face as a fan.
     pub fn triangles(&self) -> impl Iterator<Item = [Corner; 3]> {
         self.faces.iter().flat_map(|face| face[1..].windows(2).map(|pair| [face[0], pair[0], pair[1]]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_and_a_mesh_read_the_same_vertices() {
+        let text = "# v 9 9 9\nV 0 0 0#first\n  v 1,5 0 0 1\nvn 0 0 1\nv 0 1e0 0\nf 1 2 3\n";
+        let expected = [[0.0, 0.0, 0.0], [1.5, 0.0, 0.0], [0.0, 1.0, 0.0]];
+        assert_eq!(Obj::parse("mesh", text).unwrap().vertices, expected);
+        assert_eq!(Obj::parse_vertices("frame", text).unwrap(), expected.map(Point::from));
+    }
+
+    #[test]
+    fn only_a_frame_may_hide_a_vertex_or_have_broken_faces() {
+        let text = "v nan nan nan\nf 1 2 3\n";
+        assert!(Obj::parse_vertices("frame", text).unwrap()[0].x.is_nan());
+        assert!(Obj::parse("mesh", text).unwrap_err().to_string().starts_with("mesh, line 1"));
+        assert!(Obj::parse_vertices("frame", "\nv 1 2").unwrap_err().to_string().starts_with("frame, line 2"));
     }
 }

@@ -4,7 +4,7 @@ use super::checks::check_size;
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::files::read_text;
-use crate::geometry::{Point, leading_numbers};
+use crate::geometry::Obj;
 use std::path::{Path, PathBuf};
 
 /// Sorts `frame2` before `frame10`: runs of digits compare by length first.
@@ -15,21 +15,6 @@ fn natural_key(path: &Path) -> Vec<(usize, Vec<u8>)> {
         if run[0].is_ascii_digit() { (digits.len(), digits) } else { (usize::MAX, run.to_vec()) }
     };
     name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(part).collect()
-}
-
-fn vertices(path: &Path) -> Result<Vec<Point>> {
-    let text = read_text(path)?;
-    let lines = text.lines().map(str::split_whitespace).enumerate();
-    let vertex = |(index, words): (usize, std::str::SplitWhitespace<'_>)| {
-        let problem = || {
-            Error::input(
-                format!("{}, line {}", path.display(), index + 1),
-                "a vertex needs three numbers, as in `v 0.1 0 2`",
-            )
-        };
-        leading_numbers::<3>(words.skip(1)).map(Point::from).ok_or_else(problem)
-    };
-    lines.filter(|(_, words)| matches!(words.clone().next(), Some("v" | "V"))).map(vertex).collect()
 }
 
 pub(super) fn read(folder: &Path) -> Result<Recording> {
@@ -46,7 +31,7 @@ pub(super) fn read(folder: &Path) -> Result<Recording> {
     })?;
     let mut tracks = Vec::new();
     for (frame, path) in paths.iter().enumerate() {
-        let positions = vertices(path)?;
+        let positions = Obj::parse_vertices(&path.display().to_string(), &read_text(path)?)?;
         if frame == 0 {
             check_size(&name, paths.len(), positions.len())?;
             tracks = (1..=positions.len()).map(Track::new).collect();
