@@ -1,10 +1,11 @@
 //! The commands and their flags.
 
+use super::inputs::{Machine, Processor, SceneSource, parse_device};
 use super::learning::{Guessing, Training};
 use super::weaving::{Corrugation, Growth, parse_pixels};
 use clap::{Args, Parser};
 use std::path::PathBuf;
-use yarnfit::{Axis, Conversion, Device, Solver, Span, Target, Unit};
+use yarnfit::{Axis, Conversion, Span, Target, Unit};
 
 /// Finds out what a woven fabric is made of by watching it move. Units are SI and Z is up.
 #[derive(Debug, Parser)]
@@ -219,61 +220,6 @@ pub enum Command {
         #[command(flatten)]
         facts: RecordingFacts,
     },
-}
-
-#[derive(Debug, Args)]
-pub struct SceneSource {
-    /// The scene file (TOML), or a built-in scene: banner, cape, curtain, skirt or swatch
-    #[arg(value_name = "SCENE")]
-    pub path: PathBuf,
-    /// Use this material file or preset (silk, cotton, denim, leather, flannel)
-    #[arg(long, value_name = "FILE|PRESET")]
-    pub material: Option<String>,
-    /// Change a dotted key of the scene to a TOML value; may be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
-    #[command(flatten)]
-    pub machine: Machine,
-}
-
-#[derive(Debug, Args)]
-pub struct Machine {
-    /// The cloth model: yarn, sheet, realtime, hybrid, springs, implicit-springs or centroids [default: the scene's, else yarn]
-    #[arg(long, value_name = "NAME")]
-    pub solver: Option<Solver>,
-    /// Where to compute
-    #[arg(long, value_name = "cpu|cuda[:N]", default_value = "cpu", value_parser = parse_device)]
-    pub device: Processor,
-    /// How many threads to use; results do not depend on it [default: one a core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Processor {
-    Cpu,
-    Cuda(usize),
-}
-
-impl Processor {
-    pub fn open(self) -> yarnfit::Result<Device> {
-        match self {
-            Self::Cpu => Ok(Device::cpu()),
-            Self::Cuda(ordinal) => Device::cuda(ordinal),
-        }
-    }
-}
-
-fn parse_device(text: &str) -> Result<Processor, &'static str> {
-    match text.to_lowercase().as_str() {
-        "cpu" => Ok(Processor::Cpu),
-        "cuda" => Ok(Processor::Cuda(0)),
-        other => other
-            .strip_prefix("cuda:")
-            .and_then(|ordinal| ordinal.parse().ok())
-            .map(Processor::Cuda)
-            .ok_or("use cpu, cuda, or cuda:1 for a second GPU"),
-    }
 }
 
 #[derive(Debug, Args)]

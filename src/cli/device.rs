@@ -1,7 +1,6 @@
 //! `check-device`: whether a GPU is right, and how fast it is.
 
-use super::Outcome;
-use super::outputs::print;
+use super::outputs::{Outcome, Refusal, print};
 use std::process::ExitCode;
 use std::time::Instant;
 use yarnfit::candle_core::{Tensor, Var};
@@ -51,7 +50,7 @@ pub fn check(device: &Device) -> Outcome {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(1)
             .build()
-            .map_err(|error| super::Refusal::Usage(error.to_string()))?;
+            .map_err(|error| Refusal::Usage(error.to_string()))?;
         let on_one_core = pool.install(|| time(&wind(side, &Device::cpu())?, 4))?.0 / 4.0;
         // The first run also compiles the kernel.
         let simulator = wind(side, device)?;

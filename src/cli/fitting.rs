@@ -1,18 +1,15 @@
-//! `fit`, `demo` and `control`, with their progress and Ctrl-C.
+//! `fit`, `demo` and `control`, with their progress.
 
-use super::arguments::SceneSource;
-use super::outputs::{Refusal, check_output, print, warn};
-use super::{Outcome, load_recordings, load_scene};
+use super::inputs::{SceneSource, load_recordings, load_scene};
+use super::interrupt::{INTERRUPTED, stop_on_ctrl_c};
+use super::outputs::{Outcome, Refusal, check_output, print, warn};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use yarnfit::{ControlOptions, Device, FitOptions, GuessOptions, Progress, Recording, Scene, Solver, Stop};
-
-/// What shells report for a command that Ctrl-C ended.
-pub const INTERRUPTED: u8 = 130;
 
 pub fn demo(out: &Path, device: &Device, solver: Option<Solver>) -> Outcome {
     check_output(out, true, [])?;
@@ -69,19 +66,6 @@ fn conclude(text: &str, stop: Stop, save: impl FnOnce() -> yarnfit::Result<()>, 
     printed?;
     eprintln!("wrote {}", main_file.display());
     Ok(if stop == Stop::Interrupted { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
-}
-
-/// The first Ctrl-C raises the flag; a second ends the program at once.
-pub fn stop_on_ctrl_c() -> Arc<AtomicBool> {
-    let stop = Arc::new(AtomicBool::new(false));
-    let flag = Arc::clone(&stop);
-    let handler = ctrlc::set_handler(move || {
-        if flag.swap(true, Ordering::Relaxed) {
-            std::process::exit(INTERRUPTED.into());
-        }
-    });
-    warn(handler.err().map(|error| format!("Ctrl-C will not keep the result so far ({error})")).as_slice());
-    stop
 }
 
 fn run(scene: &Scene, recordings: &[Recording], mut options: FitOptions, out: &Path) -> Outcome {

@@ -1,9 +1,8 @@
 //! `train`, `guess`, `preview` and `play`.
 
-use super::arguments::SceneSource;
-use super::fitting::{INTERRUPTED, stop_on_ctrl_c};
-use super::outputs::{Format, Refusal, check_output, print, warn};
-use super::{Outcome, load_recordings, load_scene, use_threads};
+use super::inputs::{SceneSource, load_recordings, load_scene, use_threads};
+use super::interrupt::{INTERRUPTED, stop_on_ctrl_c};
+use super::outputs::{Format, Outcome, Refusal, check_output, print, warn};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};

@@ -3,21 +3,21 @@
 mod arguments;
 mod device;
 mod fitting;
+mod inputs;
+mod interrupt;
 mod learning;
 mod outputs;
 mod weaving;
 
-use arguments::{Command, Machine, SceneSource};
+use arguments::Command;
 use clap::Parser;
-use outputs::{Format, Refusal, check_output, print, warn};
+use inputs::{SceneSource, load_recordings, load_scene, start};
+use outputs::{Format, Outcome, Refusal, check_output, print, warn};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use yarnfit::{
-    Bitmap, Conversion, Device, Error, FitOptions, Overrides, Recording, Relief, ReliefOptions, Scene, Span, Target,
-    Trajectory,
+    Bitmap, Conversion, Error, FitOptions, Overrides, Recording, Relief, ReliefOptions, Scene, Span, Target, Trajectory,
 };
-
-type Outcome = Result<ExitCode, Refusal>;
 
 pub fn main() -> ExitCode {
     run(Command::parse()).unwrap_or_else(|refusal| {
@@ -66,32 +66,6 @@ fn run(command: Command) -> Outcome {
             out.map_or_else(|| print(text.trim_end()), |path| outputs::write_new(&path, &text))
         }
     }
-}
-
-fn use_threads(threads: Option<u16>) -> Result<(), Refusal> {
-    if let Some(threads) = threads {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
-        pool.map_err(|error| Refusal::Usage(format!("--threads {threads}: {error}; ask for fewer")))?;
-    }
-    Ok(())
-}
-
-fn start(machine: &Machine) -> Result<Device, Refusal> {
-    use_threads(machine.threads)?;
-    Ok(machine.device.open()?)
-}
-
-fn load_scene(source: &SceneSource) -> Result<Scene, Refusal> {
-    let (device, mut overrides) = (start(&source.machine)?, Overrides::default());
-    (overrides.material, overrides.set) = (source.material.clone(), source.set.clone());
-    overrides.solver = source.machine.solver;
-    let scene = Scene::load_with(&source.path, &overrides)?.on(&device);
-    warn(&scene.warnings());
-    Ok(scene)
-}
-
-fn load_recordings(paths: &[PathBuf]) -> yarnfit::Result<Vec<Recording>> {
-    paths.iter().map(Recording::load).collect()
 }
 
 fn sweep(source: &SceneSource, recordings: &[PathBuf], spans: &[Span], out: &Path) -> Outcome {

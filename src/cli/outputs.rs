@@ -1,10 +1,12 @@
 //! Where results go, and the checks that keep them off the user's own files.
 
-use super::Outcome;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use yarnfit::Trajectory;
+
+/// How a command ends.
+pub type Outcome = Result<ExitCode, Refusal>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {

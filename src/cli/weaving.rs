@@ -1,7 +1,6 @@
 //! `weave`, `pattern` and `corrugate`.
 
-use super::Outcome;
-use super::outputs::{check_extension, check_output, print, warn};
+use super::outputs::{Outcome, check_extension, check_output, print, warn};
 use clap::Args;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -1,9 +1,8 @@
 //! Recorded against simulated markers, as SVG that moves without any script.
 
-use super::page::escape;
-use super::text::millimetres;
-use crate::capture::Point;
+use super::text::{escape, millimetres};
 use crate::fit::Comparison;
+use crate::geometry::Point;
 use crate::numbers::{quantile, root_mean};
 
 const MOST_FRAMES: usize = 160;

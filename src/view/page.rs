@@ -1,16 +1,11 @@
 //! `report.html`: one file, with no script and nothing from the network.
 
-use super::text::{millimetres, number, sheet_rows, unit_of};
+use super::text::{escape, millimetres, number, sheet_rows, unit_of};
 use super::{animation, plots};
 use crate::fit::{Comparison, Estimate, Fit, Report};
 use std::io;
 
 const WORST_MARKERS: usize = 8;
-
-/// Makes a user's text safe in an element and in a quoted attribute.
-pub(super) fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
-}
 
 /// Rows of a class and plain-text cells.
 fn table<const COLUMNS: usize>(

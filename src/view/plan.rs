@@ -5,6 +5,7 @@ use super::text::millimetres;
 use crate::control::Plan;
 use crate::error::Result;
 use crate::files::{write_file, write_folder};
+use crate::simulate::simulate;
 use std::path::Path;
 use std::{fmt, io};
 
@@ -31,7 +32,7 @@ impl Plan {
                 write_file(&draft.join("scene.toml"), |out| out.write_all(self.scene.to_toml().as_bytes()))?;
                 write_file(&draft.join("forces.csv"), |out| self.write_forces(out))?;
                 write_file(&draft.join("loss.png"), |out| loss.write_png(out))?;
-                crate::simulate(&self.scene)?.save_gif(draft.join("replay.gif"))
+                simulate(&self.scene)?.save_gif(draft.join("replay.gif"))
             },
         )
     }

@@ -10,6 +10,11 @@ pub(super) fn millimetres(length: f64) -> String {
     format!("{} mm", number(1e3 * length, 3))
 }
 
+/// Makes a user's text safe in an HTML element and in a quoted attribute.
+pub(super) fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+}
+
 pub(super) fn unit_of(key: &str) -> &'static str {
     let name = key.trim_end_matches(".warp").trim_end_matches(".weft").rsplit('.').next().unwrap_or_default();
     match (name, key.starts_with("material.fabric.")) {
