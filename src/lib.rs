@@ -68,6 +68,7 @@ mod simulate;
 mod solver;
 mod tensor;
 mod texture;
+mod train;
 mod view;
 
 pub use candle_core;
@@ -81,11 +82,12 @@ pub use files::Bitmap;
 pub use fit::{
     Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
 };
-pub use learn::{Guess, GuessOptions, Lesson, PreviewOptions, TrainOptions, guess, preview, train};
+pub use learn::{Guess, GuessOptions, Lesson, PreviewOptions, TrainOptions, guess, preview};
 pub use material::{Draft, Sheet};
 pub use realtime::{Cloth, Gain, Sighting, Tracker, TrackerOptions};
 pub use scene::{Axis, Overrides, Scene, Solver, Unit};
 pub use simulate::{Trajectory, predict, simulate, simulate_along, track};
 pub use tensor::{Rollout, Simulator, State};
 pub use texture::{PatternOptions, Relief, ReliefOptions};
+pub use train::train;
 pub use view::Player;

@@ -1,9 +1,11 @@
 //! What all training shares: seeds, Adam, checkpoints, progress and loss curves.
 
-use super::TrainOptions;
+use super::options::TrainOptions;
 use crate::error::{Error, Result};
 use crate::files::Weights;
+use crate::simulate::Trajectory;
 use candle_core::{Tensor, Var};
+use image::RgbImage;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -25,9 +27,21 @@ const PARTS: [(&str, bool); 7] = [
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(20);
 const MOMENTA: [f64; 2] = [0.9, 0.99];
 
+/// The pictures that training needs its caller to draw. They are asked for during the run, so that
+/// one which is cut short keeps the plots of the networks that it has finished.
+#[derive(Clone, Copy)]
+pub(crate) struct Drawing {
+    /// Writes a plot of a network's loss after each update.
+    pub save_curve: fn(path: &Path, network: &str, losses: &[f32]) -> Result<()>,
+    /// A run's last frame, at a width and height in pixels.
+    pub last_frame: fn(&Trajectory, [usize; 2]) -> RgbImage,
+}
+
+/// One run of training, over all its networks.
 pub(super) struct School<'a> {
     pub folder: &'a Path,
     pub options: &'a TrainOptions,
+    pub drawing: Drawing,
     /// What a checkpoint must have been made with.
     fingerprint: Vec<f32>,
 }
@@ -57,7 +71,7 @@ pub(super) fn seeded(seed: u64, purpose: &str, number: usize) -> ChaCha8Rng {
 }
 
 impl<'a> School<'a> {
-    pub fn new(folder: &'a Path, options: &'a TrainOptions) -> Result<Self> {
+    pub fn new(folder: &'a Path, options: &'a TrainOptions, drawing: Drawing) -> Result<Self> {
         if !(1e-3..=100.0).contains(&options.effort) {
             return Err(Error::input("effort", "must be from 0.001 to 100"));
         }
@@ -72,7 +86,7 @@ impl<'a> School<'a> {
             options.recordings.iter().map(|(scene, take)| (scene.to_toml(), take.samples().count())).collect();
         let material = options.material.as_ref().map(|scene| scene.material_to_toml());
         let settings = format!("{} {} {:?} {material:?} {takes:?}", options.seed, options.effort, options.vary);
-        Ok(Self { folder, options, fingerprint: hash(&settings).to_le_bytes().map(f32::from).into() })
+        Ok(Self { folder, options, drawing, fingerprint: hash(&settings).to_le_bytes().map(f32::from).into() })
     }
 
     pub fn uses(&self, part: &str) -> bool {
@@ -144,7 +158,7 @@ impl<'a> School<'a> {
         examples.into_iter().collect()
     }
 
-    /// Trains `start` with Adam, at a rate that rises briefly and then falls along a cosine. Plots the curve too.
+    /// Trains `start` with Adam, at a rate that rises briefly and then falls along a cosine. Has the curve plotted too.
     pub fn teach(
         &self,
         course: &Course<'_>,
@@ -200,7 +214,7 @@ impl<'a> School<'a> {
             }
             outcome?;
         }
-        crate::view::save_training_curve(&self.folder.join(format!("{}.png", course.name)), course.name, &curve)?;
+        (self.drawing.save_curve)(&self.folder.join(format!("{}.png", course.name)), course.name, &curve)?;
         state.tensors.retain(|key, _| start.tensors.contains_key(key));
         Ok(state)
     }

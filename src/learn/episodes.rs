@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::geometry::Point;
 use crate::realtime::Physics;
 use crate::realtime::hybrid::{Corrector, FINER, TICK};
-use crate::scene::Scene;
+use crate::scene::{Scene, Solver};
 use rand::Rng;
 
 pub(super) const TICKS: usize = 120;
@@ -140,7 +140,7 @@ impl Task {
 
     /// The first four seconds of a take's motion. Each sighting counts at the tick that is nearest to it.
     pub fn of_recording(scene: &Scene, recording: &Recording) -> Result<Self> {
-        let scene = scene.edited(|spec| spec.solver = Some(crate::Solver::Hybrid))?;
+        let scene = scene.edited(|spec| spec.solver = Some(Solver::Hybrid))?;
         let take = Take::new(&scene, recording)?;
         let physics = Physics::new(&scene, Some(&take))?;
         let at_start = take

@@ -14,6 +14,7 @@ use crate::geometry::Point;
 use crate::numbers::number;
 use crate::realtime::Physics;
 use crate::scene::{Grid, Scene};
+use crate::simulate::simulate;
 use crate::solver::Drive;
 use candle_core::Tensor;
 use rand::Rng;
@@ -242,7 +243,7 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
         .data("takes", school.scaled(TAKES), |index| example(stuff(index), &mut school.random("takes", index)))?;
     let picture = |resnet: &ResNet, index| {
         let swatch = Scene::load("swatch")?.with(&[stuff(index).to_toml()])?;
-        resnet.features(&crate::simulate(&swatch)?.picture([256, 192]))
+        resnet.features(&(school.drawing.last_frame)(&simulate(&swatch)?, [256, 192]))
     };
     let pictures = resnet.map_or(Ok(Vec::new()), |resnet| {
         school.data("pictures", school.scaled(PICTURES), |index| picture(&resnet, index))

@@ -9,98 +9,27 @@ mod generator;
 mod guess;
 mod hybrid;
 mod layers;
+mod lessons;
 mod motion;
+mod options;
 mod pictures;
 mod preview;
 mod recipe;
 mod shifts;
 mod steering;
 
+pub(crate) use course::Drawing;
 pub use guess::{Guess, GuessOptions, guess};
+pub use options::{Lesson, TrainOptions};
 pub use preview::{PreviewOptions, preview};
 
-use crate::capture::Recording;
 use crate::error::{Error, Result};
-use crate::scene::Scene;
 use course::School;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-crate::scene::choice!(
-    /// What [`train`] trains.
-    pub Lesson {
-        /// `hybrid`: the hybrid solver's correction and detail, into `hybrid.safetensors`.
-        Hybrid = "hybrid",
-        /// `guess`: the encoders and the first guess, into `guess.safetensors`.
-        Guess = "guess",
-        /// `preview`: the generator, into `preview.safetensors`.
-        Preview = "preview",
-    }
-);
-
-/// How to [`train`].
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct TrainOptions {
-    /// Default: all, or only `hybrid` if there is a `material`.
-    pub lessons: Vec<Lesson>,
-    /// One seed gives one result on one machine.
-    pub seed: u64,
-    /// Scales the data and the number of updates. Default: 1.
-    pub effort: f64,
-    /// Fine-tunes the built-in hybrid network for this scene's material, in place of training a new one.
-    pub material: Option<Scene>,
-    /// Takes with their scenes, which the hybrid network learns from too.
-    pub recordings: Vec<(Scene, Recording)>,
-    /// Parts to switch the other way, for measuring what they buy. `docs/learning.md` names them.
-    pub vary: Vec<String>,
-    /// Trains the picture encoder too, which needs ResNet-18.
-    pub pictures: bool,
-    /// See [`GuessOptions::resnet`].
-    pub resnet: Option<std::path::PathBuf>,
-    /// Raise this to save a checkpoint and end with [`Error::Interrupted`].
-    pub stop: Option<Arc<AtomicBool>>,
-    /// Told what is being done, and how many of how many steps of it.
-    #[expect(clippy::type_complexity, reason = "a name for it would be one more public item")]
-    pub progress: Option<Arc<dyn Fn(&str, usize, usize) + Send + Sync>>,
-}
-
-impl Default for TrainOptions {
-    fn default() -> Self {
-        Self {
-            lessons: Vec::new(),
-            seed: 0,
-            effort: 1.0,
-            material: None,
-            recordings: Vec::new(),
-            vary: Vec::new(),
-            pictures: false,
-            resnet: None,
-            stop: None,
-            progress: None,
-        }
-    }
-}
-
-impl std::fmt::Debug for TrainOptions {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter
-            .debug_struct("TrainOptions")
-            .field("lessons", &self.lessons)
-            .field("seed", &self.seed)
-            .field("effort", &self.effort)
-            .finish_non_exhaustive()
-    }
-}
-
-/// Trains networks into `folder`, with a plot of each one's loss. The same call again goes on from the
-/// checkpoints that it finds there.
-///
-/// # Errors
-/// If an option is out of range, the folder holds another run's checkpoints, or the stop flag is raised.
-pub fn train(folder: impl AsRef<Path>, options: &TrainOptions) -> Result<()> {
-    let school = School::new(folder.as_ref(), options)?;
+/// Trains the networks that `options` asks for into `folder`, one after another.
+pub(crate) fn train(folder: &Path, options: &TrainOptions, drawing: Drawing) -> Result<()> {
+    let school = School::new(folder, options, drawing)?;
     let is_wanted = |lesson| {
         options.lessons.contains(&lesson)
             || (options.lessons.is_empty() && (options.material.is_none() || lesson == Lesson::Hybrid))

@@ -288,6 +288,7 @@ impl Symmetry {
 mod tests {
     use super::*;
     use crate::learn::course::seeded;
+    use crate::simulate::simulate;
 
     #[test]
     fn a_symmetry_keeps_the_physics_true() {
@@ -298,10 +299,9 @@ mod tests {
             // A cloth that starts upright and is gathered buckles whichever way rounding says.
             let recipe = Recipe { directions: [Point::new(0.0, 0.6, -0.8), Point::x()], ball: None, ..recipe };
             let [first, second] = [recipe.clone(), symmetry.recipe(&recipe)].map(|recipe| {
-                let run = crate::simulate(
-                    &recipe.scene(1, "solver = 'realtime'\ntime = { frame = 0.01, frames = 20 }").unwrap(),
-                )
-                .unwrap();
+                let run =
+                    simulate(&recipe.scene(1, "solver = 'realtime'\ntime = { frame = 0.01, frames = 20 }").unwrap())
+                        .unwrap();
                 (run.points(0), run.points(20))
             });
             let moved = first.0.iter().zip(&first.1).map(|(start, end)| (end - start).norm()).fold(0.0, f64::max);

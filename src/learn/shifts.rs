@@ -2,8 +2,8 @@
 
 use super::course::{Course, Loss};
 use super::episodes::Task;
-use super::hybrid::Lessons;
 use super::layers::matrix;
+use super::lessons::Lessons;
 use crate::error::Result;
 use crate::files::Weights;
 use crate::realtime::Vector;

@@ -3,7 +3,7 @@
 //! pairs of whole rollouts (Salimans et al., *Evolution Strategies*, 2017).
 
 use super::course::{Course, Loss};
-use super::hybrid::Lessons;
+use super::lessons::Lessons;
 use crate::error::{Error, Result};
 use crate::files::Weights;
 use crate::realtime::hybrid::{CELL_INPUTS, CELL_OUTPUTS};
