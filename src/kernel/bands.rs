@@ -1,37 +1,31 @@
-//! Running kernels over tables of elements, on as many threads as pay.
+//! Running kernels band by band, on as many threads as pay.
 
 use super::cells::Cells;
-use super::compile::Kernel;
-use super::elements::Elements;
+use super::job::Job;
 use super::lanes::{Band, Lanes};
 use rayon::prelude::*;
 
 /// Instructions × chunks below which threads cost more than they save.
 const PARALLEL_WORK: usize = 40_000;
+/// Threads share the even bands and then the odd ones, which takes at least two of each.
+const PARALLEL_BANDS: usize = 4;
 
-/// A kernel that reads where the handles of `elements` say, and adds where those of `places` do.
+/// When a job runs.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
-    pub kernel: &'a Kernel,
-    pub elements: &'a Elements,
-    pub places: &'a Elements,
-}
-
-impl Job<'_> {
-    pub(super) fn table_len(&self) -> usize {
-        self.elements.table.map_or(1, |(_, length)| length)
-    }
-
-    fn pool_len(&self) -> usize {
-        self.kernel.pooled.len() * self.table_len()
-    }
+enum Stage {
+    /// With all other such jobs on one band, while that band's nodes are in the cache.
+    Band(usize),
+    /// Whole, once no thread is at work: a job that is not cut like the others may add anywhere.
+    Serial,
 }
 
 /// Memory that kernels reuse from run to run.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
+    /// Each job's shared values.
     shared: Vec<Vec<f64>>,
     registers: Vec<Lanes>,
+    /// One pool after another, a band each.
     pools: Vec<f64>,
 }
 
@@ -46,7 +40,9 @@ impl Scratch {
     ) {
         let jobs = jobs.filter(|job| !job.kernel.code.is_empty());
         self.shared.resize(self.shared.len().max(jobs.clone().count()), Vec::new());
-        jobs.clone().zip(&mut self.shared).for_each(|(job, shared)| job.kernel.evaluate_shared(memory, shared));
+        for (job, shared) in jobs.clone().zip(&mut self.shared) {
+            job.kernel.evaluate_shared(memory, shared);
+        }
         let memory = Cells::new(memory);
         let target = target.map_or(memory, Cells::new);
         let bands = jobs.clone().map(|job| job.elements.bands.len()).max().unwrap_or(0);
@@ -55,38 +51,50 @@ impl Scratch {
         pools.clear();
         pools.resize(bands * pool_len, 0.0);
 
-        // All jobs on one band, while its nodes are in the cache. A job that is not cut like the
-        // others may add anywhere, so it waits until no thread is at work.
-        let run = |registers: &mut Vec<Lanes>, band: usize, mut pools: &mut [f64], in_bands: bool| {
+        let run = |registers: &mut Vec<Lanes>, stage: Stage, mut band_pool: &mut [f64]| {
             for (job, shared) in jobs.clone().zip(&*shared) {
-                let pool = pools.split_off_mut(..job.pool_len()).unwrap_or_default();
-                if (job.elements.bands.len() == bands) == in_bands {
-                    registers.resize(registers.len().max(job.kernel.registers), Lanes::ZERO);
-                    let own = &job.elements.bands;
-                    let chunks = if in_bands { own[band].clone() } else { 0..job.elements.masks.len() };
-                    Band { job, chunks, memory, shared, target, registers, pool }.run();
-                }
+                let pool = band_pool.split_off_mut(..job.pool_len()).unwrap_or_default();
+                let is_cut_alike = job.elements.bands.len() == bands;
+                let chunks = match stage {
+                    Stage::Band(band) if is_cut_alike => job.elements.bands[band].clone(),
+                    Stage::Serial if !is_cut_alike => 0..job.elements.masks.len(),
+                    _ => continue,
+                };
+                registers.resize(registers.len().max(job.kernel.registers), Lanes::ZERO);
+                Band { job, chunks, memory, shared, target, registers, pool }.run();
             }
         };
         let work: usize = jobs.clone().map(|job| job.elements.masks.len() * job.kernel.code.len()).sum();
-        // The even bands, the odd ones, and then each band's pool: one order for any number of threads.
+        let is_parallel = bands >= PARALLEL_BANDS && work >= PARALLEL_WORK && rayon::current_num_threads() > 1;
+        // Only neighbouring bands add to the same places, so they are coloured red and black. The even
+        // bands, the odd ones, and then each band's pool: one order of summation for any number of threads.
         for parity in [0, 1] {
-            if bands > 3 && work >= PARALLEL_WORK && rayon::current_num_threads() > 1 {
+            if is_parallel {
                 let half = pools.par_chunks_mut(pool_len).enumerate().skip(parity).step_by(2);
                 half.with_max_len(1)
-                    .for_each_init(Vec::new, |registers, (band, pool)| run(registers, band, pool, true));
+                    .for_each_init(Vec::new, |registers, (band, pool)| run(registers, Stage::Band(band), pool));
             } else {
                 let half = pools.chunks_mut(pool_len).enumerate().skip(parity).step_by(2);
-                half.for_each(|(band, pool)| run(registers, band, pool, true));
+                half.for_each(|(band, pool)| run(registers, Stage::Band(band), pool));
             }
         }
-        run(registers, 0, pools, false);
-        for mut pool in pools.chunks(pool_len) {
-            for (slot, length) in
-                jobs.clone().flat_map(|job| job.kernel.pooled.iter().map(move |slot| (slot, job.table_len())))
-            {
-                let sums = pool.split_off(..length).unwrap_or_default().iter().take(slot.handle.map_or(1, |_| length));
-                sums.enumerate().for_each(|(index, &sum)| target.add(slot.offset + index, sum));
+        // These jobs use the first band's pool.
+        run(registers, Stage::Serial, pools);
+        for pool in pools.chunks(pool_len) {
+            add_pool(jobs.clone(), pool, target);
+        }
+    }
+}
+
+/// Adds one band's sums to the slots that they stand for.
+fn add_pool<'a>(jobs: impl Iterator<Item = Job<'a>>, mut pool: &[f64], target: Cells<'_>) {
+    for job in jobs {
+        for slot in &job.kernel.pooled {
+            let sums = pool.split_off(..job.table_len()).unwrap_or_default();
+            // A shared slot uses only the first of its sums.
+            let used = if slot.handle.is_some() { sums.len() } else { 1 };
+            for (index, &sum) in sums.iter().take(used).enumerate() {
+                target.add(slot.offset + index, sum);
             }
         }
     }

@@ -3,19 +3,18 @@
 use super::graph::{Expr, Function, Graph, Op, Slot, Value};
 use super::scalar::Scalar;
 
-/// What an instruction does. `a`, `b` and `c` are registers, `shared[..]` a value that is the
-/// same for every element.
+/// What an instruction does with its `a`, `b` and `c`, which are registers unless said otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Code {
-    /// Memory at handle `a` plus `b`.
+    /// Memory at handle `a` plus the offset `b`.
     Load,
-    /// Adds `a` to memory at handle `b` plus `c`.
+    /// Adds `a` to memory at handle `b` plus the offset `c`.
     AddTo,
     /// Subtracts `a` there.
     SubFrom,
-    /// Adds `a` to `pooled[b]`.
+    /// Adds `a` to the pool, for the slot `pooled[b]`.
     Pool,
-    /// `shared[a]`
+    /// `shared[a]` in every lane
     Splat,
     Add,
     Sub,
@@ -47,6 +46,7 @@ pub(super) enum Code {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Instruction {
     pub code: Code,
+    /// The register for the result.
     pub to: usize,
     pub a: usize,
     pub b: usize,
@@ -59,37 +59,41 @@ pub(crate) struct Kernel {
     /// The part that no handle enters, run once for all elements.
     pub(super) shared: Vec<Op>,
     pub(super) code: Vec<Instruction>,
-    /// The outputs that any element may add to.
+    /// The outputs that any element may add to, and that so go through the pool.
     pub(super) pooled: Vec<Slot>,
+    /// How many the code needs.
     pub(super) registers: usize,
 }
 
 impl Kernel {
-    /// `table` is the handle, if there is one, that points into a table.
+    /// The code that adds each of `outputs` to its slot. `table` is the handle, if there is one, that
+    /// points into a table.
     pub fn compile(graph: &Graph, outputs: &[(Slot, Expr<'_>)], table: Option<usize>) -> Self {
-        let handle_of = |slot: Slot| slot.handle.filter(|&handle| Some(handle) != table);
-        let detach = |&(slot, expr): &(Slot, Expr<'_>)| match handle_of(slot) {
-            Some(_) => (slot, graph.detach(expr)),
+        // An output without such a handle goes to the pool, for which there is no subtraction.
+        let direct_handle = |slot: Slot| slot.handle.filter(|&handle| Some(handle) != table);
+        let with_value = |&(slot, expr): &(Slot, Expr<'_>)| match direct_handle(slot) {
+            Some(_) => (slot, graph.value_of(expr)),
             None => (slot, Value { node: graph.signed_node(expr), negated: false }),
         };
-        let mut outputs: Vec<(Slot, Value)> = outputs.iter().filter(|(_, expr)| !expr.is_zero()).map(detach).collect();
+        let mut outputs: Vec<(Slot, Value)> =
+            outputs.iter().filter(|(_, expr)| !expr.is_zero()).map(with_value).collect();
+        // Each output is written as soon as it is known, which frees its register.
         outputs.sort_by_key(|(_, value)| value.node);
         let mut lowering = Lowering::new(graph.ops(), &outputs);
         let mut outputs = outputs.into_iter().peekable();
         for node in 0..lowering.ops.len() {
             lowering.lower(node);
             while let Some((slot, value)) = outputs.next_if(|(_, value)| value.node == node) {
-                let (source, pooled) = (lowering.vector(node), &mut lowering.kernel.pooled);
-                let (code, place, offset) = match handle_of(slot) {
-                    Some(handle) => (if value.negated { Code::SubFrom } else { Code::AddTo }, handle, slot.offset),
-                    None => (Code::Pool, (pooled.len(), pooled.push(slot)).0, 0),
-                };
-                lowering.steps.push((code, None, [source, Operand::Index(place), Operand::Index(offset)]));
+                match direct_handle(slot) {
+                    Some(handle) => lowering.add_to_memory(value, handle, slot.offset),
+                    None => lowering.add_to_pool(node, slot),
+                }
             }
         }
         lowering.allocate_registers()
     }
 
+    /// Computes the shared part into `values`.
     pub(super) fn evaluate_shared(&self, memory: &[f64], values: &mut Vec<f64>) {
         values.clear();
         for &op in &self.shared {
@@ -109,19 +113,55 @@ impl Kernel {
 #[derive(Clone, Copy, PartialEq)]
 enum Operand {
     None,
-    /// The lanes of a node.
+    /// The register that holds a node.
     Node(usize),
-    /// Any other number.
+    /// A handle, an offset, or a place in the shared part or the pool.
     Index(usize),
 }
 
+/// An instruction before registers are chosen.
+#[derive(Clone, Copy)]
+struct Step {
+    code: Code,
+    /// The node that it computes, unless it writes an output.
+    result: Option<usize>,
+    operands: [Operand; 3],
+}
+
+/// The two forms of an instruction that multiplies.
+#[derive(Clone, Copy)]
+struct ProductCodes {
+    both_in_lanes: Code,
+    one_shared: Code,
+}
+
+const PRODUCT: ProductCodes = ProductCodes { both_in_lanes: Code::Mul, one_shared: Code::Scale };
+const PRODUCT_PLUS: ProductCodes = ProductCodes { both_in_lanes: Code::MulAdd, one_shared: Code::ScaleAdd };
+const PRODUCT_MINUS: ProductCodes = ProductCodes { both_in_lanes: Code::MulSub, one_shared: Code::ScaleSub };
+const MINUS_PRODUCT: ProductCodes = ProductCodes { both_in_lanes: Code::SubMul, one_shared: Code::SubScale };
+
+/// The forms of an addition or a subtraction: alone, or *fused* into one instruction with a product
+/// that is its left or its right operand.
+#[derive(Clone, Copy)]
+struct SumCodes {
+    plain: Code,
+    product_left: ProductCodes,
+    product_right: ProductCodes,
+}
+
+const SUM: SumCodes = SumCodes { plain: Code::Add, product_left: PRODUCT_PLUS, product_right: PRODUCT_PLUS };
+const DIFFERENCE: SumCodes = SumCodes { plain: Code::Sub, product_left: PRODUCT_MINUS, product_right: MINUS_PRODUCT };
+
+/// A kernel in the making.
 struct Lowering {
     ops: Vec<Op>,
+    /// For each node, how many read it. With none it is dead code.
     uses: Vec<usize>,
+    /// For each node, its place in the kernel's shared part, if it is there.
     shared_index: Vec<Option<usize>>,
-    emitted: Vec<bool>,
-    /// Instructions before registers are chosen: the code, the node written, the operands.
-    steps: Vec<(Code, Option<usize>, [Operand; 3])>,
+    /// For each node, whether a step computes it.
+    is_emitted: Vec<bool>,
+    steps: Vec<Step>,
     kernel: Kernel,
 }
 
@@ -135,8 +175,9 @@ impl Lowering {
                 op.operands().for_each(|operand| uses[operand] += 1);
             }
         }
-        let (shared_index, emitted) = (vec![None; ops.len()], vec![false; ops.len()]);
-        Self { ops, uses, shared_index, emitted, steps: Vec::new(), kernel: Kernel::default() }
+        let shared_index = vec![None; ops.len()];
+        let is_emitted = vec![false; ops.len()];
+        Self { ops, uses, shared_index, is_emitted, steps: Vec::new(), kernel: Kernel::default() }
     }
 
     fn lower(&mut self, node: usize) {
@@ -152,6 +193,19 @@ impl Lowering {
         }
     }
 
+    fn add_to_memory(&mut self, value: Value, handle: usize, offset: usize) {
+        let code = if value.negated { Code::SubFrom } else { Code::AddTo };
+        let operands = [self.vector(value.node), Operand::Index(handle), Operand::Index(offset)];
+        self.steps.push(Step { code, result: None, operands });
+    }
+
+    fn add_to_pool(&mut self, node: usize, slot: Slot) {
+        let operands = [self.vector(node), Operand::Index(self.kernel.pooled.len()), Operand::None];
+        self.kernel.pooled.push(slot);
+        self.steps.push(Step { code: Code::Pool, result: None, operands });
+    }
+
+    /// `op` as an operation of the shared part, unless a handle enters it.
     fn as_shared(&self, op: Op) -> Option<Op> {
         let index = |node: usize| self.shared_index[node];
         Some(match op {
@@ -175,34 +229,30 @@ impl Lowering {
         }
     }
 
-    /// An instruction on a product: `codes[0]` if both factors are lanes, `codes[1]` if one is shared.
-    fn product(&mut self, (a, b): (usize, usize), codes: [Code; 2], third: Option<usize>) -> (Code, [Operand; 3]) {
+    /// An instruction on the product of two nodes, and on a `third` if it is fused.
+    fn product(&mut self, (a, b): (usize, usize), codes: ProductCodes, third: Option<usize>) -> (Code, [Operand; 3]) {
         let third = third.map_or(Operand::None, |node| self.vector(node));
         match (self.shared_index[a], self.shared_index[b]) {
-            (Some(index), _) => (codes[1], [self.vector(b), Operand::Index(index), third]),
-            (_, Some(index)) => (codes[1], [self.vector(a), Operand::Index(index), third]),
-            _ => (codes[0], [self.vector(a), self.vector(b), third]),
+            (Some(index), _) => (codes.one_shared, [self.vector(b), Operand::Index(index), third]),
+            (_, Some(index)) => (codes.one_shared, [self.vector(a), Operand::Index(index), third]),
+            _ => (codes.both_in_lanes, [self.vector(a), self.vector(b), third]),
         }
     }
 
-    fn sum(&mut self, a: usize, b: usize, subtract: bool) -> (Code, [Operand; 3]) {
-        let (plain, product_first, product_second) = if subtract {
-            (Code::Sub, [Code::MulSub, Code::ScaleSub], [Code::SubMul, Code::SubScale])
-        } else {
-            (Code::Add, [Code::MulAdd, Code::ScaleAdd], [Code::MulAdd, Code::ScaleAdd])
-        };
+    fn sum(&mut self, a: usize, b: usize, codes: SumCodes) -> (Code, [Operand; 3]) {
         match (self.lone_product(a), self.lone_product(b)) {
-            (_, Some(factors)) => self.product(factors, product_second, Some(a)),
-            (Some(factors), _) => self.product(factors, product_first, Some(b)),
-            _ => (plain, [self.vector(a), self.vector(b), Operand::None]),
+            (_, Some(factors)) => self.product(factors, codes.product_right, Some(a)),
+            (Some(factors), _) => self.product(factors, codes.product_left, Some(b)),
+            _ => (codes.plain, [self.vector(a), self.vector(b), Operand::None]),
         }
     }
 
     /// Makes sure that `node` is in lanes.
     fn vector(&mut self, node: usize) -> Operand {
-        if !std::mem::replace(&mut self.emitted[node], true) {
+        if !self.is_emitted[node] {
+            self.is_emitted[node] = true;
             let (code, operands) = self.instruction(node);
-            self.steps.push((code, Some(node), operands));
+            self.steps.push(Step { code, result: Some(node), operands });
         }
         Operand::Node(node)
     }
@@ -217,10 +267,10 @@ impl Lowering {
                 (Code::Load, [Operand::Index(handle), Operand::Index(offset), Operand::None])
             }
             Op::Constant(_) | Op::Input { .. } => unreachable!("constants and shared inputs have a shared index"),
-            Op::Add(a, b) => self.sum(a, b, false),
-            Op::Sub(a, b) => self.sum(a, b, true),
-            Op::Mul(a, b) => self.product((a, b), [Code::Mul, Code::Scale], None),
-            Op::Apply(Function::Square, a) => self.product((a, a), [Code::Mul, Code::Scale], None),
+            Op::Add(a, b) => self.sum(a, b, SUM),
+            Op::Sub(a, b) => self.sum(a, b, DIFFERENCE),
+            Op::Mul(a, b) => self.product((a, b), PRODUCT, None),
+            Op::Apply(Function::Square, a) => self.product((a, a), PRODUCT, None),
             Op::Apply(Function::Negate, a) => unary(Code::Negate, self.vector(a)),
             Op::Apply(Function::Recip, a) => unary(Code::Recip, self.vector(a)),
             Op::Apply(Function::Sqrt, a) => unary(Code::Sqrt, self.vector(a)),
@@ -231,36 +281,37 @@ impl Lowering {
         }
     }
 
+    /// Linear scan: a register is free again after the last step that reads it, even for that step's result.
     fn allocate_registers(mut self) -> Kernel {
-        let mut last_use = vec![0; self.ops.len()];
-        for (position, (_, _, operands)) in self.steps.iter().enumerate() {
-            for operand in operands {
-                if let Operand::Node(node) = *operand {
-                    last_use[node] = position;
+        let mut last_use = vec![None; self.ops.len()];
+        for (position, step) in self.steps.iter().enumerate() {
+            for operand in step.operands {
+                if let Operand::Node(node) = operand {
+                    last_use[node] = Some(position);
                 }
             }
         }
         let mut register_of = vec![0; self.ops.len()];
         let mut free = Vec::new();
-        for (position, &(code, target, operands)) in self.steps.iter().enumerate() {
+        for (position, &Step { code, result, operands }) in self.steps.iter().enumerate() {
             let [a, b, c] = operands.map(|operand| match operand {
                 Operand::None => 0,
                 Operand::Index(index) => index,
                 Operand::Node(node) => {
-                    if last_use[node] == position {
-                        last_use[node] = usize::MAX;
+                    if last_use[node] == Some(position) {
+                        // A step may read a node twice, and must free it once.
+                        last_use[node] = None;
                         free.push(register_of[node]);
                     }
                     register_of[node]
                 }
             });
-            let to = target.map_or(0, |target| {
-                register_of[target] = free.pop().unwrap_or_else(|| {
-                    self.kernel.registers += 1;
-                    self.kernel.registers - 1
-                });
-                register_of[target]
-            });
+            let mut to = 0;
+            if let Some(node) = result {
+                to = free.pop().unwrap_or(self.kernel.registers);
+                self.kernel.registers = self.kernel.registers.max(to + 1);
+                register_of[node] = to;
+            }
             self.kernel.code.push(Instruction { code, to, a, b, c });
         }
         self.kernel

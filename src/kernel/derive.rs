@@ -1,31 +1,39 @@
 //! Derivatives of a recorded graph, recorded into the same graph.
+//!
+//! The terms are those of automatic differentiation. A node is *active* if it depends on the inputs in
+//! question. Its *tangent* is its rate of change, and its *adjoint* the result's derivative with respect to it.
 
-use super::graph::{Expr, Function, Graph, Op, Slot};
+use super::graph::{Expr, Function, Graph, Op, Slot, Tracking};
 use super::scalar::Scalar;
 use std::collections::BTreeMap;
 
 const ZERO: Expr<'static> = Expr::Constant(0.0);
 const ONE: Expr<'static> = Expr::Constant(1.0);
 
-/// The first and second derivative of `y = function(x)`.
-fn slopes<'g>(function: Function, x: Expr<'g>, y: Expr<'g>) -> (Expr<'g>, Expr<'g>) {
+struct Derivatives<'g> {
+    first: Expr<'g>,
+    second: Expr<'g>,
+}
+
+/// Of `y = function(x)`, in `x`.
+fn derivatives<'g>(function: Function, x: Expr<'g>, y: Expr<'g>) -> Derivatives<'g> {
     match function {
-        Function::Negate => (-ONE, ZERO),
-        Function::Square => (x * 2.0, ONE * 2.0),
-        Function::Recip => (-y.squared(), y.squared() * y * 2.0),
+        Function::Negate => Derivatives { first: -ONE, second: ZERO },
+        Function::Square => Derivatives { first: x * 2.0, second: ONE * 2.0 },
+        Function::Recip => Derivatives { first: -y.squared(), second: y.squared() * y * 2.0 },
         Function::Sqrt => {
-            let slope = y.recip() * 0.5;
-            (slope, -slope.squared() * y.recip())
+            let first = y.recip() * 0.5;
+            Derivatives { first, second: -first.squared() * y.recip() }
         }
         Function::Atan => {
-            let slope = (x.squared() + 1.0).recip();
-            (slope, slope.squared() * x * -2.0)
+            let first = (x.squared() + 1.0).recip();
+            Derivatives { first, second: first.squared() * x * -2.0 }
         }
         Function::Tanh => {
-            let slope = ONE - y.squared();
-            (slope, slope * y * -2.0)
+            let first = ONE - y.squared();
+            Derivatives { first, second: first * y * -2.0 }
         }
-        Function::LogCosh => (x.tanh(), ONE - x.tanh().squared()),
+        Function::LogCosh => Derivatives { first: x.tanh(), second: ONE - x.tanh().squared() },
     }
 }
 
@@ -43,7 +51,7 @@ impl Graph {
     /// The tracked inputs, with their slots.
     pub(crate) fn tracked_inputs(&self) -> Vec<(Slot, Expr<'_>)> {
         let tracked = |(node, op)| match op {
-            Op::Input { slot, tracked: true } => Some((slot, self.node(node))),
+            Op::Input { slot, tracking: Tracking::Tracked } => Some((slot, self.node(node))),
             _ => None,
         };
         self.ops().into_iter().enumerate().filter_map(tracked).collect()
@@ -56,7 +64,7 @@ impl Graph {
             Op::Add(a, b) => vec![(a, ONE), (b, ONE)],
             Op::Sub(a, b) => vec![(a, ONE), (b, -ONE)],
             Op::Mul(a, b) => vec![(a, self.node(b)), (b, self.node(a))],
-            Op::Apply(function, a) => vec![(a, slopes(function, self.node(a), self.node(node)).0)],
+            Op::Apply(function, a) => vec![(a, derivatives(function, self.node(a), self.node(node)).first)],
             Op::Select(condition, a, b) => {
                 let condition = self.node(condition);
                 vec![(a, condition.select(ONE, ZERO)), (b, condition.select(ZERO, ONE))]
@@ -67,10 +75,10 @@ impl Graph {
     }
 
     /// Reverse mode: the gradient of `Σ weight × output` with respect to `inputs`, which may be
-    /// any nodes that do not depend on each other.
+    /// any nodes that do not depend on each other. Each of `seeds` is an output with its weight.
     pub(crate) fn pull_back<'g>(&'g self, seeds: &[(Expr<'g>, Expr<'g>)], inputs: &[Expr<'g>]) -> Vec<Expr<'g>> {
-        let inputs: Vec<_> = inputs.iter().map(|&input| self.detach(input)).collect();
-        let seeds: Vec<_> = seeds.iter().map(|&(output, weight)| (self.detach(output), weight)).collect();
+        let inputs: Vec<_> = inputs.iter().map(|&input| self.value_of(input)).collect();
+        let seeds: Vec<_> = seeds.iter().map(|&(output, weight)| (self.value_of(output), weight)).collect();
         let ops = self.ops();
         let active = dependents(&ops, inputs.iter().map(|input| input.node));
         let mut adjoints = vec![ZERO; ops.len()];
@@ -94,8 +102,8 @@ impl Graph {
 
     /// Forward mode: how fast `outputs` change when each input changes at its paired rate.
     pub(crate) fn push_forward<'g>(&'g self, rates: &[(Expr<'g>, Expr<'g>)], outputs: &[Expr<'g>]) -> Vec<Expr<'g>> {
-        let outputs: Vec<_> = outputs.iter().map(|&output| self.detach(output)).collect();
-        let rates: Vec<_> = rates.iter().map(|&(input, rate)| (self.detach(input).node, rate)).collect();
+        let outputs: Vec<_> = outputs.iter().map(|&output| self.value_of(output)).collect();
+        let rates: Vec<_> = rates.iter().map(|&(input, rate)| (self.value_of(input).node, rate)).collect();
         let ops = self.ops();
         let active = dependents(&ops, rates.iter().map(|&(node, _)| node));
         let mut tangents = vec![ZERO; ops.len()];
@@ -110,23 +118,24 @@ impl Graph {
     }
 
     /// One triangle of the Hessian of `output`, as `(i, j, entry)` over `inputs`, without the
-    /// entries that are zero by structure. Edge pushing (Gower and Mello) carries one symmetric
-    /// table down the graph, so a long chain of scalar functions costs one entry a node.
+    /// entries that are zero by structure. This is edge pushing (Gower and Mello): an *edge* holds
+    /// the second derivative between two nodes, and a reverse sweep moves each node's edges on to its
+    /// operands. A long chain of scalar functions so costs one entry a node.
     pub(crate) fn hessian<'g>(&'g self, output: Expr<'g>, inputs: &[Expr<'g>]) -> Vec<(usize, usize, Expr<'g>)> {
-        let inputs: Vec<usize> = inputs.iter().map(|&input| self.detach(input).node).collect();
-        let output = self.detach(output);
+        let inputs: Vec<usize> = inputs.iter().map(|&input| self.value_of(input).node).collect();
+        let output = self.value_of(output);
         let ops = self.ops();
         let active = dependents(&ops, inputs.iter().copied());
         let mut adjoints = vec![ZERO; ops.len()];
         adjoints[output.node] = ONE.negated_if(output.negated);
         let mut edges = Edges(vec![BTreeMap::new(); ops.len()]);
-        // Inputs are skipped, so an edge is kept under whichever end is pushed first.
-        let rank = |node: usize| (!inputs.contains(&node), node);
+        let rank = |node: usize| Rank { is_swept: !inputs.contains(&node), node };
         for (node, &op) in ops.iter().enumerate().rev() {
             if !active[node] || inputs.contains(&node) || adjoints[node].is_zero() {
                 continue;
             }
             let partials = self.partials(node, op, &active);
+            // Pushing: the chain rule, on the edges that this node has.
             for (other, weight) in std::mem::take(&mut edges.0[node]) {
                 for (index, &(operand, partial)) in partials.iter().enumerate() {
                     if other == node {
@@ -139,10 +148,11 @@ impl Graph {
                     }
                 }
             }
+            // Creating: the node's own second derivatives.
             match op {
                 Op::Mul(a, b) if active[a] && active[b] => edges.add(rank(a), rank(b), adjoints[node]),
                 Op::Apply(function, a) => {
-                    let curvature = slopes(function, self.node(a), self.node(node)).1;
+                    let curvature = derivatives(function, self.node(a), self.node(node)).second;
                     edges.add(rank(a), rank(a), adjoints[node] * curvature);
                 }
                 _ => {}
@@ -161,13 +171,20 @@ impl Graph {
     }
 }
 
+/// Of two nodes, the sweep reaches the one of higher rank first. It skips the inputs, so they rank lowest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_swept: bool,
+    node: usize,
+}
+
 /// Second derivatives between pairs of nodes, kept under the node of higher rank.
 struct Edges<'g>(Vec<BTreeMap<usize, Expr<'g>>>);
 
 impl<'g> Edges<'g> {
-    fn add(&mut self, a: (bool, usize), b: (bool, usize), weight: Expr<'g>) {
+    fn add(&mut self, a: Rank, b: Rank, weight: Expr<'g>) {
         if !weight.is_zero() {
-            let entry = self.0[a.max(b).1].entry(a.min(b).1).or_insert(ZERO);
+            let entry = self.0[a.max(b).node].entry(a.min(b).node).or_insert(ZERO);
             *entry = *entry + weight;
         }
     }

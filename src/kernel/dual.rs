@@ -1,5 +1,5 @@
-//! A number with its derivatives in `N` inputs, for laws whose stencils change from step to step
-//! and so cannot be compiled.
+//! A dual number: a value with its derivatives in `N` inputs. It serves laws whose stencils change
+//! from step to step and so cannot be compiled.
 
 use super::scalar::Scalar;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -7,6 +7,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Dual<const N: usize> {
     pub value: f64,
+    /// The partial derivative in each input.
     pub slopes: [f64; N],
 }
 
@@ -15,6 +16,7 @@ impl<const N: usize> Dual<N> {
         Self { value, slopes: std::array::from_fn(|other| f64::from(other == index)) }
     }
 
+    /// The chain rule, for a function that has this `value` and `slope` at `self`.
     fn chain(self, value: f64, slope: f64) -> Self {
         Self { value, slopes: self.slopes.map(|inner| slope * inner) }
     }
@@ -33,14 +35,15 @@ impl<const N: usize> Neg for Dual<N> {
     }
 }
 
-/// An operator, with its slopes in the left and the right operand.
+/// An operator, with its partial derivatives in the left and the right operand.
 macro_rules! operator {
-    ($name:ident $method:ident, $slopes:expr) => {
+    ($name:ident $method:ident, $partials:expr) => {
         impl<const N: usize, Other: Into<Dual<N>>> $name<Other> for Dual<N> {
             type Output = Self;
             fn $method(self, other: Other) -> Self {
-                let (other, slopes): (Self, fn(f64, f64) -> [f64; 2]) = (other.into(), $slopes);
-                let [left, right] = slopes(self.value, other.value);
+                let other: Self = other.into();
+                let partials: fn(f64, f64) -> [f64; 2] = $partials;
+                let [left, right] = partials(self.value, other.value);
                 let slopes =
                     std::array::from_fn(|index| left.mul(self.slopes[index]).add(right.mul(other.slopes[index])));
                 Self { value: self.value.$method(other.value), slopes }

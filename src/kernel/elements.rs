@@ -1,32 +1,46 @@
-//! Tables of elements: a few handles (indices into memory) for each, stored chunk by chunk.
+//! The handles of a set of elements, stored chunk by chunk.
 //!
-//! Where a handle counts up through a group of lanes, one vector access serves the whole group.
-//! On a grid nearly all do, once the elements that the rim lacks are kept as holes.
+//! Where a handle counts up by one through a group of lanes, which is called a *run*, one vector access
+//! serves the whole group. On a grid nearly all groups are runs, once the elements that the rim lacks
+//! are kept as holes.
 
 use super::graph::Slot;
-use super::{GROUP, LANES};
 use std::ops::Range;
+
+/// Lanes in a chunk. More would push the registers out of the L1 cache.
+pub(super) const LANES: usize = 32;
+/// Lanes in a group, which is the widest SIMD vector.
+pub(super) const GROUP: usize = 8;
 
 /// One handle of a chunk's elements.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Handles {
     pub indices: [u32; LANES],
-    /// A bit for each group of lanes whose indices count up by one.
+    /// A bit for each group that is a run.
     pub runs: u8,
-    /// Whether all of them do.
+    /// Whether the whole chunk is one.
     pub is_one_run: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Table {
+    /// The handle that points into it.
+    pub handle: usize,
+    pub len: usize,
+}
+
+/// A row of handles for each element. An element's number is that of its lane, counted through all chunks.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Elements {
+    /// Handles in a row.
     width: usize,
+    /// `width` of these for each chunk.
     handles: Vec<Handles>,
     /// For each chunk, a bit for each lane that holds an element.
     pub(super) masks: Vec<u32>,
     /// Ranges of chunks. Two that are not neighbours add to different places, but for the pool.
     pub(super) bands: Vec<Range<usize>>,
-    /// The handle that points into a small table, and that table's length.
-    pub(super) table: Option<(usize, usize)>,
+    pub(super) table: Option<Table>,
 }
 
 impl Elements {
@@ -43,25 +57,30 @@ impl Elements {
     ) -> Self {
         let mut elements = Self { width: WIDTH, ..Self::default() };
         for band in bands {
-            let (first, mut rows) = (elements.masks.len(), band.into_iter().skip_while(Option::is_none).enumerate());
-            let mut last = None;
-            while let Some((lane, row)) = rows.find_map(|(lane, row)| Some((first * LANES + lane, row?))) {
-                elements.push(lane, &row, last.replace(lane));
+            let first_chunk = elements.masks.len();
+            let mut previous = None;
+            for (position, row) in band.into_iter().skip_while(Option::is_none).enumerate() {
+                let Some(row) = row else { continue };
+                let element = first_chunk * LANES + position;
+                elements.push(element, &row, previous);
+                previous = Some(element);
             }
-            elements.bands.push(first..elements.masks.len());
+            elements.bands.push(first_chunk..elements.masks.len());
         }
         elements.find_runs()
     }
 
     /// Other handles for the same elements, which `fill` writes for each.
     pub fn map(&self, width: usize, mut fill: impl FnMut(usize, &mut [usize])) -> Self {
-        let (mut mapped, mut row) = (Self { width, bands: self.bands.clone(), ..Self::default() }, vec![0; width]);
+        let mut mapped = Self { width, bands: self.bands.clone(), ..Self::default() };
+        let mut row = vec![0; width];
         mapped.handles.reserve(width * self.masks.len());
         for band in &self.bands {
-            let mut last = None;
+            let mut previous = None;
             for element in self.within(band.clone()) {
                 fill(element, &mut row);
-                mapped.push(element, &row, last.replace(element));
+                mapped.push(element, &row, previous);
+                previous = Some(element);
             }
         }
         mapped.find_runs()
@@ -70,15 +89,16 @@ impl Elements {
     /// Notes that `handle` points into a small table that any element may add to.
     pub fn with_table(self, handle: usize) -> Self {
         let last = self.handles.iter().skip(handle).step_by(self.width).flat_map(|handles| handles.indices).max();
-        Self { table: Some((handle, last.map_or(1, |last| last as usize + 1))), ..self }
+        let len = last.map_or(1, |last| last as usize + 1);
+        Self { table: Some(Table { handle, len }), ..self }
     }
 
-    /// Puts `row` in a lane. The holes since the band's `last` element count up to it if they can,
+    /// Adds an element. The holes since the band's `previous` one continue a run up to it if they can,
     /// and otherwise repeat an element, so that they read within the memory.
-    fn push(&mut self, lane: usize, row: &[usize], last: Option<usize>) {
+    fn push(&mut self, element: usize, row: &[usize], previous: Option<usize>) {
         let narrow =
             |handle: usize| u32::try_from(handle).expect("the limit on a cloth's size keeps handles within 32 bits");
-        while self.masks.len() <= lane / LANES {
+        while self.masks.len() <= element / LANES {
             self.masks.push(0);
             self.handles.extend(row.iter().map(|&handle| Handles {
                 indices: [narrow(handle); LANES],
@@ -86,12 +106,15 @@ impl Elements {
                 is_one_run: false,
             }));
         }
-        self.masks[lane / LANES] |= 1 << (lane % LANES);
+        self.masks[element / LANES] |= 1 << (element % LANES);
         for (column, &handle) in row.iter().enumerate() {
-            let counts_up = last.filter(|&last| self.index(last, column) + (lane - last) == handle);
-            for filled in counts_up.map_or(lane, |last| last + 1)..=lane {
-                self.handles[filled / LANES * self.width + column].indices[filled % LANES] =
-                    narrow(handle - (lane - filled));
+            let first = match previous {
+                Some(previous) if self.index(previous, column) + (element - previous) == handle => previous + 1,
+                _ => element,
+            };
+            for lane in first..=element {
+                self.handles[lane / LANES * self.width + column].indices[lane % LANES] =
+                    narrow(handle - (element - lane));
             }
         }
     }
@@ -106,6 +129,7 @@ impl Elements {
         self
     }
 
+    /// The elements in some chunks.
     fn within(&self, chunks: Range<usize>) -> impl Iterator<Item = usize> {
         (chunks.start * LANES..chunks.end * LANES).filter(|lane| self.masks[lane / LANES] >> (lane % LANES) & 1 == 1)
     }
@@ -137,6 +161,6 @@ impl Elements {
     }
 
     pub(super) fn table_handle(&self) -> Option<usize> {
-        self.table.map(|(handle, _)| handle)
+        self.table.map(|table| table.handle)
     }
 }

@@ -6,7 +6,9 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LOG2_E, SQRT_2};
 /// Estrin's first stage, then Horner's rule: half the latency of Horner's alone.
 #[inline(always)]
 fn polynomial<const N: usize>(coefficients: [f64; N], x: f64) -> f64 {
-    let (mut even, mut odd, square) = (0.0, 0.0, x * x);
+    let square = x * x;
+    let mut even = 0.0;
+    let mut odd = 0.0;
     for index in (0..N).rev() {
         let sum = if index % 2 == 0 { &mut even } else { &mut odd };
         *sum = if index + 2 < N { *sum * square + coefficients[index] } else { coefficients[index] };
@@ -31,36 +33,44 @@ pub(super) fn atan(x: f64) -> f64 {
         -0.019168248850065444,
     ];
     let size = x.abs();
-    let (base, above, below) = if size > SQRT_2 + 1.0 {
+    // atan |x| = base + atan t, with the multiple of π/4 that leaves |t| within tan(π/8) = √2 - 1.
+    let (base, numerator, denominator) = if size > SQRT_2 + 1.0 {
         (FRAC_PI_2, -1.0, size)
     } else if size > SQRT_2 - 1.0 {
         (FRAC_PI_4, size - 1.0, size + 1.0)
     } else {
         (0.0, size, 1.0)
     };
-    let t = above / below;
+    let t = numerator / denominator;
     (base + (t + t * (t * t) * polynomial(FIT, t * t))).copysign(x)
 }
 
-/// `exp(-2 |x|) - 1`.
+/// `exp(-2 |x|) - 1`, from `exp y = 2ⁿ exp(y - n ln 2)` with the nearest whole `n`.
 #[inline(always)]
 fn decay(x: f64) -> f64 {
+    /// From here on the result is -1 to the last bit, and 2ⁿ must not underflow.
+    const SATURATION: f64 = 40.0;
+    const EXPONENT_BIAS: u64 = 1023;
+    const FRACTION_BITS: u32 = 52;
     /// Adding this rounds to a whole number, which then stands in the low bits.
     const ROUNDER: f64 = (3u64 << 51) as f64;
     /// ln 2 in two parts, of which the first times a small whole number is exact.
     const LN_2: [f64; 2] = [0.693145751953125, 1.4286068203094173e-6];
+    /// The series of `(exp r - 1) / r`.
     const TAYLOR: [f64; 13] = {
-        let (mut terms, mut index) = ([1.0; 13], 1);
+        let mut terms = [1.0; 13];
+        let mut index = 1;
         while index < 13 {
             terms[index] = terms[index - 1] / (index + 1) as f64;
             index += 1;
         }
         terms
     };
-    let exponent = -2.0 * if x.abs() > 40.0 { 40.0 } else { x.abs() };
+    let exponent = -2.0 * if x.abs() > SATURATION { SATURATION } else { x.abs() };
     let rounded = exponent * LOG2_E + ROUNDER;
-    let (halvings, power) = (rounded - ROUNDER, f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52));
-    let rest = exponent - halvings * LN_2[0] - halvings * LN_2[1];
+    let n = rounded - ROUNDER;
+    let power = f64::from_bits(rounded.to_bits().wrapping_add(EXPONENT_BIAS) << FRACTION_BITS);
+    let rest = exponent - n * LN_2[0] - n * LN_2[1];
     power * (rest * polynomial(TAYLOR, rest)) + (power - 1.0)
 }
 
@@ -74,7 +84,8 @@ pub(super) fn tanh(x: f64) -> f64 {
 pub(super) fn log_cosh(x: f64) -> f64 {
     /// The series of `atanh s / s` in `s²`, up to `s = 1/3`.
     const SERIES: [f64; 16] = {
-        let (mut terms, mut index) = ([1.0; 16], 1);
+        let mut terms = [1.0; 16];
+        let mut index = 1;
         while index < 16 {
             terms[index] = 1.0 / (2 * index + 1) as f64;
             index += 1;

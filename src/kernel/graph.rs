@@ -52,20 +52,28 @@ impl Function {
     }
 }
 
-/// One node. Operands are earlier nodes; those of `Add`, `Sub` and `Mul` differ from each other.
+/// Whether derivatives flow through an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Tracking {
+    Tracked,
+    Untracked,
+}
+
+/// One node of a graph, which has nothing to do with a cloth's nodes.
+/// Operands are earlier nodes; those of `Add`, `Sub` and `Mul` differ from each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Op {
     /// The bits of an `f64`.
     Constant(u64),
-    /// Derivatives flow only through `tracked` inputs.
     Input {
         slot: Slot,
-        tracked: bool,
+        tracking: Tracking,
     },
     Add(usize, usize),
     Sub(usize, usize),
     Mul(usize, usize),
     Apply(Function, usize),
+    /// The operands of [`Scalar::select`], in its order.
     Select(usize, usize, usize),
 }
 
@@ -88,9 +96,11 @@ pub(crate) struct Value {
     pub(super) negated: bool,
 }
 
+/// The operations of a formula, each after its operands.
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
     ops: RefCell<Vec<Op>>,
+    /// The node of each operation, so that a common subexpression is recorded once.
     known: RefCell<HashMap<Op, usize>>,
 }
 
@@ -106,12 +116,12 @@ impl Graph {
 
     /// An input that derivatives flow through.
     pub fn tracked(&self, slot: Slot) -> Expr<'_> {
-        self.push(Op::Input { slot, tracked: true }, false)
+        self.push(Op::Input { slot, tracking: Tracking::Tracked })
     }
 
     /// An input that derivatives treat as a constant.
     pub fn untracked(&self, slot: Slot) -> Expr<'_> {
-        self.push(Op::Input { slot, tracked: false }, false)
+        self.push(Op::Input { slot, tracking: Tracking::Untracked })
     }
 
     pub(super) fn node(&self, node: usize) -> Expr<'_> {
@@ -121,11 +131,13 @@ impl Graph {
         }
     }
 
-    pub(super) fn attach(&self, value: Value) -> Expr<'_> {
+    /// The inverse of [`Graph::value_of`].
+    pub(super) fn expr_of(&self, value: Value) -> Expr<'_> {
         self.node(value.node).negated_if(value.negated)
     }
 
-    pub(super) fn detach(&self, expr: Expr<'_>) -> Value {
+    /// A constant gets a node of its own here.
+    pub(super) fn value_of(&self, expr: Expr<'_>) -> Value {
         match expr {
             Expr::Node(_, value) => value,
             Expr::Constant(x) => Value { node: self.intern(Op::Constant(x.abs().to_bits())), negated: x < 0.0 },
@@ -134,10 +146,11 @@ impl Graph {
 
     /// The node that holds `expr` with its sign applied.
     pub(super) fn signed_node(&self, expr: Expr<'_>) -> usize {
-        let Value { node, negated } = self.detach(expr);
+        let Value { node, negated } = self.value_of(expr);
         if negated { self.intern(Op::Apply(Function::Negate, node)) } else { node }
     }
 
+    /// The node of `op`, which is added unless the graph has it.
     fn intern(&self, op: Op) -> usize {
         *self.known.borrow_mut().entry(op).or_insert_with(|| {
             let mut ops = self.ops.borrow_mut();
@@ -146,12 +159,12 @@ impl Graph {
         })
     }
 
-    fn push(&self, op: Op, negated: bool) -> Expr<'_> {
-        Expr::Node(self, Value { node: self.intern(op), negated })
+    fn push(&self, op: Op) -> Expr<'_> {
+        Expr::Node(self, Value { node: self.intern(op), negated: false })
     }
 }
 
-/// A scalar that records. Signs ride on the reference, so `a - b` and `b - a` share a node.
+/// A scalar that records. Its sign is kept outside the node, so `a - b` and `b - a` share a node.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Expr<'g> {
     Constant(f64),
@@ -188,15 +201,16 @@ impl<'g> Expr<'g> {
         match (self, function) {
             (Self::Constant(x), _) => Self::Constant(function.apply(x)),
             (Self::Node(graph, value), Function::Recip | Function::Atan | Function::Tanh) => {
-                graph.push(Op::Apply(function, value.node), value.negated)
+                // These are odd functions, so the sign can stay outside.
+                graph.push(Op::Apply(function, value.node)).negated_if(value.negated)
             }
-            (Self::Node(graph, _), _) => graph.push(Op::Apply(function, graph.signed_node(self)), false),
+            (Self::Node(graph, _), _) => graph.push(Op::Apply(function, graph.signed_node(self))),
         }
     }
 
     /// Both operands as nodes, the earlier one first, so that order does not hide a repeat.
     fn ordered(graph: &Graph, a: Self, b: Self) -> (Value, Value) {
-        let (a, b) = (graph.detach(a), graph.detach(b));
+        let (a, b) = (graph.value_of(a), graph.value_of(b));
         if a.node <= b.node { (a, b) } else { (b, a) }
     }
 }
@@ -225,12 +239,12 @@ impl Add for Expr<'_> {
             (zero, kept) | (kept, zero) if zero.is_zero() => kept,
             (Self::Node(graph, _), _) | (_, Self::Node(graph, _)) => {
                 let (a, b) = Self::ordered(graph, self, other);
-                match (a.node == b.node, a.negated == b.negated) {
-                    (true, true) => self * 2.0,
-                    (true, false) => Self::Constant(0.0),
-                    (false, true) => graph.push(Op::Add(a.node, b.node), a.negated),
-                    (false, false) => graph.push(Op::Sub(a.node, b.node), a.negated),
+                let signs_agree = a.negated == b.negated;
+                if a.node == b.node {
+                    return if signs_agree { self * 2.0 } else { Self::Constant(0.0) };
                 }
+                let op = if signs_agree { Op::Add(a.node, b.node) } else { Op::Sub(a.node, b.node) };
+                graph.push(op).negated_if(a.negated)
             }
         }
     }
@@ -248,7 +262,7 @@ impl Mul for Expr<'_> {
             (Self::Node(graph, _), _) | (_, Self::Node(graph, _)) => {
                 let (a, b) = Self::ordered(graph, self, other);
                 let op = if a.node == b.node { Op::Apply(Function::Square, a.node) } else { Op::Mul(a.node, b.node) };
-                graph.push(op, a.negated != b.negated)
+                graph.push(op).negated_if(a.negated != b.negated)
             }
         }
     }
@@ -305,10 +319,10 @@ impl Scalar for Expr<'_> {
         match self {
             Self::Constant(x) if x > 0.0 => positive,
             Self::Constant(_) => otherwise,
-            Self::Node(graph, _) if graph.detach(positive) == graph.detach(otherwise) => positive,
+            Self::Node(graph, _) if graph.value_of(positive) == graph.value_of(otherwise) => positive,
             Self::Node(graph, _) => {
                 let [condition, positive, otherwise] = [self, positive, otherwise].map(|expr| graph.signed_node(expr));
-                graph.push(Op::Select(condition, positive, otherwise), false)
+                graph.push(Op::Select(condition, positive, otherwise))
             }
         }
     }

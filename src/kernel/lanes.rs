@@ -1,11 +1,11 @@
 //! Runs a kernel's code on a band of elements, with the widest SIMD that the processor has.
 
-use super::bands::Job;
 use super::cells::Cells;
 use super::compile::{Code, Instruction};
-use super::elements::Handles;
+use super::elements::{GROUP, Handles, LANES};
+use super::functions;
+use super::job::Job;
 use super::scalar::Scalar;
-use super::{GROUP, LANES, functions};
 use std::ops::Range;
 
 /// One value for each element of a chunk.
@@ -21,13 +21,13 @@ impl Lanes {
 pub(super) struct Band<'a> {
     pub job: Job<'a>,
     pub chunks: Range<usize>,
-
     pub memory: Cells<'a>,
+    /// The values of the kernel's shared part.
     pub shared: &'a [f64],
-
+    /// What the kernel adds to, which may be `memory` itself.
     pub target: Cells<'a>,
     pub registers: &'a mut [Lanes],
-    /// A table of sums for each of the kernel's pooled outputs.
+    /// [`Job::table_len`] sums for each of the kernel's pooled outputs.
     pub pool: &'a mut [f64],
 }
 
@@ -39,21 +39,23 @@ impl Band<'_> {
     /// Computes the first `N` lanes.
     #[inline(always)]
     fn run_chunk<const N: usize>(&mut self, chunk: usize) {
+        // All bits are set in a lane with an element, and none in a hole.
         let mut kept = [0; LANES];
         for (lane, bits) in kept.iter_mut().enumerate() {
             *bits = u64::from(self.job.elements.masks[chunk] >> lane & 1).wrapping_neg();
         }
         let Self { job: job @ Job { kernel, .. }, memory, shared, target, .. } = *self;
-        let (handles, places, registers) =
-            (self.job.elements.chunk(chunk), self.job.places.chunk(chunk), &mut *self.registers);
+        let handles = self.job.elements.chunk(chunk);
+        let places = self.job.places.chunk(chunk);
+        let registers = &mut *self.registers;
         for &Instruction { code, to, a, b, c } in &kernel.code {
             match code {
                 Code::Load => gather::<N>(&mut registers[to], &handles[a], memory, b),
                 Code::AddTo => scatter::<N>(masked::<N>(&registers[a], &kept, 1.0), &places[b], target, c),
                 Code::SubFrom => scatter::<N>(masked::<N>(&registers[a], &kept, -1.0), &places[b], target, c),
                 Code::Pool => {
-                    let (sums, values) =
-                        (&mut self.pool[b * job.table_len()..], masked::<N>(&registers[a], &kept, 1.0));
+                    let sums = &mut self.pool[b * job.table_len()..];
+                    let values = masked::<N>(&registers[a], &kept, 1.0);
                     match kernel.pooled[b].handle {
                         Some(handle) => values
                             .iter()
@@ -93,6 +95,7 @@ impl pulp::WithSimd for Band<'_> {
         for chunk in self.chunks.clone() {
             match self.job.elements.masks[chunk] {
                 0 => {}
+                // A chunk whose elements all lie in its first group needs only that.
                 mask if mask >> GROUP == 0 => self.run_chunk::<GROUP>(chunk),
                 _ => self.run_chunk::<LANES>(chunk),
             }
@@ -103,7 +106,8 @@ impl pulp::WithSimd for Band<'_> {
 #[inline(always)]
 fn gather<const N: usize>(register: &mut Lanes, handles: &Handles, memory: Cells<'_>, offset: usize) {
     if handles.is_one_run {
-        return register.0[..N].copy_from_slice(&memory.get_group::<N>(offset + handles.indices[0] as usize));
+        register.0[..N].copy_from_slice(&memory.get_group::<N>(offset + handles.indices[0] as usize));
+        return;
     }
     for (group, values) in register.0[..N].as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
         let indices = &handles.indices[GROUP * group..][..GROUP];
@@ -130,7 +134,8 @@ fn masked<const N: usize>(register: &Lanes, kept: &[u64; LANES], sign: f64) -> [
 #[inline(always)]
 fn scatter<const N: usize>(values: [f64; N], places: &Handles, target: Cells<'_>, offset: usize) {
     if places.is_one_run {
-        return target.add_group(offset + places.indices[0] as usize, values);
+        target.add_group(offset + places.indices[0] as usize, values);
+        return;
     }
     for (group, &values) in values.as_chunks::<GROUP>().0.iter().enumerate() {
         let indices = &places.indices[GROUP * group..][..GROUP];
@@ -144,6 +149,7 @@ fn scatter<const N: usize>(values: [f64; N], places: &Handles, target: Cells<'_>
     }
 }
 
+/// Sums group by group, so that the order is the same for any SIMD width.
 #[inline(always)]
 fn sum(values: &[f64]) -> f64 {
     let mut sums = [0.0; GROUP];
@@ -179,6 +185,7 @@ fn apply<const N: usize>(registers: &mut [Lanes], to: usize, a: usize, f: impl F
     }
 }
 
+/// Like [`map`], with `f` given `a × factor` and `c`.
 #[inline(always)]
 fn scaled<const N: usize>(
     registers: &mut [Lanes],

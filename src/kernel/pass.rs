@@ -1,9 +1,9 @@
-//! One formula over a table of elements, with its tangent and adjoint.
+//! One formula over a set of elements, with its tangent and adjoint.
 
-use super::bands::Job;
 use super::compile::Kernel;
 use super::elements::Elements;
 use super::graph::{Expr, Graph, Op, Slot, Value};
+use super::job::Job;
 
 /// Reads slots and adds to others; never to one that it reads.
 ///
@@ -13,6 +13,7 @@ use super::graph::{Expr, Graph, Op, Slot, Value};
 pub(crate) struct Pass {
     pub elements: Elements,
     pub kernel: Kernel,
+    /// The recorded formula, from which the derivatives are compiled when they are asked for.
     ops: Vec<Op>,
     outputs: Vec<(Slot, Value)>,
 }
@@ -21,7 +22,7 @@ impl Pass {
     /// `reported` outputs are computed like the others, but have no derivatives.
     pub fn new(graph: &Graph, elements: Elements, outputs: &[(Slot, Expr<'_>)], reported: &[(Slot, Expr<'_>)]) -> Self {
         let kernel = Kernel::compile(graph, &[outputs, reported].concat(), elements.table_handle());
-        let outputs = outputs.iter().map(|&(slot, expr)| (slot, graph.detach(expr))).collect();
+        let outputs = outputs.iter().map(|&(slot, expr)| (slot, graph.value_of(expr))).collect();
         Self { elements, kernel, ops: graph.ops(), outputs }
     }
 
@@ -34,7 +35,7 @@ impl Pass {
     pub fn tangent(&self, stride: usize, directions: usize) -> Kernel {
         let graph = Graph::from_ops(&self.ops);
         let inputs = graph.tracked_inputs();
-        let outputs: Vec<_> = self.outputs.iter().map(|&(_, value)| graph.attach(value)).collect();
+        let outputs: Vec<_> = self.outputs.iter().map(|&(_, value)| graph.expr_of(value)).collect();
         let mut tangents = Vec::new();
         for shift in (1..=directions).map(|copy| copy * stride) {
             let rates: Vec<_> =
@@ -49,7 +50,7 @@ impl Pass {
     pub fn adjoint(&self, stride: usize) -> Kernel {
         let graph = Graph::from_ops(&self.ops);
         let (slots, inputs): (Vec<Slot>, Vec<Expr<'_>>) = graph.tracked_inputs().into_iter().unzip();
-        let seed = |&(slot, value): &(Slot, Value)| (graph.attach(value), graph.untracked(slot.shifted(stride)));
+        let seed = |&(slot, value): &(Slot, Value)| (graph.expr_of(value), graph.untracked(slot.shifted(stride)));
         let seeds: Vec<_> = self.outputs.iter().map(seed).collect();
         let slots = slots.into_iter().map(|slot| slot.shifted(stride));
         let adjoints: Vec<_> = slots.zip(graph.pull_back(&seeds, &inputs)).collect();

@@ -1,13 +1,15 @@
 //! Prints a kernel as the body of a CUDA C function, in which each thread takes some elements.
+//!
+//! In the text, `s0`, `s1`… are the shared values, `r0`… the registers, and `p0`… a thread's pooled sums.
 
-use super::bands::Job;
 use super::compile::{Code, Instruction};
 use super::elements::Elements;
 use super::graph::{Function, Op, Slot};
+use super::job::Job;
 use std::fmt::{Result, Write};
 
-/// Up to this many elements add to a shared place one by one, and more through the block's sum.
-const FEW: usize = 32;
+/// Up to this many elements add to a shared slot by an atomic each, and more through the thread block's sum.
+const MOST_ATOMIC_ADDS: usize = 32;
 
 fn apply(function: Function, x: &str) -> String {
     match function {
@@ -40,9 +42,11 @@ impl Job<'_> {
         source: impl Fn(usize) -> (&'static str, usize),
         target: impl Fn(usize) -> (&'static str, usize),
     ) -> Result {
-        let (kernel, count) = (self.kernel, self.elements.iter().count());
-        let entry = |(array, offset): (&str, usize), table: usize, handle: Option<usize>| match handle {
-            Some(handle) => format!("{array}[{offset} + __ldg(cloth.tables + {} + element)]", table + handle * count),
+        let kernel = self.kernel;
+        let count = self.elements.iter().count();
+        let [elements_start, places_start] = tables;
+        let entry = |(array, offset): (&str, usize), start: usize, handle: Option<usize>| match handle {
+            Some(handle) => format!("{array}[{offset} + __ldg(cloth.tables + {} + element)]", start + handle * count),
             None => format!("{array}[{offset}]"),
         };
         for (index, &op) in kernel.shared.iter().enumerate() {
@@ -57,18 +61,18 @@ impl Job<'_> {
             };
             writeln!(out, "    const double s{index} = {value};")?;
         }
-        let is_summed = |&index: &usize| kernel.pooled[index].handle.is_none() && count > FEW;
+        let is_summed = |&index: &usize| kernel.pooled[index].handle.is_none() && count > MOST_ATOMIC_ADDS;
         let summed = || (0..kernel.pooled.len()).filter(is_summed);
         summed().try_for_each(|index| writeln!(out, "    double p{index} = 0;"))?;
         writeln!(out, "    EACH(element, {count}) {{")?;
         (0..kernel.registers).try_for_each(|register| writeln!(out, "        double r{register};"))?;
         for &Instruction { code, to, a, b, c } in &kernel.code {
             let add = |slot: Slot, sign| {
-                format!("atomicAdd(&{}, {sign}r{a})", entry(target(slot.offset), tables[1], slot.handle))
+                format!("atomicAdd(&{}, {sign}r{a})", entry(target(slot.offset), places_start, slot.handle))
             };
             let unary = |function| format!("r{to} = {}", apply(function, &format!("r{a}")));
             let statement = match code {
-                Code::Load => format!("r{to} = {}", entry(source(b), tables[0], Some(a))),
+                Code::Load => format!("r{to} = {}", entry(source(b), elements_start, Some(a))),
                 Code::AddTo => add(Slot::at(c, b), ""),
                 Code::SubFrom => add(Slot::at(c, b), "-"),
                 Code::Pool if is_summed(&b) => format!("p{b} += r{a}"),
