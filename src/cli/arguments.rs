@@ -238,7 +238,9 @@ pub struct RecordingFacts {
 impl RecordingFacts {
     pub fn conversion(&self) -> Conversion {
         let mut conversion = Conversion::default();
-        (conversion.unit, conversion.up, conversion.rate) = (self.unit, self.up, self.rate);
+        conversion.unit = self.unit;
+        conversion.up = self.up;
+        conversion.rate = self.rate;
         conversion
     }
 }

@@ -26,7 +26,8 @@ fn wind(side: usize, device: &Device) -> Result<Simulator> {
 fn time(simulator: &Simulator, members: usize) -> Result<(f64, usize)> {
     let values = simulator.parameters()?;
     let spread = Tensor::arange(0.0, members as f64, values.device())?.affine(0.1 / members as f64, 1.0)?;
-    let (parameters, start) = (Var::from_tensor(&values.broadcast_mul(&spread.unsqueeze(1)?)?)?, Instant::now());
+    let parameters = Var::from_tensor(&values.broadcast_mul(&spread.unsqueeze(1)?)?)?;
+    let start = Instant::now();
     let end = simulator.advance(&simulator.initial_state(&parameters)?, &parameters, None, FRAMES)?;
     end.positions()?.sum_all()?.backward()?;
     Ok((start.elapsed().as_secs_f64(), end.diverged().iter().flatten().count()))

@@ -73,14 +73,16 @@ fn run(scene: &Scene, recordings: &[Recording], mut options: FitOptions, out: &P
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let spinner = ProgressBar::new_spinner().with_style(style);
     spinner.enable_steady_tick(Duration::from_millis(120));
-    let (shown, printed) = (spinner.clone(), AtomicUsize::new(0));
+    let shown = spinner.clone();
+    let printed = AtomicUsize::new(0);
     options.stop = Some(stop_on_ctrl_c());
     options.progress = Some(Arc::new(move |progress: &Progress<'_>| {
         shown.set_message(progress.activity.to_owned());
         for (number, iteration) in
             progress.history.iter().enumerate().skip(printed.swap(progress.history.len(), Ordering::Relaxed))
         {
-            let (loss, error) = (iteration.loss, 1e3 * iteration.rms_error);
+            let loss = iteration.loss;
+            let error = 1e3 * iteration.rms_error;
             shown.suspend(|| {
                 eprintln!("iteration {number:2}  loss {loss:.3e} m²  error {error:.3e} mm  ({})", progress.activity)
             });

@@ -74,8 +74,10 @@ pub fn start(machine: &Machine) -> Result<Device, Refusal> {
 }
 
 pub fn load_scene(source: &SceneSource) -> Result<Scene, Refusal> {
-    let (device, mut overrides) = (start(&source.machine)?, Overrides::default());
-    (overrides.material, overrides.set) = (source.material.clone(), source.set.clone());
+    let device = start(&source.machine)?;
+    let mut overrides = Overrides::default();
+    overrides.material = source.material.clone();
+    overrides.set = source.set.clone();
     overrides.solver = source.machine.solver;
     let scene = Scene::load_with(&source.path, &overrides)?.on(&device);
     warn(&scene.warnings());

@@ -48,9 +48,12 @@ pub fn train(training: Training) -> Outcome {
     use_threads(training.threads)?;
     check_output(&training.out, true, [])?;
     let mut options = TrainOptions::default();
-    (options.lessons, options.seed, options.effort, options.vary) =
-        (training.only, training.seed, training.effort, training.vary);
-    (options.pictures, options.resnet) = (training.pictures, training.resnet);
+    options.lessons = training.only;
+    options.seed = training.seed;
+    options.effort = training.effort;
+    options.vary = training.vary;
+    options.pictures = training.pictures;
+    options.resnet = training.resnet;
     options.material = training.material.map(|name| Scene::of_material(&name, &Overrides::default())).transpose()?;
     let take = |[scene, recording]: &[PathBuf; 2]| Ok((Scene::load(scene)?, Recording::load(recording)?));
     options.recordings = training.recording.as_chunks().0.iter().map(take).collect::<yarnfit::Result<_>>()?;
@@ -107,7 +110,9 @@ impl Guessing {
 
     pub fn options(self) -> GuessOptions {
         let mut options = GuessOptions::default();
-        (options.pictures, options.resnet, options.weights) = (self.picture, self.resnet, self.weights);
+        options.pictures = self.picture;
+        options.resnet = self.resnet;
+        options.weights = self.weights;
         options
     }
 }
@@ -124,7 +129,8 @@ pub fn guess(source: &SceneSource, recordings: &[PathBuf], guessing: Guessing) -
 pub fn preview(source: &SceneSource, weights: Option<PathBuf>, seed: u64, out: &Path) -> Outcome {
     let (format, scene, mut options) = (Format::of(out)?, load_scene(source)?, PreviewOptions::default());
     check_output(out, format == Format::ObjFrames, [source.path.as_path()])?;
-    (options.weights, options.seed) = (weights, seed);
+    options.weights = weights;
+    options.seed = seed;
     let trajectory = yarnfit::preview(&scene, &options)?;
     warn(trajectory.warnings());
     format.save(&trajectory, out)?;

@@ -45,7 +45,9 @@ fn run(command: Command) -> Outcome {
         Command::Corrugate { mesh, sample, out, corrugation } => weaving::corrugate(&mesh, &sample, &corrugation, &out),
         Command::Fit { scene, recordings, out, validate, quick, starts, guess, guessing } => {
             let mut options = FitOptions::default();
-            (options.validation, options.quick, options.starts) = (load_recordings(&validate)?, quick, starts as usize);
+            options.validation = load_recordings(&validate)?;
+            options.quick = quick;
+            options.starts = starts as usize;
             fitting::fit(
                 &scene,
                 &recordings,

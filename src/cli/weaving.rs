@@ -37,8 +37,10 @@ pub struct Corrugation {
 impl Growth {
     fn options(&self) -> PatternOptions {
         let mut options = PatternOptions::default();
-        (options.seed, options.window, options.tiles, options.sample_repeats) =
-            (self.seed, self.window, self.tile, !self.no_wrap);
+        options.seed = self.seed;
+        options.window = self.window;
+        options.tiles = self.tile;
+        options.sample_repeats = !self.no_wrap;
         options
     }
 }
@@ -46,7 +48,9 @@ impl Growth {
 impl Corrugation {
     pub fn options(&self) -> ReliefOptions {
         let mut options = ReliefOptions::default();
-        (options.levels, options.height, options.pattern) = (self.levels, self.height, self.growth.options());
+        options.levels = self.levels;
+        options.height = self.height;
+        options.pattern = self.growth.options();
         options
     }
 }

@@ -43,7 +43,8 @@ impl Driver {
         };
         let context = CudaContext::new(ordinal).map_err(missing)?;
         nvrtc::check_present()?;
-        let (name, (major, minor)) = (context.name().map_err(failed)?, context.compute_capability().map_err(failed)?);
+        let name = context.name().map_err(failed)?;
+        let (major, minor) = context.compute_capability().map_err(failed)?;
         if major < 6 {
             return Err(Error::device(format!("{name} has compute capability {major}.{minor}, and 6.0 is needed")));
         }

@@ -22,7 +22,8 @@ struct Emulator {
 /// `sanitizer` is one of g++'s. With little `shared_bytes` the kernel works in global memory, and
 /// with few `free_bytes` the adjoint keeps checkpoints.
 pub(crate) fn emulator(sanitizer: Option<&'static str>, shared_bytes: usize, free_bytes: usize) -> Device {
-    let (folder, limits) = (tempfile::tempdir().unwrap(), Limits { shared_bytes, free_bytes, blocks: 2 });
+    let folder = tempfile::tempdir().unwrap();
+    let limits = Limits { shared_bytes, free_bytes, blocks: 2 };
     Device(Some(Arc::new(Emulator { folder, sanitizer, limits, programs: Mutex::default() })))
 }
 
@@ -72,8 +73,8 @@ impl Gpu for Emulator {
         let mut programs = self.programs.lock().unwrap();
         if !programs.contains_key(source) {
             let program = self.folder.path().join(format!("program-{}", programs.len()));
-            let (text, shim) =
-                (program.with_extension("cu"), concat!(env!("CARGO_MANIFEST_DIR"), "/src/device/shim.cpp"));
+            let text = program.with_extension("cu");
+            let shim = concat!(env!("CARGO_MANIFEST_DIR"), "/src/device/shim.cpp");
             std::fs::write(&text, source).unwrap();
             let mut compiler = Command::new("g++");
             compiler

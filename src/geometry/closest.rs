@@ -56,7 +56,8 @@ impl Meeting {
         }
         let mut best = (Region::Corner([0.0; 2]), f64::INFINITY);
         for side in corners.windows(2) {
-            let (from, direction) = (side[0], [0, 1].map(|axis| side[1][axis] - side[0][axis]));
+            let from = side[0];
+            let direction = [0, 1].map(|axis| side[1][axis] - side[0][axis]);
             let (region, share) = match share_along(from, direction, frame) {
                 share if share >= 1.0 => (Region::Corner(side[1]), 1.0),
                 share if share > 0.0 => (Region::Side(from, direction), share),
@@ -93,7 +94,8 @@ impl Region {
 
 /// Whether a segment passes through a triangle.
 pub(crate) fn pierces([from, to]: [Point; 2], [a, b, c]: [Point; 3]) -> bool {
-    let (normal, along) = ((b - a).cross(&(c - a)), to - from);
+    let normal = (b - a).cross(&(c - a));
+    let along = to - from;
     let turns = [(a, b), (b, c), (c, a)].map(|(first, second)| (first - from).cross(&(second - from)).dot(&along));
     normal.dot(&(from - a)) * normal.dot(&(to - a)) < 0.0
         && (turns.iter().all(|&turn| turn >= 0.0) || turns.iter().all(|&turn| turn <= 0.0))

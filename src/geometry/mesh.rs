@@ -22,7 +22,8 @@ pub(crate) fn sides(&[a, b, c]: &[usize; 3]) -> [[usize; 2]; 3] {
 /// The distinct vertices, and the number of each given one among them. Those that round to the
 /// same multiple of `tolerance` are one.
 pub(crate) fn weld(vertices: &[[f64; 3]], tolerance: f64) -> (Vec<[f64; 3]>, Vec<usize>) {
-    let (mut distinct, mut known) = (Vec::new(), HashMap::new());
+    let mut distinct = Vec::new();
+    let mut known = HashMap::new();
     let key = |value: f64| (if tolerance > 0.0 { (value / tolerance).round() } else { value } + 0.0).to_bits();
     let number = |vertex: &[f64; 3]| {
         *known.entry(vertex.map(key)).or_insert_with(|| {
@@ -53,7 +54,8 @@ pub(crate) fn miswound(faces: &[impl AsRef<[usize]>]) -> Vec<usize> {
     for face in 0..faces.len() {
         edges(face).for_each(|(edge, rises)| sharing.entry(edge).or_default().push((face, rises)));
     }
-    let (mut is_seen, mut found) = (vec![false; faces.len()], Vec::new());
+    let mut is_seen = vec![false; faces.len()];
+    let mut found = Vec::new();
     for first in 0..faces.len() {
         let mut waiting = Vec::from_iter((!std::mem::replace(&mut is_seen[first], true)).then_some((first, false)));
         let mut camps = [Vec::new(), Vec::new()];
@@ -108,7 +110,8 @@ impl Mesh {
 
     /// The edges, but for those inside a flat part, which nothing can touch first.
     pub fn creases(&self) -> Vec<[usize; 2]> {
-        let (points, mut normals) = (self.points(), BTreeMap::<_, Vec<Point>>::new());
+        let points = self.points();
+        let mut normals = BTreeMap::<_, Vec<Point>>::new();
         for triangle @ &[a, b, c] in &self.triangles {
             let Some(normal) = (points[b] - points[a]).cross(&(points[c] - points[a])).try_normalize(0.0) else {
                 continue;

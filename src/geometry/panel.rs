@@ -86,7 +86,8 @@ impl Panel {
                     Some(node) => (Beyond::Flap(node), 0.5),
                     None => (Beyond::Nothing, 0.0),
                 };
-                let (across, weight) = (flat(outward), share * edge.norm() / area);
+                let across = flat(outward);
+                let weight = share * edge.norm() / area;
                 Hinge {
                     beyond,
                     curvature: [across.x * across.x, across.y * across.y, across.x * across.y]
@@ -113,7 +114,8 @@ impl Panel {
         for stencil in self.facets.iter().map(Facet::stencil) {
             stencil.iter().for_each(|&node| neighbours[node].extend(stencil));
         }
-        let (mut levels, mut front) = (vec![usize::MAX; self.points.len()], seeds.collect::<Vec<_>>());
+        let mut levels = vec![usize::MAX; self.points.len()];
+        let mut front = seeds.collect::<Vec<_>>();
         for level in 0.. {
             if front.is_empty() {
                 // A piece that is not joined to those before starts here.

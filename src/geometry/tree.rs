@@ -46,7 +46,8 @@ impl<const N: usize> Tree<N> {
             let centre = |item: &[usize; N]| item.iter().map(|&point| points[point]).sum::<Point>();
             if items.len() > 2 {
                 let bounds = Bounds::around(items.iter().map(centre));
-                let (axis, half) = ((bounds.high - bounds.low).imax(), items.len() / 2);
+                let axis = (bounds.high - bounds.low).imax();
+                let half = items.len() / 2;
                 items.select_nth_unstable_by(half, |a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
                 let (first, second) = items.split_at_mut(half);
                 split(first, points);
@@ -82,7 +83,8 @@ impl<const N: usize> Tree<N> {
 
     /// The tree round points that never move.
     pub fn fixed(items: Vec<[usize; N]>, points: &[Point]) -> Fitted<'static, N> {
-        let (tree, bounds) = (Self::new(items, points), points.iter().map(|&point| Bounds::around([point])));
+        let tree = Self::new(items, points);
+        let bounds = points.iter().map(|&point| Bounds::around([point]));
         let nodes = tree.fitted(&bounds.collect::<Vec<_>>()).nodes;
         Fitted { items: Cow::Owned(tree.items), nodes }
     }

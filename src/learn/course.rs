@@ -140,13 +140,14 @@ impl<'a> School<'a> {
         count: usize,
         simulate: impl Fn(usize) -> Result<Vec<f32>> + Sync,
     ) -> Result<Vec<Vec<f32>>> {
-        let (mut stored, done) = (self.restore(name)?.unwrap_or_default(), AtomicUsize::new(0));
+        let mut stored = self.restore(name)?.unwrap_or_default();
+        let done = AtomicUsize::new(0);
         let example = |index: usize| {
             self.report(&format!("simulating {name}"), done.fetch_add(1, Ordering::Relaxed) + 1, count)?;
             stored.values(&index.to_string()).or_else(|_| simulate(index))
         };
-        let (examples, known): (Vec<Result<Vec<f32>>>, _) =
-            ((0..count).into_par_iter().with_max_len(1).map(example).collect(), stored.tensors.len());
+        let examples: Vec<Result<Vec<f32>>> = (0..count).into_par_iter().with_max_len(1).map(example).collect();
+        let known = stored.tensors.len();
         for (index, values) in
             examples.iter().enumerate().filter_map(|(index, values)| Some((index, values.as_ref().ok()?)))
         {
@@ -165,9 +166,10 @@ impl<'a> School<'a> {
         start: &Weights,
         loss: impl Fn(&Weights, &mut ChaCha8Rng) -> Result<Loss> + Sync,
     ) -> Result<Weights> {
-        let (mut state, updates) =
-            (self.restore(course.name)?.unwrap_or_else(|| start.clone()), self.scaled(course.updates));
-        let (mut curve, mut saved) = (state.values("curve").unwrap_or_default(), Instant::now());
+        let mut state = self.restore(course.name)?.unwrap_or_else(|| start.clone());
+        let updates = self.scaled(course.updates);
+        let mut curve = state.values("curve").unwrap_or_default();
+        let mut saved = Instant::now();
         let own = |state: &Weights| -> Result<BTreeMap<String, Var>> {
             start.tensors.keys().map(|key| Ok((key.clone(), Var::from_tensor(state.tensor(key)?)?))).collect()
         };
@@ -176,7 +178,8 @@ impl<'a> School<'a> {
             tensors: variables.iter().map(|(key, variable)| (key.clone(), variable.as_tensor().clone())).collect(),
         };
         while curve.len() < updates {
-            let (update, variables) = (curve.len(), own(&state)?);
+            let update = curve.len();
+            let variables = own(&state)?;
             let member = |member: usize| -> Result<(Vec<Tensor>, f32)> {
                 let (loss, shown) =
                     loss(&tracked(&variables), &mut self.random(course.name, update * course.members + member))?;

@@ -72,7 +72,8 @@ fn loss(weights: &Weights, runs: &[Vec<Sample>], random: &mut ChaCha8Rng) -> Res
     // Most runs start from nothing, as the solver does; the rest learn to keep a wrinkle that is there.
     let known = matrix((0..BATCH).map(|_| f32::from(random.random_bool(0.25))).collect(), 1)?;
     let mut last = part(0, |sample| &sample.offsets[..POINTS])?.broadcast_mul(&known)?;
-    let (mut errors, mut plain) = (Vec::new(), 1e-6);
+    let mut errors = Vec::new();
+    let mut plain = 1e-6;
     for frame in 1..WINDOW - 1 {
         let outputs = weights.apply("detail", &Tensor::cat(&[part(frame, |sample| &sample.features)?, last], 1)?)?;
         let (truth, counts) = (part(frame, |sample| &sample.offsets)?, part(frame, |sample| &sample.weights)?);

@@ -40,8 +40,8 @@ impl Weights {
 
     /// From batch × time × inputs to the state after each time: batch × time × [`STATE`].
     pub(super) fn encode(&self, name: &str, sequence: &Tensor) -> Result<Tensor> {
-        let (inputs, is_gru) =
-            (sequence.dim(2)?, self.tensor(&format!("{name}.bias_ih_l0"))?.elem_count() == 3 * STATE);
+        let inputs = sequence.dim(2)?;
+        let is_gru = self.tensor(&format!("{name}.bias_ih_l0"))?.elem_count() == 3 * STATE;
         for (key, shape) in tensors(name, inputs, is_gru) {
             if self.tensor(&key)?.dims() != shape {
                 return Err(self.unfit(&key));
@@ -71,7 +71,8 @@ impl Weights {
             let of_each = encoded.iter().map(|(name, states)| self.apply(&format!("{name}.{part}"), states));
             Ok(Tensor::cat(&of_each.collect::<Result<Vec<_>>>()?, 1)?)
         };
-        let (attention, values) = (candle_nn::ops::softmax(&read("score")?, 1)?, read("value")?);
+        let attention = candle_nn::ops::softmax(&read("score")?, 1)?;
+        let values = read("value")?;
         let (batch, times, _) = values.dims3()?;
         // Each head's weight, repeated for the values that it reads.
         let spread = Tensor::eye(HEADS, DType::F32, &Device::Cpu)?.repeat((1, STATE / HEADS))?;
@@ -81,7 +82,8 @@ impl Weights {
 
 /// Sequences of rows of `width`, as batch × time × width.
 pub(super) fn sequences<'a>(rows: impl ExactSizeIterator<Item = &'a [f32]>, width: usize) -> Result<Tensor> {
-    let (batch, values) = (rows.len(), rows.flatten().copied().collect::<Vec<f32>>());
+    let batch = rows.len();
+    let values = rows.flatten().copied().collect::<Vec<f32>>();
     let times = values.len() / (batch * width);
     Ok(Tensor::from_vec(values, (batch, times, width), &Device::Cpu)?)
 }

@@ -41,13 +41,15 @@ pub(super) struct Task {
 fn simulate(recipe: &Recipe, window_start: usize) -> Result<Vec<f32>> {
     let mut physics = Physics::new(&recipe.scene(FINER, "solver = 'realtime'")?, None)?;
     physics.fixed_step = Some(physics.full_step().max(4e-5));
-    let (fine, cell) = (recipe.grid(FINER), recipe.size[0] / (recipe.nodes[0] - 1) as f64);
+    let fine = recipe.grid(FINER);
+    let cell = recipe.size[0] / (recipe.nodes[0] - 1) as f64;
     let (mut coarse, mut window) = (Vec::new(), Vec::new());
     for tick in 0..TICKS {
         physics.advance(TICK)?;
         let at = |node: usize| physics.particles.at(node);
         for place in recipe.grid(1).places().map(|place| place.map(|index| index * FINER)) {
-            let (here, reach) = (at(fine.node(place)), FINER as isize);
+            let here = at(fine.node(place));
+            let reach = FINER as isize;
             let bulge = |span: [isize; 2]| {
                 Some(
                     (at(fine.beside(place, span.map(|steps| steps / 2))?)

@@ -41,10 +41,11 @@ pub(super) fn inputs(outside: &Outside<'_>) -> Vec<f32> {
 
 /// Batch × [`FRAMES`] × [`FRAME`], from batch × [`SPANS`] × [`INPUTS`]. Without an encoder it works frame by frame.
 pub(super) fn generate(weights: &Weights, inputs: &[&[f32]], random: &mut ChaCha8Rng) -> Result<Tensor> {
-    let (batch, mut drawn) = (inputs.len(), Weights::default());
+    let batch = inputs.len();
+    let mut drawn = Weights::default();
     drawn.draw("noise".to_owned(), &[batch, 1, NOISE], 1.0, random)?;
-    let (inputs, at_all_times) =
-        (sequences(inputs.iter().copied(), INPUTS)?, |vector: &Tensor| vector.repeat((1, SPANS, 1)));
+    let inputs = sequences(inputs.iter().copied(), INPUTS)?;
+    let at_all_times = |vector: &Tensor| vector.repeat((1, SPANS, 1));
     let mut parts = vec![at_all_times(drawn.tensor("noise")?)?, inputs.clone()];
     if weights.tensors.contains_key("conditions.bias_ih_l0") {
         let states = weights.encode("conditions", &inputs)?;
@@ -61,11 +62,9 @@ pub(super) fn generate(weights: &Weights, inputs: &[&[f32]], random: &mut ChaCha
 fn recipe(random: &mut ChaCha8Rng) -> Recipe {
     let stuff = Stuff::random(random);
     let mut recipe = Recipe::random(random, stuff, FRAMES as f64 * INTERVAL + 0.3);
-    let (height, last, ends) = (
-        between(random, 0.3, 1.5),
-        GRID.columns - 1,
-        [recipe.grips.len() - 1, 0].map(|grip| recipe.grips[grip].1.clone()),
-    );
+    let height = between(random, 0.3, 1.5);
+    let last = GRID.columns - 1;
+    let ends = [recipe.grips.len() - 1, 0].map(|grip| recipe.grips[grip].1.clone());
     let path: Vec<_> = ends[0]
         .iter()
         .zip(&ends[1])
@@ -155,10 +154,11 @@ fn over_cells(weights: &[([isize; 2], f32)]) -> Result<Tensor> {
 
 impl Cells {
     fn new(motions: &Tensor, forces: &Tensor) -> Result<Self> {
-        let (frames, side) = ((motions.flatten_to(1)? / GAIN)?, (GRID.rows - 1) as f32);
+        let frames = (motions.flatten_to(1)? / GAIN)?;
+        let side = (GRID.rows - 1) as f32;
         let offsets = Vectors::new(|axis| frames.narrow(1, axis * NODES, NODES)?.contiguous())?;
-        let (down, across) =
-            (over_cells(&[([0, 0], -side), ([1, 0], side)])?, over_cells(&[([1, 0], -side), ([1, 1], side)])?);
+        let down = over_cells(&[([0, 0], -side), ([1, 0], side)])?;
+        let across = over_cells(&[([1, 0], -side), ([1, 1], side)])?;
         let warps =
             Vectors::new(|axis| offsets.0[axis].matmul(&down)?.broadcast_add(&forces.narrow(1, 8 + axis, 1)?))?;
         let wefts = Vectors::new(|axis| {
@@ -176,7 +176,8 @@ impl Cells {
     fn unphysical(&self, forces: &Tensor) -> Result<Tensor> {
         let strains = [&self.warps, &self.wefts]
             .map(|tangents| Ok::<_, crate::error::Error>(((tangents.dot(tangents)? - 1.0)? * 0.5)?.sqr()?.mean_all()?));
-        let (rows, side) = (forces.dim(0)?, GRID.rows - 1);
+        let rows = forces.dim(0)?;
+        let side = GRID.rows - 1;
         let centres = over_cells(&[[0, 0], [0, 1], [1, 0], [1, 1]].map(|span| (span, 0.25)))?;
         // Differences in time, which are 0 at each motion's first and last frames.
         let in_time = |weights: [f32; 3]| {
@@ -188,10 +189,10 @@ impl Cells {
                 rows,
             )
         };
-        let (rate, second) =
-            ((in_time([-0.5, 0.0, 0.5])? / INTERVAL)?, (in_time([1.0, -2.0, 1.0])? / (INTERVAL * INTERVAL))?);
-        let (places, normals) =
-            (Vectors::new(|axis| self.offsets.0[axis].matmul(&centres))?, self.warps.cross(&self.wefts)?);
+        let rate = (in_time([-0.5, 0.0, 0.5])? / INTERVAL)?;
+        let second = (in_time([1.0, -2.0, 1.0])? / (INTERVAL * INTERVAL))?;
+        let places = Vectors::new(|axis| self.offsets.0[axis].matmul(&centres))?;
+        let normals = self.warps.cross(&self.wefts)?;
         let through =
             Vectors::new(|axis| rate.matmul(&places.0[axis])?.neg()?.broadcast_add(&forces.narrow(1, axis, 1)?))?
                 .dot(&normals)?;
@@ -231,11 +232,13 @@ fn judge(weights: &Weights, motions: &Tensor, inputs: &Tensor, is_frame_wise: bo
 fn loss(school: &School<'_>, weights: &Weights, examples: &[Vec<f32>], random: &mut ChaCha8Rng) -> Result<Loss> {
     let batch: Vec<&[f32]> = (0..BATCH).map(|_| &examples[random.random_range(0..examples.len())][..]).collect();
     let given: Vec<&[f32]> = batch.iter().map(|example| &example[..SPANS * INPUTS]).collect();
-    let (inputs, fake) = (sequences(given.iter().copied(), INPUTS)?, generate(weights, &given, random)?);
+    let inputs = sequences(given.iter().copied(), INPUTS)?;
+    let fake = generate(weights, &given, random)?;
     let real = sequences(batch.iter().map(|example| &example[SPANS * INPUTS..][..FRAMES * FRAME]), FRAME)?;
     let distance = |a: &Tensor, b: &Tensor| (a - b)?.sqr()?.mean_all();
     let error = distance(&fake, &real)?;
-    let (mut losses, frozen) = (vec![error.clone()], weights.frozen());
+    let mut losses = vec![error.clone()];
+    let frozen = weights.frozen();
     if school.uses("adversarial") {
         // Least squares, with both sides in one sum: each sees the other as fixed.
         let miss = |weights, motions: &Tensor, wanted: f64| {
@@ -269,10 +272,12 @@ fn loss(school: &School<'_>, weights: &Weights, examples: &[Vec<f32>], random: &
 }
 
 pub(super) fn train(school: &School<'_>) -> Result<()> {
-    let (count, recipe) = (school.scaled(MOTIONS), |index| recipe(&mut school.random("motions", index)));
+    let count = school.scaled(MOTIONS);
+    let recipe = |index| recipe(&mut school.random("motions", index));
     let examples = school.data("motions", count, |index| example(&recipe(index)))?;
-    let (mut start, mut fixed, random) =
-        (Weights::default(), Weights::default(), &mut school.random("preview", usize::MAX));
+    let mut start = Weights::default();
+    let mut fixed = Weights::default();
+    let random = &mut school.random("preview", usize::MAX);
     let frames = examples.iter().map(|example| &example[SPANS * INPUTS..][..FRAMES * FRAME]);
     fixed.tensors.insert("mean".to_owned(), sequences(frames, FRAME)?.mean(0)?);
     let ranges = (0..count.min(500))

@@ -138,7 +138,8 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
         match if is_known { Markers::of(&take, spec.size()) } else { Err(unknown) } {
             Ok(markers) => {
                 let outside = Outside { scene: spec, pose: take.placement.pose, drive: &take.drive, start: take.onset };
-                let (motion, conditions) = (markers.sequence(&outside), outside.sequence());
+                let motion = markers.sequence(&outside);
+                let conditions = outside.sequence();
                 let conditions =
                     sequences([&conditions[..motion.len() / MOTION * CONDITIONS]].into_iter(), CONDITIONS)?;
                 all.push(Evidence {
@@ -156,8 +157,8 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
         let [levels, deviations] = estimate(&weights, evidence)?.map(|part| part.flatten_all()?.to_vec1::<f32>());
         for (index, (level, deviation)) in levels?.into_iter().zip(deviations?).enumerate() {
             let precision = (-2.0 * f64::from(deviation)).exp() / all.len() as f64;
-            (sums[index], precisions[index]) =
-                (sums[index] + precision * f64::from(level), precisions[index] + precision);
+            sums[index] += precision * f64::from(level);
+            precisions[index] += precision;
         }
     }
     let guessed = (!all.is_empty()).then(|| std::array::from_fn(|index| ratio(index, sums[index] / precisions[index])));
@@ -222,7 +223,8 @@ fn loss(weights: &Weights, takes: &[Vec<f32>], pictures: &[Vec<f32>], random: &m
     }
     if has_pictures {
         // Few pictures would be learnt by heart without noise on their features.
-        let (times, mut noise) = (random.random_range(1..=3), Weights::default());
+        let times = random.random_range(1..=3);
+        let mut noise = Weights::default();
         noise.draw("noise".to_owned(), &[BATCH, times, PICTURE], 1.0, random)?;
         let features = sequences(chosen.iter().map(|&index| &pictures[index][..]), PICTURE)?.repeat((1, times, 1))?;
         evidence.pictures =
@@ -249,8 +251,9 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
         school.data("pictures", school.scaled(PICTURES), |index| picture(&resnet, index))
     })?;
 
-    let (mut start, mut fixed, random) =
-        (Weights::default(), Weights::default(), &mut school.random("guess", usize::MAX));
+    let mut start = Weights::default();
+    let mut fixed = Weights::default();
+    let random = &mut school.random("guess", usize::MAX);
     start.add_encoder("motion", MOTION, school.uses("gru"), random)?;
     start.add_encoder("conditions", CONDITIONS, school.uses("gru"), random)?;
     start.add_layers("head", &[STATE, 128, 8], 0.1, random)?;

@@ -71,7 +71,8 @@ impl Markers {
         let count = (((take.end() - take.onset) / INTERVAL + 1.001) as usize).min(ALL_FRAMES);
         let at = |track: &[(f64, Point)], time: f64| {
             let after = track.partition_point(|sample| sample.0 < time).clamp(1, track.len() - 1);
-            let ((from, first), (to, second)) = (track[after - 1], track[after]);
+            let (from, first) = track[after - 1];
+            let (to, second) = track[after];
             first.lerp(&second, ((time - from) / (to - from)).clamp(0.0, 1.0))
         };
         let frames = (0..count)
@@ -100,7 +101,8 @@ impl Markers {
         let [mut drag, mut hem_drag, mut bending, mut hem_bending, mut top_stretch, mut rough] = [Ratio::default(); 6];
         let (mut turns, mut airspeed) = ([Ratio::default(); 2], Ratio::default());
         for frame in 1 + span * FRAMES..=(span + 1) * FRAMES {
-            let (now, wind) = (&self.frames[frame], outside.wind(frame as f64 * INTERVAL));
+            let now = &self.frames[frame];
+            let wind = outside.wind(frame as f64 * INTERVAL);
             let strain = |frame: usize, [a, b]: [usize; 2], way: usize| {
                 (self.frames[frame][b] - self.frames[frame][a]).norm() / lengths[way] - 1.0
             };
@@ -110,11 +112,10 @@ impl Markers {
                     .map(|span| near(span).unwrap_or(now[node]) - near(span.map(|steps| -steps)).unwrap_or(now[node]));
                 let normal = warp.cross(&weft).try_normalize(0.0).unwrap_or_default();
                 let (before, after) = (self.frames[frame - 1][node], self.frames[frame + 1][node]);
-                let (velocity, load) = (
-                    (after - before) / (2.0 * INTERVAL),
-                    (after + before - now[node] * 2.0) / (INTERVAL * INTERVAL) - gravity,
-                );
-                let (through, below) = ((wind - velocity).dot(&normal), height - (row as f64 + 0.5) * lengths[WARP]);
+                let velocity = (after - before) / (2.0 * INTERVAL);
+                let load = (after + before - now[node] * 2.0) / (INTERVAL * INTERVAL) - gravity;
+                let through = (wind - velocity).dot(&normal);
+                let below = height - (row as f64 + 0.5) * lengths[WARP];
                 if let Some(next) = grid.beside(place, [1, 0]) {
                     stretch.regress(GRAVITY * below, strain(frame, [node, next], WARP));
                     top_stretch

@@ -71,9 +71,8 @@ impl ResNet {
 
     /// A convolution and its batch normalisation.
     fn convolve(&self, [convolution, norm]: [&str; 2], input: &Tensor, stride: usize) -> Result<Tensor> {
-        let (kernel, part) = (self.0.tensor(&format!("{convolution}.weight"))?, |part: &str| {
-            self.0.tensor(&format!("{norm}.{part}")).cloned()
-        });
+        let kernel = self.0.tensor(&format!("{convolution}.weight"))?;
+        let part = |part: &str| self.0.tensor(&format!("{norm}.{part}")).cloned();
         let norm = candle_nn::BatchNorm::new(
             kernel.dim(0)?,
             part("running_mean")?,

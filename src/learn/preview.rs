@@ -92,7 +92,8 @@ fn check(scene: &Scene, outside: &Outside<'_>, seconds: f64) -> Result<()> {
 /// A Catmull-Rom curve through the generator's frames, of which the first is the flat cloth at rest.
 fn offsets_at(keys: &[Vec<Point>], time: f64) -> Vec<Point> {
     let place = (time / INTERVAL).min(FRAMES as f64);
-    let (key, share) = (place as usize, place.fract());
+    let key = place as usize;
+    let share = place.fract();
     let [a, b, c, d] = [key.abs_diff(1), key, key + 1, key + 2].map(|key| &keys[key.min(FRAMES)]);
     let curve = |node: usize| {
         let [a, b, c, d] = [a, b, c, d].map(|frame| frame[node]);
@@ -106,7 +107,8 @@ fn restore_lengths(spec: &Spec, nodes: &mut [Point], edges: &[([usize; 2], f64)]
     for _ in 0..SWEEPS * spec.grid().rows.div_ceil(GRID.rows) {
         let mut is_done = true;
         for &([a, b], rest) in edges {
-            let (edge, mobility) = (nodes[b] - nodes[a], is_free[a] + is_free[b]);
+            let edge = nodes[b] - nodes[a];
+            let mobility = is_free[a] + is_free[b];
             let length = edge.norm().max(1e-12);
             let excess = length - length.clamp(rest * (1.0 - SLACK), rest * (1.0 + SLACK));
             is_done &= excess.abs() < SLACK * rest;
@@ -173,7 +175,8 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
     let mixes: Vec<_> =
         (0..grid.nodes()).map(|node| grid.uv(node)).map(|[u, v]| GRID.interpolation([u, 1.0 - v])).collect();
     let nodes_at = |time: f64| {
-        let (offsets, carried) = (offsets_at(&keys, time), outside.carried(time));
+        let offsets = offsets_at(&keys, time);
+        let carried = outside.carried(time);
         let offset =
             |node: usize| mixes[node].iter().map(|&(key, weight)| offsets[key] * weight).sum::<Point>() * is_free[node];
         let mut nodes: Vec<Point> = rest.iter().enumerate().map(|(node, rest)| rest + carried + offset(node)).collect();

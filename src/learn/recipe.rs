@@ -112,7 +112,8 @@ impl Recipe {
         let (side, cell) = (between(random, 6.0, most), between(random, 0.03, 0.18));
         let nodes = [(); 2].map(|()| (side * between(random, 0.8, 1.25)).round() as usize);
         let size = nodes.map(|count| (count - 1) as f64 * cell * between(random, 0.8, 1.25));
-        let (last, length) = (nodes[1] - 1, size[0]);
+        let last = nodes[1] - 1;
+        let length = size[0];
         let tilt: f64 = if random.random_bool(0.35) { random.random_range(0.2..1.5) } else { 0.0 };
         let columns = match random.random_range(0..6) {
             0 | 1 => vec![[0, last]],
@@ -122,7 +123,8 @@ impl Recipe {
             _ => vec![[0, 0], [last.div_ceil(3); 2], [last - last.div_ceil(3); 2], [last, last]],
         };
         let reach = if random.random_bool(0.55) { between(random, 0.2, 1.3) * length.sqrt() } else { 0.0 };
-        let (carried, gathering) = (wander(random, reach, seconds), random.random_range(-0.1..0.4_f64).max(0.0));
+        let carried = wander(random, reach, seconds);
+        let gathering = random.random_range(-0.1..0.4_f64).max(0.0);
         let grip = |[first, end]: [usize; 2]| {
             let inwards = Point::x() * (gathering * size[1] * (0.5 - (first + end) as f64 / (2 * last) as f64));
             let eased = |time: f64| (1.0 - (TAU / 2.0 * time.min(1.0)).cos()) / 2.0;
@@ -138,7 +140,8 @@ impl Recipe {
                 -1.2 * radius,
                 -length * random.random_range(0.45..0.85),
             );
-            let (far, rate) = (length * random.random_range(0.25..0.6), between(random, 0.2, 0.6));
+            let far = length * random.random_range(0.25..0.6);
+            let rate = between(random, 0.2, 0.6);
             (
                 centre,
                 radius,
@@ -186,7 +189,8 @@ impl Recipe {
                 keys(path)
             )
         });
-        let (Grid { columns, rows }, [down, across]) = (self.grid(finer), self.directions.each_ref().map(list));
+        let Grid { columns, rows } = self.grid(finer);
+        let [down, across] = self.directions.each_ref().map(list);
         Scene::from_toml(&format!(
             "{}gravity = {:?}\ncloth = {{ size = {:?}, grid = [{columns}, {rows}], origin = {:?}, across = {across:?}, down = {down:?} }}\n\
              grip = [{}]\nair = {{ gusts = {:?}, normal_drag = {:?}, tangent_drag = {:?} }}\n{}{more}",
@@ -247,7 +251,8 @@ impl Symmetry {
 
     /// What a `grid` has at each node, in the new order.
     pub fn renumbered<T: Clone>(&self, grid: Grid, values: &[T]) -> Vec<T> {
-        let (mut renumbered, [_, columns]) = (values.to_vec(), self.pair([grid.rows, grid.columns]));
+        let mut renumbered = values.to_vec();
+        let [_, columns] = self.pair([grid.rows, grid.columns]);
         for (value, [row, column]) in values.iter().zip(grid.places().map(|place| self.place(grid, place))) {
             renumbered[row * columns + column] = value.clone();
         }
@@ -255,7 +260,8 @@ impl Symmetry {
     }
 
     pub fn recipe(&self, recipe: &Recipe) -> Recipe {
-        let (stuff, scale) = (&recipe.stuff, self.scale);
+        let stuff = &recipe.stuff;
+        let scale = self.scale;
         let keys = |keys: &Keys| keys.iter().map(|&(time, at)| (time, self.vector(at))).collect();
         let far_side = (0..2).filter(|&axis| self.flips[axis]).map(|axis| recipe.directions[axis] * recipe.size[axis]);
         Recipe {

@@ -43,13 +43,15 @@ struct Pair([Vec<Sample>; 2], usize);
 
 fn pairs(task: &Task, corrector: Corrector, plain: f64, random: &mut ChaCha8Rng) -> Result<Vec<Pair>> {
     let stride = task.targets.len().div_ceil(PAIRS).max(2);
-    let (phase, mut kept) = (random.random_range(0..stride - 1), Vec::new());
+    let phase = random.random_range(0..stride - 1);
+    let mut kept = Vec::new();
     let error = task.run(Some(corrector), |tick, physics, corrector, misses| {
         let Some(features) = corrector.map(|corrector| &corrector.features) else { return };
         if !(phase..phase + 2).contains(&(tick % stride)) {
             return;
         }
-        let (particles, unit) = (&physics.particles, REACH * features.cell());
+        let particles = &physics.particles;
+        let unit = REACH * features.cell();
         let mut sums = vec![(Vector::zeros(), 0.0); particles.nodes];
         for ((mix, _), miss) in task.targets[tick].iter().zip(misses) {
             for &(node, weight) in mix {
@@ -118,9 +120,11 @@ fn loss(weights: &Weights, teacher: Option<&Weights>, pairs: &[Pair], random: &m
         next.push(&second[node]);
         beside.push(&first[if is_last { node - by } else { node + by }]);
     }
-    let (batch, misses, counts) =
-        (Batch::new(&now)?, column(&now, |sample| &sample.miss)?, column(&now, |sample| &sample.weight)?);
-    let (shifts, logits) = (batch.shifts(weights)?, weights.apply("classes", &batch.features)?);
+    let batch = Batch::new(&now)?;
+    let misses = column(&now, |sample| &sample.miss)?;
+    let counts = column(&now, |sample| &sample.weight)?;
+    let shifts = batch.shifts(weights)?;
+    let logits = weights.apply("classes", &batch.features)?;
     let size = |lengths: &Tensor| lengths.sqr()?.sum_all()? / BATCH as f64;
     let error = size(&(&shifts - &misses)?.broadcast_mul(&counts)?)?;
     let shown = error.to_scalar::<f32>()? / size(&misses.broadcast_mul(&counts)?)?.to_scalar::<f32>()?.max(1e-12);
@@ -170,7 +174,8 @@ pub(super) fn train(
         return Ok((None, teach("student", 300, 3e-4, &start, None)?));
     }
     let untrained = |name: &str, hidden: &[usize], classing: &[usize]| -> Result<Weights> {
-        let (mut weights, mut random) = (Weights::default(), school.random(name, usize::MAX));
+        let mut weights = Weights::default();
+        let mut random = school.random(name, usize::MAX);
         weights.add_layers("shift", &[&[FEATURES], hidden, &[3]].concat(), 0.01, &mut random)?;
         weights.add_layers("classes", &[&[FEATURES], classing, &[CLASSES]].concat(), 0.01, &mut random)?;
         Ok(weights)

@@ -18,7 +18,8 @@ const DECAY: f64 = 0.01;
 
 /// The logarithm of the error, so that no scene outweighs the others.
 fn loss(lessons: &Lessons<'_>, weights: &Weights, random: &mut ChaCha8Rng) -> Result<Loss> {
-    let ((task, plain), mut changes) = (lessons.draw(random, false)?, Weights::default());
+    let (task, plain) = lessons.draw(random, false)?;
+    let mut changes = Weights::default();
     for (key, tensor) in &weights.tensors {
         let change: Vec<f32> = (0..tensor.elem_count()).map(|_| random.sample(rand_distr::StandardNormal)).collect();
         changes.tensors.insert(key.clone(), Tensor::from_vec(change, tensor.shape(), &Device::Cpu)?);

@@ -25,7 +25,8 @@ impl Draft {
     /// # Errors
     /// If there is no such weave, or the file is broken.
     pub fn load(source: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (source.as_ref(), source.as_ref().display().to_string());
+        let path = source.as_ref();
+        let name = source.as_ref().display().to_string();
         let weave = if Self::is_file(&name, Path::new("")) {
             let bytes = read_bytes(path)?;
             if !bytes.starts_with(b"\x89PNG") {

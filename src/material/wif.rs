@@ -25,7 +25,8 @@ pub(super) struct Wif<'a> {
 
 impl<'a> Wif<'a> {
     pub fn new(name: &'a str, text: &'a str) -> Result<Self> {
-        let (mut sections, mut section) = (BTreeMap::<_, Vec<_>>::new(), "");
+        let mut sections = BTreeMap::<_, Vec<_>>::new();
+        let mut section = "";
         for (text, line) in text.lines().map(|line| line.split(';').next().unwrap_or_default().trim()).zip(1..) {
             let (key, value) = text.split_once('=').unwrap_or((text, ""));
             if let Some(header) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
@@ -93,13 +94,11 @@ impl<'a> Wif<'a> {
                 ),
             ));
         }
-        let (most, mut lists) =
-            (self.count("WEAVING", parts)?.filter(|&count| count > 0).unwrap_or(usize::MAX), Lists::new());
+        let most = self.count("WEAVING", parts)?.filter(|&count| count > 0).unwrap_or(usize::MAX);
+        let mut lists = Lists::new();
         for entry in self.entries(section) {
-            let (number, used) = (
-                self.whole(entry, entry.key)?,
-                self.wholes(entry)?.into_iter().filter(|&part| part > 0).collect::<BTreeSet<_>>(),
-            );
+            let number = self.whole(entry, entry.key)?;
+            let used = self.wholes(entry)?.into_iter().filter(|&part| part > 0).collect::<BTreeSet<_>>();
             if let Some(part) = used.last().filter(|&&part| part > most) {
                 return Err(
                     self.broken(entry, format!("names {part}, and [WEAVING] has {parts}={most}; correct one of them"))
@@ -127,7 +126,8 @@ impl<'a> Wif<'a> {
     }
 
     fn threads(&mut self, way: &str, lists: &Lists) -> Result<usize> {
-        let (stated, used) = (self.count(way, "Threads")?.unwrap_or(0), lists.keys().next_back().copied().unwrap_or(0));
+        let stated = self.count(way, "Threads")?.unwrap_or(0);
+        let used = lists.keys().next_back().copied().unwrap_or(0);
         if used > stated && stated > 0 {
             self.warnings.push(format!(
                 "{}: [{way}] has Threads={stated}, and the draft goes on to {used}; all are read",

@@ -39,7 +39,8 @@ pub(super) fn motion(comparison: &Comparison) -> String {
         })
     };
     let (low, high) = (corner(0.002), corner(0.998));
-    let (centre, span) = ((low + high) / 2.0, (1.15 * (high - low).max()).max(1e-9));
+    let centre = (low + high) / 2.0;
+    let span = (1.15 * (high - low).max()).max(1e-9);
     let seconds = (take.end() - take.start).max(SHORTEST_LOOP);
     let mut svg = format!(
         r#"<svg viewBox="0 0 {} {}" role="img" aria-label="Recorded and simulated motion">"#,
@@ -92,12 +93,12 @@ pub(super) fn marker_errors(comparison: &Comparison) -> Vec<(&str, [f64; 2], f64
 /// The cloth with a disc at each marker, whose area shows its error.
 pub(super) fn marker_map(errors: &[(&str, [f64; 2], f64)], size: [f64; 2]) -> String {
     let [width, height] = size.map(|side| side * SIDE / size[0].max(size[1]));
-    let (worst, reach) = (
-        errors.first().map_or(0.0, |worst| worst.2).max(1e-30),
-        (0.45 * (width * height / errors.len().max(1) as f64).sqrt()).min(24.0),
-    );
+    let worst = errors.first().map_or(0.0, |worst| worst.2).max(1e-30);
+    let reach = (0.45 * (width * height / errors.len().max(1) as f64).sqrt()).min(24.0);
     let disc = |&(name, [across, down], error): &(&str, [f64; 2], f64)| {
-        let (x, y, radius) = (across * width, down * height, (reach * (error / worst).sqrt()).max(1.0));
+        let x = across * width;
+        let y = down * height;
+        let radius = (reach * (error / worst).sqrt()).max(1.0);
         format!(
             r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}"><title>{}: {}</title></circle>"#,
             escape(name),

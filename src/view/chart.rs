@@ -58,7 +58,8 @@ pub(super) fn write_png(
 
 /// Writes a few words into the top left corner.
 pub(super) fn stamp(image: &mut image::RgbImage, text: &str) {
-    let (size, height) = (image.dimensions(), image.height() / 28);
+    let size = image.dimensions();
+    let height = image.height() / 28;
     let area = BitMapBackend::with_buffer(image, size).into_drawing_area();
     let drawn = register_font().and_then(|()| area.draw(&Text::new(text, (8, 8), (FONT, height))).map_err(failed));
     drawn.expect("the built-in font draws into memory");
@@ -99,7 +100,8 @@ impl Chart {
             let values = || plotted.iter().flatten().map(coordinate);
             (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0))
         };
-        let ((left, right), (low, high)) = (extent(|point| point.0), extent(|point| point.1));
+        let (left, right) = extent(|point| point.0);
+        let (low, high) = extent(|point| point.1);
         let margin = (0.06 * (high - low)).max(if self.y_is_logarithmic { 0.02 } else { 1e-9 });
         let heights = if self.y_is_logarithmic { low - margin..high + margin } else { 0.0..high + margin };
         let widths = left..if right > left { right } else { left + 1.0 };

@@ -55,7 +55,8 @@ fn values(report: &Report) -> String {
 }
 
 fn take(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
-    let (score, markers) = (comparison.score(), animation::marker_errors(comparison));
+    let score = comparison.score();
+    let markers = animation::marker_errors(comparison);
     let worst = markers.iter().take(WORST_MARKERS).map(|&(name, _, error)| ("", [name.to_owned(), millimetres(error)]));
     let role = if comparison.is_held_out { "Held out" } else { "Fitted" };
     let offsets = if comparison.take.has_offsets { " Each marker's constant offset is left out." } else { "" };

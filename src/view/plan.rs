@@ -46,7 +46,8 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (iterations, miss) = (self.history.len() - 1, millimetres(self.miss));
+        let iterations = self.history.len() - 1;
+        let miss = millimetres(self.miss);
         write!(
             formatter,
             "The search {} after {iterations} iterations and {} rollouts. The cloth ends {miss} from its goal.",

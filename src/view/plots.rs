@@ -13,7 +13,8 @@ pub(super) fn loss(report: &Report) -> Chart {
     for (index, iteration) in report.history.iter().enumerate() {
         let part = iteration.window.map_or("all frames".to_owned(), |frames| format!("{frames} frames"));
         let stage = format!("{part}, {} steps a frame", iteration.substeps);
-        let (name, point) = (if index == 0 { "start".to_owned() } else { stage }, (index as f64, iteration.loss));
+        let name = if index == 0 { "start".to_owned() } else { stage };
+        let point = (index as f64, iteration.loss);
         match series.last_mut() {
             Some(last) if last.name == name => last.points.push(point),
             last => {

@@ -62,9 +62,11 @@ impl Sweep {
         let levels: Vec<Option<f64>> =
             self.errors.iter().map(|error| error.map(|error| (1e3 * error.max(1e-15)).log10())).collect();
         let [low, high] = [f64::min, f64::max].map(|pick| levels.iter().flatten().copied().reduce(pick).unwrap_or(0.0));
-        let (heights, title) = (low - 0.02..high + 0.02, "RMS error (mm)");
+        let heights = low - 0.02..high + 0.02;
+        let title = "RMS error (mm)";
         let level_label = |&level: &f64| number(10f64.powf(level), 3);
-        let (across, down) = (Ticks(&self.spans[0]), self.spans.get(1).map(Ticks));
+        let across = Ticks(&self.spans[0]);
+        let down = self.spans.get(1).map(Ticks);
         let (plot, bar) = area.split_horizontally(area.dim_in_pixel().0 - if down.is_some() { 150 } else { 0 });
         let frame = |area, widths, heights| {
             let mut builder = ChartBuilder::on(area);

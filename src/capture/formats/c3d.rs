@@ -68,12 +68,14 @@ impl Parameter<'_> {
 
 /// The parameters by `GROUP:NAME`, as far as the section is sound.
 fn parameters(mut section: &[u8], processor: Processor) -> HashMap<String, Parameter<'_>> {
-    let (mut groups, mut found) = (HashMap::new(), Vec::new());
+    let mut groups = HashMap::new();
+    let mut found = Vec::new();
     let mut read_next = || {
         let (&[length, group], rest) = section.split_first_chunk()?;
         let (name, rest) =
             rest.split_at_checked((length as i8).unsigned_abs().into()).filter(|(name, _)| !name.is_empty())?;
-        let (name, group) = (String::from_utf8_lossy(name).to_uppercase(), group as i8);
+        let name = String::from_utf8_lossy(name).to_uppercase();
+        let group = group as i8;
         if group < 0 {
             groups.insert(group.unsigned_abs(), name);
         } else {
@@ -111,8 +113,10 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
     };
     let parameters = parameters(&section[..section.len().min(255 * BLOCK)], processor);
     let word = |index: usize| usize::from(processor.word(&bytes[2 * index..]));
-    let (points, analog, scale, rate) =
-        (word(1), word(2), processor.float(&bytes[12..]), processor.float(&bytes[20..]));
+    let points = word(1);
+    let analog = word(2);
+    let scale = processor.float(&bytes[12..]);
+    let rate = processor.float(&bytes[20..]);
     if !(scale.is_finite() && scale != 0.0 && rate.is_finite() && rate > 0.0 && word(8) >= 2) {
         return Err(broken(format!(
             "the header gives a scale of {scale}, a rate of {rate} and data at block {}",
@@ -129,8 +133,8 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
     let width = if scale < 0.0 { 4 } else { 2 };
     // Some systems put the number of channels where the header should have the samples in a frame.
     let analog = if count("ANALOG:USED") == Some(analog) { analog * word(9).max(1) } else { analog };
-    let (data, frame_bytes) =
-        (bytes.get((word(8) - 1) * BLOCK..).unwrap_or_default(), (4 * points + analog).max(1) * width);
+    let data = bytes.get((word(8) - 1) * BLOCK..).unwrap_or_default();
+    let frame_bytes = (4 * points + analog).max(1) * width;
     let frames = claimed.min(data.len() / frame_bytes);
     let shortfall = format!("the header claims {claimed} frames of {points} markers and the file holds {frames}");
     // A system that is stopped early leaves its planned count, and ends on a whole frame.

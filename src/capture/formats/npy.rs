@@ -55,8 +55,8 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
     let value = |frame: usize, point: usize, axis: usize| {
         let index =
             if is_fortran { (axis * points + point) * frames + frame } else { (frame * points + point) * 3 + axis };
-        let (bytes, push) =
-            (data[index * width..][..width].iter(), |bits: u64, &byte: &u8| bits << 8 | u64::from(byte));
+        let bytes = data[index * width..][..width].iter();
+        let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         from_bits(if kind.starts_with('>') { bytes.fold(0, push) } else { bytes.rev().fold(0, push) })
     };
     let sample = |frame: usize, point| Sample {

@@ -164,7 +164,8 @@ pub(super) fn trc(table: &Table<'_>) -> Result<Option<Recording>> {
     let marker =
         |marker: usize| (labels.get(stride * marker).unwrap_or(&"").to_string(), columns::from(2 + 3 * marker));
     let markers: Vec<_> = (0..claimed as usize).map(marker).collect();
-    let (width, mut longer) = (2 + 3 * markers.len(), 0);
+    let width = 2 + 3 * markers.len();
+    let mut longer = 0;
     let frames = Frames {
         format: "TRC",
         header: &names,

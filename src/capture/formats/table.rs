@@ -63,7 +63,8 @@ fn parse(cell: &str) -> Option<(f64, Option<char>)> {
     }
     let cell = cell.strip_prefix('\'').unwrap_or(cell).replace('−', "-");
     let Some(at) = cell.rfind([',', '.']) else { return Some((cell.parse().ok()?, None)) };
-    let (whole, mark) = (&cell[..at], char::from(cell.as_bytes()[at]));
+    let whole = &cell[..at];
+    let mark = char::from(cell.as_bytes()[at]);
     let groups: Vec<&str> =
         whole.split([if mark == ',' { '.' } else { ',' }, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
     let is_grouped = groups[1..].iter().all(|group| group.len() == 3);
@@ -91,7 +92,8 @@ impl<'a> Table<'a> {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row> + use<'a> {
-        let (text, delimiter) = (self.text.as_bytes(), self.delimiter);
+        let text = self.text.as_bytes();
+        let delimiter = self.delimiter;
         let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text);
         // The text is in memory and valid UTF-8, so no record fails.
         let rows = reader.into_records().flatten().map(move |cells| {

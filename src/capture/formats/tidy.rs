@@ -50,7 +50,8 @@ pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
     let lacks =
         |name: &str| table.error(&header, format!("there is no `{name}` column; a tidy CSV has time,marker,x,y,z"));
     let [x, y, z] = AXES.map(|axis| find_column(table, &header, &[axis])?.ok_or_else(|| lacks(axis)));
-    let (columns, marker) = ([x?, y?, z?], marker_column(&header).ok_or_else(|| lacks("marker"))?);
+    let columns = [x?, y?, z?];
+    let marker = marker_column(&header).ok_or_else(|| lacks("marker"))?;
     find_column(table, &header, &[Heading::new(header.cell(marker)).name])?;
 
     let units = rows.next_if(|row| !row.has_numbers() && !is_remark(row, &header));

@@ -20,7 +20,9 @@ fn split(name: &str, axis_last: bool) -> Option<(&str, usize)> {
 
 /// The markers that have all three axes, and a complaint about one that has two or has one twice.
 pub(super) fn markers_in(header: &Row, axis_last: bool) -> (Markers, Option<String>) {
-    let (mut found, mut index, mut complaint) = (Vec::<(&str, [Option<usize>; 3])>::new(), HashMap::new(), None);
+    let mut found = Vec::<(&str, [Option<usize>; 3])>::new();
+    let mut index = HashMap::new();
+    let mut complaint = None;
     for (column, cell) in header.cells().enumerate() {
         let Some((marker, axis)) = split(Heading::new(cell).name, axis_last) else { continue };
         let position = *index.entry(marker).or_insert(found.len());

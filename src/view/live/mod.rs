@@ -125,7 +125,8 @@ impl Player {
 
     fn apply(&mut self, events: &Events) -> Result<()> {
         if events.material.is_some() || events.solver.is_some() || events.restart {
-            let (material, wind) = (events.material.as_ref().unwrap_or(&self.material), self.cloth.physics.air.wind);
+            let material = events.material.as_ref().unwrap_or(&self.material);
+            let wind = self.cloth.physics.air.wind;
             // Only presets, so that a page can name no file.
             let source = match material.as_str() {
                 "scene" => self.original.clone(),
@@ -163,7 +164,8 @@ impl Player {
         self.apply(events)?;
         let start = Instant::now();
         self.cloth.step(events.seconds.clamp(0.0, LONGEST_FRAME))?;
-        let (milliseconds, cloth) = (1e3 * start.elapsed().as_secs_f64(), &self.cloth);
+        let milliseconds = 1e3 * start.elapsed().as_secs_f64();
+        let cloth = &self.cloth;
         let (spec, particles, (vertices, triangles)) = (&cloth.scene().spec, &cloth.physics.particles, cloth.shown());
         let bounds = Bounds::around((0..particles.nodes).map(|node| particles.at(node)));
         let mut parts =

@@ -103,13 +103,15 @@ pub(in crate::view) fn obstacle_part(body: &Body, points: &[Point], thickness: f
     let radius = body.radius - 0.6 * thickness.min(body.radius);
     match body.form {
         Form::Plane(normal) => {
-            let (middle, size) = ((bounds.low + bounds.high) / 2.0, (bounds.high - bounds.low).norm());
-            let (centre, [first, second]) =
-                (middle + normal * (normal.dot(&(points[0] - middle)) + radius), across(normal));
+            let middle = (bounds.low + bounds.high) / 2.0;
+            let size = (bounds.high - bounds.low).norm();
+            let centre = middle + normal * (normal.dot(&(points[0] - middle)) + radius);
+            let [first, second] = across(normal);
             let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
                 .map(|[a, b]| centre + (first * a + second * b) * (0.7 * size));
             part.add_faces(&corners, &[[0, 1, 2], [0, 2, 3]]);
-            (part.colour, part.is_translucent) = (GROUND, normal.z < 0.5);
+            part.colour = GROUND;
+            part.is_translucent = normal.z < 0.5;
         }
         Form::Round => part.add_capsule([points[0], points[points.len() - 1]], radius),
         Form::Solid => {

@@ -52,8 +52,11 @@ impl Store {
 
 /// `poses` holds each frame's time (s) and parts.
 pub(super) fn write(poses: &[(f64, Vec<Part>)], mark: Option<&str>, out: &mut dyn io::Write) -> io::Result<()> {
-    let (mut store, mut meshes, mut materials, mut nodes, mut channels) =
-        (Store::default(), vec![], vec![], vec![], vec![]);
+    let mut store = Store::default();
+    let mut meshes = vec![];
+    let mut materials = vec![];
+    let mut nodes = vec![];
+    let mut channels = vec![];
     for (index, part) in poses[0].1.iter().enumerate() {
         let corners = part.triangles.iter().flatten().map(|&corner| (corner as u32).to_le_bytes());
         let indices = store.add(
@@ -72,8 +75,8 @@ pub(super) fn write(poses: &[(f64, Vec<Part>)], mark: Option<&str>, out: &mut dy
             primitive["targets"] = later.map(|later| store.attributes(later, Some(part))).collect();
             channels.push(json!({"sampler": 0, "target": {"node": index, "path": "weights"}}));
         }
-        let ([red, green, blue], (alpha, mode)) =
-            (part.colour, if part.is_translucent { (0.4, "BLEND") } else { (1.0, "OPAQUE") });
+        let [red, green, blue] = part.colour;
+        let (alpha, mode) = if part.is_translucent { (0.4, "BLEND") } else { (1.0, "OPAQUE") };
         let surface =
             json!({"baseColorFactor": [red, green, blue, alpha], "metallicFactor": 0, "roughnessFactor": 0.8});
         materials
@@ -92,8 +95,9 @@ pub(super) fn write(poses: &[(f64, Vec<Part>)], mark: Option<&str>, out: &mut dy
         let sampler = json!({"input": store.floats(&times, None), "output": store.floats(&weights, None), "interpolation": "LINEAR"});
         file["animations"] = json!([{"samplers": [sampler], "channels": channels}]);
     }
-    (file["buffers"], file["bufferViews"], file["accessors"]) =
-        (json!([{"byteLength": store.bytes.len()}]), store.views.into(), store.accessors.into());
+    file["buffers"] = json!([{"byteLength": store.bytes.len()}]);
+    file["bufferViews"] = store.views.into();
+    file["accessors"] = store.accessors.into();
 
     let mut text = serde_json::to_vec(&file)?;
     text.resize(text.len().next_multiple_of(4), b' ');
@@ -102,8 +106,9 @@ pub(super) fn write(poses: &[(f64, Vec<Part>)], mark: Option<&str>, out: &mut dy
             .map(u32::to_le_bytes)
             .map_err(|_| io::Error::other("a .glb holds at most 4 GB; write OBJ frames"))
     };
-    let (all, of_text, of_data) =
-        (length(28 + text.len() + store.bytes.len())?, length(text.len())?, length(store.bytes.len())?);
+    let all = length(28 + text.len() + store.bytes.len())?;
+    let of_text = length(text.len())?;
+    let of_data = length(store.bytes.len())?;
     [&b"glTF\x02\0\0\0"[..], &all, &of_text, b"JSON", &text, &of_data, b"BIN\0", &store.bytes]
         .iter()
         .try_for_each(|bytes| out.write_all(bytes))

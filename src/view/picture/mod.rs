@@ -34,7 +34,8 @@ impl Relief {
     /// # Errors
     /// If the extension is another, or the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, surface) = (path.as_ref(), self.surface());
+        let path = path.as_ref();
+        let surface = self.surface();
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("obj") => write_file(path, |out| surface.write_obj(out)),
             Some("glb") => write_file(path, |out| gltf::write(&[(0.0, vec![Part::of_cloth(&surface)])], None, out)),

@@ -46,7 +46,8 @@ impl View {
             let placed: Vec<Point> = part.vertices.iter().map(|vertex| self.place(vertex)).collect();
             for (number, triangle) in part.triangles.iter().enumerate() {
                 let corners @ [a, b, c] = triangle.map(|corner| placed[corner]);
-                let (bounds, area) = (Bounds::around(corners), (b - a).xy().perp(&(c - a).xy()));
+                let bounds = Bounds::around(corners);
+                let area = (b - a).xy().perp(&(c - a).xy());
                 let span = |axis: usize| {
                     bounds.low[axis].ceil().max(0.0) as usize
                         ..((bounds.high[axis].floor() + 1.0).max(0.0) as usize).min(self.size[axis])
@@ -54,10 +55,8 @@ impl View {
                 for (x, y) in span(1).flat_map(|y| span(0).map(move |x| (x, y))) {
                     let [a, b, c] = corners.map(|corner| corner.xy() - nalgebra::Vector2::new(x as f64, y as f64));
                     let weights = [b.perp(&c), c.perp(&a), a.perp(&b)].map(|part| part / area);
-                    let (depth, hit) = (
-                        (0..3).map(|corner| weights[corner] * corners[corner].z).sum(),
-                        &mut hits[y * self.size[0] + x],
-                    );
+                    let depth = (0..3).map(|corner| weights[corner] * corners[corner].z).sum();
+                    let hit = &mut hits[y * self.size[0] + x];
                     let is_covered = !part.is_translucent || (y % 2 == 0 && x % 2 == usize::from(area > 0.0));
                     if is_covered && weights.iter().all(|&weight| weight >= 0.0) && depth > hit.0 {
                         *hit = (depth, Some((index, number, weights)));

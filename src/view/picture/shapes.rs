@@ -28,7 +28,8 @@ pub(super) fn across(axis: Point) -> [Point; 2] {
 impl Part {
     /// A vertex on a seam of the UVs becomes one for each side.
     pub fn of_cloth(surface: &Surface) -> Self {
-        let (normals, corners) = (surface.normals(), surface.triangles.as_flattened().iter().enumerate());
+        let normals = surface.normals();
+        let corners = surface.triangles.as_flattened().iter().enumerate();
         let keyed = corners.map(|(corner, &vertex)| {
             let [u, v] = surface.uvs.as_flattened().get(corner).copied().unwrap_or_default();
             [vertex as f64, u, v]
@@ -92,7 +93,9 @@ impl Part {
         const RINGS: usize = 5;
         let place = |ring: usize| {
             let index = (ring / RINGS).min(crossings.len() - 2);
-            let (from, to, share) = (crossings[index], crossings[index + 1], ring as f64 / RINGS as f64 - index as f64);
+            let from = crossings[index];
+            let to = crossings[index + 1];
+            let share = ring as f64 / RINGS as f64 - index as f64;
             let normal = from.1.lerp(&to.1, share);
             (
                 from.0.lerp(&to.0, share)
@@ -102,8 +105,8 @@ impl Part {
         };
         let last = RINGS * (crossings.len() - 1);
         let ring = |(ring, width): (usize, f64)| {
-            let ((centre, normal), along) =
-                (place(ring), place((ring + 1).min(last)).0 - place(ring.saturating_sub(1)).0);
+            let (centre, normal) = place(ring);
+            let along = place((ring + 1).min(last)).0 - place(ring.saturating_sub(1)).0;
             let sideways = along.cross(&normal).try_normalize(0.0).unwrap_or(Point::x());
             let outwards = sideways.cross(&along).try_normalize(0.0).unwrap_or(Point::z());
             (0..SIDES).map(move |side| {
