@@ -1,7 +1,7 @@
 //! Files in, within a size limit and in whatever encoding they were saved.
 
 use crate::error::{Error, Result};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
@@ -28,13 +28,67 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 /// Text from UTF-8, UTF-16 or Windows-1252, without a byte-order mark, and with lines that end
 /// in `\n` or `\r\n`.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let encoding = match (Encoding::for_bom(bytes), bytes) {
-        (Some((encoding, _)), _) => encoding,
-        (None, [1..=255, 0, 1..=255, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=255, 0, 1..=255, ..]) => UTF_16BE,
-        (None, _) if std::str::from_utf8(bytes).is_ok() => UTF_8,
-        (None, _) => WINDOWS_1252,
+    // encoding_rs follows a byte-order mark, and takes this only where there is none. The detector crates
+    // guess from language: they miss unmarked UTF-16, or misread a short text with one `µ` or `é`.
+    let unmarked = match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
     };
-    let text = encoding.decode_with_bom_removal(bytes).0;
+    let (text, ..) = unmarked.decode(bytes);
     if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::decode;
+
+    /// Short files, and the bare marker names of a C3D file.
+    const TEXTS: [&str; 6] = ["time,marker\r\n0,épaule\r\n", "t;x (µm)\n0;1,5\n", "# 20°\n", "café", "µm", "hem"];
+
+    fn assert_read_from(encode: impl Fn(&str) -> Vec<u8>) {
+        for text in TEXTS {
+            assert_eq!(decode(&encode(text)), text);
+        }
+    }
+
+    fn marked(text: &str) -> String {
+        format!("\u{feff}{text}")
+    }
+
+    fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(to_bytes).collect()
+    }
+
+    #[test]
+    fn utf8_is_read_with_or_without_a_mark() {
+        assert_read_from(|text| text.into());
+        assert_read_from(|text| marked(text).into());
+    }
+
+    #[test]
+    fn utf16_is_read_with_a_mark() {
+        assert_read_from(|text| utf16(&marked(text), u16::to_le_bytes));
+        assert_read_from(|text| utf16(&marked(text), u16::to_be_bytes));
+    }
+
+    #[test]
+    fn utf16_is_read_without_a_mark() {
+        assert_read_from(|text| utf16(text, u16::to_le_bytes));
+        assert_read_from(|text| utf16(text, u16::to_be_bytes));
+    }
+
+    #[test]
+    fn windows_1252_is_read() {
+        // It agrees with the first 256 code points, but for 0x80 to 0x9f.
+        assert_read_from(|text| text.chars().map(|letter| u8::try_from(letter).unwrap()).collect());
+        assert_eq!(decode(b"5 \x80"), "5 €");
+    }
+
+    #[test]
+    fn a_lone_carriage_return_ends_a_line() {
+        assert_eq!(decode(b"a\rb\r"), "a\nb\n");
+        assert_eq!(decode(&utf16("a\rb\r", u16::to_le_bytes)), "a\nb\n");
+    }
 }
