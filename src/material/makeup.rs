@@ -1,0 +1,251 @@
+//! What a material is made of: yarn by yarn, or as a fabric in a weaver's terms.
+
+use super::pair::Pair;
+use super::weave::Weave;
+use super::yarns::{WARP, WEFT, Yarn, Yarns};
+use crate::error::{Fault, suggestion};
+use crate::kernel::Scalar;
+use crate::parameters::{Parameter, Visit};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::f64::consts::PI;
+
+/// A fabric's yarn radius over its spacing, where no radius is given.
+const USUAL_THICKNESS: f64 = 0.25;
+pub(super) const USUAL_FRICTION: f64 = 0.5;
+/// N/m.
+pub(super) const USUAL_SLIDE_STIFFNESS: f64 = 1000.0;
+/// N·s/m.
+pub(super) const USUAL_SLIDE_DAMPING: f64 = 0.01;
+
+/// A material's numbers, as plain values or as a formula's inputs. [`Parameter`] has their units.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Makeup<T = f64> {
+    pub weave: Weave,
+    /// Red, green and blue of the warps and of the wefts, which repeat. Only pictures use them.
+    pub colours: Option<[Vec<[u8; 3]>; 2]>,
+    pub(super) description: Description<T>,
+    pub friction: T,
+    pub slide_stiffness: T,
+    pub slide_damping: T,
+    pub damping: T,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Description<T> {
+    Fabric { fabric: Fabric<T>, radius: Option<T> },
+    Yarns(YarnByYarn<T>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with weight, threads_per_cm, stretch, bend and shear")]
+pub(super) struct Fabric<T> {
+    pub weight: T,
+    pub threads_per_cm: Pair<T>,
+    pub stretch: Pair<T>,
+    pub bend: Pair<T>,
+    pub shear: T,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct YarnByYarn<T> {
+    pub types: BTreeMap<String, Moduli<T>>,
+    /// The names of the types in the order in which they repeat, in the warp and in the weft.
+    pub repeat: [Vec<String>; 2],
+    pub spacing: Pair<T>,
+    pub radius: T,
+    pub shear: T,
+}
+
+/// One type of yarn.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with density, stretch and bend")]
+pub(super) struct Moduli<T> {
+    pub density: T,
+    pub stretch: T,
+    pub bend: T,
+}
+
+impl Fabric<f64> {
+    fn map<T>(&self, visit: &mut Visit<'_, T>) -> Fabric<T> {
+        use Parameter::*;
+        Fabric {
+            weight: visit(Weight, self.weight),
+            threads_per_cm: self.threads_per_cm.map([ThreadsPerCm, WarpThreadsPerCm, WeftThreadsPerCm], visit),
+            stretch: self.stretch.map([Stretch, WarpStretch, WeftStretch], visit),
+            bend: self.bend.map([Bend, WarpBend, WeftBend], visit),
+            shear: visit(Shear, self.shear),
+        }
+    }
+}
+
+impl YarnByYarn<f64> {
+    fn map<T>(&self, visit: &mut Visit<'_, T>) -> YarnByYarn<T> {
+        use Parameter::*;
+        let of_type = |(name, yarn): (&String, &Moduli<f64>)| {
+            let moduli = Moduli {
+                density: visit(YarnDensity(name.clone()), yarn.density),
+                stretch: visit(YarnStretch(name.clone()), yarn.stretch),
+                bend: visit(YarnBend(name.clone()), yarn.bend),
+            };
+            (name.clone(), moduli)
+        };
+        YarnByYarn {
+            types: self.types.iter().map(of_type).collect(),
+            repeat: self.repeat.clone(),
+            spacing: self.spacing.map([Spacing, WarpSpacing, WeftSpacing], visit),
+            radius: visit(Radius, self.radius),
+            shear: visit(ShearModulus, self.shear),
+        }
+    }
+}
+
+impl Makeup {
+    /// A plain weave with the usual friction and no damping.
+    pub(super) fn new(description: Description<f64>) -> Self {
+        Self {
+            weave: Weave::default(),
+            colours: None,
+            description,
+            friction: USUAL_FRICTION,
+            slide_stiffness: USUAL_SLIDE_STIFFNESS,
+            slide_damping: USUAL_SLIDE_DAMPING,
+            damping: 0.0,
+        }
+    }
+
+    /// Passes every number through `visit`.
+    pub fn map<T>(&self, visit: &mut Visit<'_, T>) -> Makeup<T> {
+        Makeup {
+            weave: self.weave.clone(),
+            colours: self.colours.clone(),
+            description: match &self.description {
+                Description::Fabric { fabric, radius } => Description::Fabric {
+                    fabric: fabric.map(visit),
+                    radius: radius.map(|radius| visit(Parameter::Radius, radius)),
+                },
+                Description::Yarns(yarns) => Description::Yarns(yarns.map(visit)),
+            },
+            friction: visit(Parameter::Friction, self.friction),
+            slide_stiffness: visit(Parameter::SlideStiffness, self.slide_stiffness),
+            slide_damping: visit(Parameter::SlideDamping, self.slide_damping),
+            damping: visit(Parameter::Damping, self.damping),
+        }
+    }
+
+    pub fn check(&self) -> Result<(), Fault> {
+        let mut numbers = Vec::new();
+        self.map(&mut |parameter, value| numbers.push((parameter, value)));
+        for (parameter, value) in numbers {
+            parameter.range().check(&parameter.to_string(), [value])?;
+        }
+        if let Description::Yarns(YarnByYarn { types, repeat, .. }) = &self.description {
+            let known: Vec<&String> = types.keys().collect();
+            for (key, names) in ["material.warp", "material.weft"].into_iter().zip(repeat) {
+                Fault::unless(!names.is_empty(), key, "needs at least one yarn")?;
+                if let Some(name) = names.iter().find(|name| !known.contains(name)) {
+                    let cure = suggestion(name, &known);
+                    return Err(Fault::new(key, format!("there is no table `yarn.{name}`; {cure}")));
+                }
+            }
+        }
+        let yarns = self.yarns();
+        let spacing = yarns.spacing[WARP].min(yarns.spacing[WEFT]);
+        let problem =
+            format!("{} m is not less than the yarns' spacing of {spacing} m; both are in metres", yarns.radius);
+        Fault::unless(yarns.radius < spacing, "material.radius", problem)
+    }
+
+    /// How many yarns there are before the types repeat, in the warp and in the weft.
+    pub fn repeat_lengths(&self) -> [usize; 2] {
+        match &self.description {
+            Description::Fabric { .. } => [1; 2],
+            Description::Yarns(yarns) => yarns.repeat.each_ref().map(Vec::len),
+        }
+    }
+
+    /// Rewrites the material, without changing it, so that it has `parameter` if it can.
+    pub fn make_room_for(&mut self, parameter: &Parameter) {
+        if parameter.is_of_yarns() {
+            self.describe_by_yarns();
+        }
+        self.split_pair_of(parameter);
+    }
+
+    /// Gives warp and weft a value each, if `parameter` is one direction of a pair that they share.
+    pub fn split_pair_of(&mut self, parameter: &Parameter) {
+        let pair = match (&mut self.description, parameter.whole()) {
+            (Description::Fabric { fabric, .. }, Some(Parameter::ThreadsPerCm)) => &mut fabric.threads_per_cm,
+            (Description::Fabric { fabric, .. }, Some(Parameter::Stretch)) => &mut fabric.stretch,
+            (Description::Fabric { fabric, .. }, Some(Parameter::Bend)) => &mut fabric.bend,
+            (Description::Yarns(yarns), Some(Parameter::Spacing)) => &mut yarns.spacing,
+            _ => return,
+        };
+        *pair = Pair::Each(pair.each());
+    }
+
+    /// Writes a fabric out yarn by yarn: of one type `a`, or of `warp` and `weft` where they differ.
+    pub fn describe_by_yarns(&mut self) {
+        if let Description::Yarns(_) = self.description {
+            return;
+        }
+        let yarns = self.yarns();
+        let section = PI * yarns.radius * yarns.radius;
+        let types = yarns.repeat.each_ref().map(|repeat| {
+            let Yarn { density, stretch, bend } = repeat[0];
+            Moduli { density, stretch: stretch / section, bend: bend / section }
+        });
+        let names = if types[WARP] == types[WEFT] { ["a", "a"] } else { ["warp", "weft"] }.map(str::to_owned);
+        self.description = Description::Yarns(YarnByYarn {
+            repeat: names.clone().map(|name| vec![name]),
+            types: names.into_iter().zip(types).collect(),
+            spacing: Pair::simplest(yarns.spacing),
+            radius: yarns.radius,
+            shear: yarns.shear / section,
+        });
+    }
+
+    /// The fabric with this material's sheet values, and the radius if that is given.
+    pub(super) fn as_fabric(&self) -> (Fabric<f64>, Option<f64>) {
+        match &self.description {
+            Description::Fabric { fabric, radius } => (*fabric, *radius),
+            Description::Yarns(yarns) => {
+                let sheet = self.yarns().sheet();
+                let [threads_per_cm, stretch, bend] =
+                    [sheet.threads_per_cm, sheet.stretch, sheet.bend].map(Pair::simplest);
+                let fabric = Fabric { weight: 1e3 * sheet.weight, threads_per_cm, stretch, bend, shear: sheet.shear };
+                (fabric, Some(yarns.radius))
+            }
+        }
+    }
+}
+
+impl<S: Scalar> Makeup<S> {
+    /// The yarns of a material that has passed [`Makeup::check`].
+    pub fn yarns(&self) -> Yarns<S> {
+        let jamming_share = self.weave.jamming_share;
+        match &self.description {
+            Description::Yarns(YarnByYarn { types, repeat, spacing, radius, shear }) => {
+                let section = radius.squared() * PI;
+                let yarn = |name: &String| {
+                    let Moduli { density, stretch, bend } = types[name];
+                    Yarn { density, stretch: stretch * section, bend: bend * section }
+                };
+                let repeat = repeat.each_ref().map(|names| names.iter().map(yarn).collect());
+                Yarns { spacing: spacing.each(), radius: *radius, repeat, shear: *shear * section, jamming_share }
+            }
+            Description::Fabric { fabric, radius } => {
+                let spacing = fabric.threads_per_cm.each().map(|count| count.recip() * 0.01);
+                let finest = (spacing[WARP] - spacing[WEFT]).select(spacing[WEFT], spacing[WARP]);
+                let radius = radius.unwrap_or(finest * USUAL_THICKNESS);
+                let density = fabric.weight * 1e-3 / (spacing[WARP].recip() + spacing[WEFT].recip());
+                let repeat = [WARP, WEFT].map(|way| {
+                    let [stretch, bend] = [fabric.stretch, fabric.bend].map(|pair| pair.each()[way] * spacing[way]);
+                    vec![Yarn { density, stretch, bend }]
+                });
+                let yarns = Yarns { spacing, radius, repeat, shear: S::from(0.0), jamming_share };
+                Yarns { shear: fabric.shear / yarns.sheet_shear_per_yarn_shear(), ..yarns }
+            }
+        }
+    }
+}

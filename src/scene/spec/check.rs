@@ -1,0 +1,216 @@
+//! What makes a scene valid. A fault names the key that a file would have, so that the error can give its line.
+
+use super::air::WindField;
+use super::grid::Grid;
+use super::motion::{Motion, check_keys};
+use super::solver::Discretisation;
+use super::task::{Goal, Task};
+use super::topology::{Scale, Topology};
+use super::whole::Spec;
+use crate::error::Fault;
+use crate::geometry::Point;
+use crate::numbers::number;
+use crate::parameters::Range;
+use std::collections::HashMap;
+
+const MOST_CROSSINGS: usize = 10_000_000;
+const MOST_FRAMES: usize = 10_000_000;
+const MOST_SUBSTEPS: usize = 1_000_000;
+const MOST_SAMPLES: usize = 4096;
+
+fn check_grid(key: &str, Grid { columns, rows }: Grid) -> Result<(), Fault> {
+    Fault::unless(columns >= 2 && rows >= 2, key, "needs at least 2 columns and 2 rows")?;
+    let problem = format!(
+        "{columns} × {rows} is past the limit of 10 million crossings; use cloth.size with a coarser cloth.grid"
+    );
+    Fault::unless(columns.saturating_mul(rows) <= MOST_CROSSINGS, key, problem)
+}
+
+impl Spec {
+    pub fn check(&self) -> Result<(), Fault> {
+        for variable in self.all_variables() {
+            variable.range().check(&variable.parameter.to_string(), [variable.value])?;
+        }
+        Range::FINITE.check("gravity", self.gravity)?;
+        self.material.check()?;
+        self.check_cloth()?;
+        self.check_grips()?;
+        self.check_forces()?;
+        check_keys("air.gusts", &self.air.gusts)?;
+        self.air.field.as_ref().map_or(Ok(()), WindField::check)?;
+        for (index, obstacle) in self.obstacles.iter().enumerate() {
+            obstacle.check(&format!("obstacle[{index}]"))?;
+        }
+        let is_share = self.hybrid.blend.is_none_or(|blend| (0.0..=1.0).contains(&blend));
+        Fault::unless(is_share, "hybrid.blend", "must be from 0 to 1")?;
+        self.check_time()?;
+        self.check_recording()?;
+        self.control.as_ref().map_or(Ok(()), |task| self.check_task(task))?;
+        for (key, [low, high]) in &self.fit.bounds {
+            Fault::unless(low < high, "fit.bounds", format!("`{key}` needs [low, high] with low below high"))?;
+        }
+        Ok(())
+    }
+
+    fn check_address(&self, key: &str, [row, column]: [usize; 2]) -> Result<(), Fault> {
+        let [last_column, last_row] = self.topology().address_range().map(|count| count - 1);
+        let problem = format!(
+            "[{row}, {column}] is not on the cloth; nodes are [row, column], from [0, 0] to [{last_row}, {last_column}]"
+        );
+        Fault::unless(row <= last_row && column <= last_column, key, problem)
+    }
+
+    fn check_cloth(&self) -> Result<(), Fault> {
+        let cloth = &self.cloth;
+        match cloth.topology {
+            Topology::Mesh(_) => {
+                let problem = format!("`{}` needs a grid; a mesh runs with `sheet` or `realtime`", self.solver());
+                Fault::unless(self.method().discretisation == Discretisation::Triangles, "solver", problem)?;
+            }
+            Topology::Lattice(grid, Scale::Yarns) => check_grid("cloth.yarns", grid)?,
+            Topology::Lattice(grid, Scale::Bundles(size)) => {
+                Range::Positive.check("cloth.size", size)?;
+                check_grid("cloth.grid", grid)?;
+            }
+        }
+        for (key, vector) in
+            [("origin", cloth.origin), ("across", cloth.across), ("down", cloth.down), ("velocity", cloth.velocity)]
+        {
+            Range::FINITE.check(&format!("cloth.{key}"), vector.into_iter().flatten())?;
+        }
+        let unit = |key: &str, axis: Point| {
+            axis.try_normalize(1e-12).ok_or_else(|| Fault::new(key, "has no direction; give a vector that is not zero"))
+        };
+        let [across, down] = cloth.axes();
+        let cosine = unit("cloth.across", across)?.dot(&unit("cloth.down", down)?);
+        Fault::unless(cosine.abs() < 0.01, "cloth.down", "must be at a right angle to cloth.across")?;
+        let most = 0.5 * self.shortest_pitch();
+        Fault::unless(
+            cloth.thickness.is_none_or(|thickness| thickness > 0.0 && thickness <= most),
+            "cloth.thickness",
+            format!("must be above 0 and at most half the distance between nodes, {} m", number(most, 4)),
+        )?;
+        Fault::unless(
+            !(cloth.settles() && self.grips.is_empty() && self.obstacles.is_empty()),
+            "cloth.start",
+            "a cloth that nothing holds cannot settle; add a [[grip]]",
+        )?;
+        Fault::unless(
+            !(cloth.settles() && cloth.velocity.is_some()),
+            "cloth.start",
+            "a settled cloth is at rest; remove cloth.velocity",
+        )
+    }
+
+    fn check_grips(&self) -> Result<(), Fault> {
+        let (mut followed, vertices) = (HashMap::new(), self.topology().vertices());
+        for (index, grip) in self.grips.iter().enumerate() {
+            let key = format!("grip[{index}]");
+            Fault::unless(
+                grip.held.vertices.iter().all(|&vertex| vertex < vertices),
+                &format!("{key}.vertices"),
+                format!("must be from 0 to {}; an OBJ file's first vertex is 0 here", vertices - 1),
+            )?;
+            for &address in &grip.held.nodes {
+                self.check_address(&format!("{key}.nodes"), address)?;
+            }
+            let held = self.held_by(grip);
+            let problem = "holds nothing; give `nodes`, `edges`, `vertices`, or a box `within` which there are nodes";
+            Fault::unless(!held.is_empty(), &key, problem)?;
+            grip.motion.check(&format!("{key}.path"))?;
+            let Some(marker) = grip.motion.marker() else { continue };
+            for node in held {
+                if let Some(other) = followed.insert(node, marker).filter(|&other| other != marker) {
+                    let address = self.topology().address(node);
+                    let problem =
+                        format!("node {address:?} would follow both `{other}` and `{marker}`; leave it to one");
+                    return Err(Fault::new(key, problem));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_forces(&self) -> Result<(), Fault> {
+        for (index, force) in self.forces.iter().enumerate() {
+            self.check_address(&format!("force[{index}].node"), force.node)?;
+            let key = format!("force[{index}].keys");
+            let problem = "needs at least two [t, fx, fy, fz], since the force is zero outside them";
+            Fault::unless(force.keys.len() >= 2, &key, problem)?;
+            check_keys(&key, &force.keys)?;
+        }
+        Ok(())
+    }
+
+    fn check_time(&self) -> Result<(), Fault> {
+        let time = &self.time;
+        Range::Positive.check("time.frame", time.frame)?;
+        for (key, share) in [("time.accuracy", time.accuracy), ("time.tolerance", time.tolerance)] {
+            Fault::unless(share.is_none_or(|share| share > 0.0 && share < 1.0), key, "must be between 0 and 1")?;
+        }
+        let is_within_limit = time.frames.is_none_or(|frames| frames <= MOST_FRAMES);
+        Fault::unless(is_within_limit, "time.frames", "is past the limit of 10 million")?;
+        Fault::unless(time.iterations != Some(0), "time.iterations", "must be 1 or more; leave it out to converge")?;
+        let substeps = time.substeps.is_none_or(|substeps| (1..=MOST_SUBSTEPS).contains(&substeps));
+        Fault::unless(substeps, "time.substeps", "must be from 1 to a million; leave it out to have the step chosen")
+    }
+
+    fn check_recording(&self) -> Result<(), Fault> {
+        let recording = &self.recording;
+        Range::Positive.check("recording.noise", recording.noise.into_iter().flatten())?;
+        Range::Positive.check("recording.rate", recording.rate)?;
+        Range::NON_NEGATIVE.check("recording.smoothing", recording.smoothing)?;
+        Range::NON_NEGATIVE.check("recording.marker_mass", [recording.marker_mass])?;
+        recording.grid.map_or(Ok(()), |[columns, rows]| check_grid("recording.grid", Grid { columns, rows }))?;
+        let size = self.size();
+        for (inset, length) in recording.inset.iter().flat_map(|inset| inset.each()).zip(size) {
+            let problem = "must be from 0 to under half the cloth, in m";
+            Fault::unless((0.0..length / 2.0).contains(&inset), "recording.inset", problem)?;
+        }
+        for (name, place) in &recording.markers {
+            let on_cloth =
+                place.iter().zip(size).all(|(distance, length)| (0.0..=length * (1.0 + 1e-9)).contains(distance));
+            let problem =
+                format!("is not on the {} × {} m cloth; give [across, down] in m from the top left", size[0], size[1]);
+            Fault::unless(on_cloth, &format!("recording.markers.{name}"), problem)?;
+        }
+        Ok(())
+    }
+
+    fn check_task(&self, task: &Task) -> Result<(), Fault> {
+        let (nodes, grips, holders) = (task.nodes(), task.grips(), self.grip_of_nodes());
+        let problem = "has nothing to move; give `nodes` or `grips`";
+        Fault::unless(!(nodes.is_empty() && grips.is_empty()), "control", problem)?;
+        for (index, &address) in nodes.iter().enumerate() {
+            let key = "control.nodes";
+            self.check_address(key, address)?;
+            let is_free = holders[self.topology().node_at(address)].is_none();
+            Fault::unless(is_free, key, format!("a grip holds {address:?}; list that in control.grips"))?;
+            Fault::unless(!nodes[..index].contains(&address), key, format!("{address:?} comes twice; remove one"))?;
+        }
+        for (index, &number) in grips.iter().enumerate() {
+            let is_still = self.grips.get(number).is_some_and(|grip| grip.motion == Motion::Fixed);
+            let problem =
+                format!("{number} must be the number, from 0 and given once, of a [[grip]] without a path or a marker");
+            Fault::unless(is_still && !grips[..index].contains(&number), "control.grips", problem)?;
+        }
+        Range::Positive.check("control.until", [task.until])?;
+        Range::Positive.check("control.max_force", task.pushed.as_ref().map(|pushed| pushed.limit))?;
+        Range::Positive.check("control.max_speed", task.moved.as_ref().map(|moved| moved.limit))?;
+        Range::Positive.check("control.tolerance", task.tolerance)?;
+        Range::NON_NEGATIVE.check("control.effort", task.effort)?;
+        match &task.goal {
+            Goal::Centre(target) => Range::FINITE.check("control.target", *target)?,
+            Goal::Shape(shape) => {
+                Range::FINITE.check("control.shape", shape.iter().flatten().copied())?;
+                let problem = format!("needs one position for each of the {} nodes", self.nodes());
+                Fault::unless(shape.len() == self.nodes(), "control.shape", problem)?;
+            }
+        }
+        let is_within_limit = task.samples.is_none_or(|samples| (1..=MOST_SAMPLES).contains(&samples));
+        Fault::unless(is_within_limit, "control.samples", "must be from 1 to 4096")?;
+        task.spread.iter().try_for_each(|(key, [low, high])| {
+            Fault::unless(low <= high, "control.spread", format!("`{key}` needs [low, high]"))
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! The parts of a scene together, and what follows from more than one of them.
+
+use super::air::Air;
+use super::cloth::Cloth;
+use super::garment::warp_of;
+use super::grip::Grip;
+use super::motion::{Force, Motion};
+use super::obstacle::{Body, Obstacle};
+use super::pose::Pose;
+use super::settings::{Capture, FitSettings, Hybrid, Time};
+use super::solver::{Discretisation, Method, Solver};
+use super::task::Task;
+use super::topology::Topology;
+use crate::geometry::{Panel, Point};
+use crate::kernel::Scalar;
+use crate::material::{Makeup, Yarns};
+
+/// m/s².
+pub(in crate::scene) const EARTH: [f64; 3] = [0.0, 0.0, -9.81];
+/// The usual contact thickness, as a share of the pitch.
+const USUAL_THICKNESS: f64 = 0.1;
+/// No fabric is thicker (m), however coarse its grid.
+const LARGEST_USUAL_THICKNESS: f64 = 2e-3;
+
+/// All that a scene specifies, in SI units. A file and a builder both make one.
+#[derive(Clone, Debug)]
+pub(crate) struct Spec {
+    /// As the user named it; see [`Spec::method`].
+    pub solver: Option<Solver>,
+    pub gravity: [f64; 3],
+    pub material: Makeup,
+    pub cloth: Cloth,
+    pub grips: Vec<Grip>,
+    pub forces: Vec<Force>,
+    pub obstacles: Vec<Obstacle>,
+    pub air: Air,
+    pub time: Time,
+    pub recording: Capture,
+    pub fit: FitSettings,
+    pub control: Option<Task>,
+    pub hybrid: Hybrid,
+}
+
+impl Spec {
+    pub fn topology(&self) -> &Topology {
+        &self.cloth.topology
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.topology().nodes()
+    }
+
+    pub fn solver(&self) -> Solver {
+        self.solver.unwrap_or(if self.topology().garment().is_some() { Solver::Sheet } else { Solver::Yarn })
+    }
+
+    pub fn method(&self) -> Method {
+        Method::of(self.solver(), self.topology().garment().is_some())
+    }
+
+    /// Whether each simulated yarn is a real one, which slides through its crossings.
+    pub fn yarns_slide(&self) -> bool {
+        let method = self.method();
+        self.topology().is_of_yarns() && method.discretisation == Discretisation::Yarns && method.is_implicit()
+    }
+
+    /// The distance between neighbouring columns, and between rows (m).
+    pub fn pitch<S: Scalar>(&self, yarns: &Yarns<S>) -> [S; 2] {
+        self.topology().pitch(yarns.spacing)
+    }
+
+    pub fn shortest_pitch(&self) -> f64 {
+        let [across, down] = self.pitch(&self.material.yarns());
+        across.min(down)
+    }
+
+    /// Width and height at rest (m).
+    pub fn size(&self) -> [f64; 2] {
+        self.topology().size(self.material.yarns().spacing)
+    }
+
+    /// The cloth's longer side (m).
+    pub fn extent(&self) -> f64 {
+        self.size().into_iter().fold(0.0, f64::max)
+    }
+
+    pub fn pose(&self) -> Pose {
+        self.cloth.pose()
+    }
+
+    pub fn rest_points(&self, pose: &Pose) -> Vec<Point> {
+        self.topology().rest_points(self.material.yarns().spacing, pose)
+    }
+
+    /// The cloth as triangles with a grain. Where there are no UVs, the warp runs downwards.
+    pub fn panel(&self, pose: &Pose) -> Panel {
+        let (points, triangles, uvs) = (self.rest_points(pose), self.topology().triangles(), self.topology().uvs());
+        let warp = |index: usize| {
+            let corners @ [a, b, c] = triangles[index].map(|node| points[node]);
+            let is_level = (b - a).cross(&(c - a)).normalize().z.abs() > 0.99;
+            let assumed = if is_level { Point::y() } else { Point::z() };
+            uvs.get(index).and_then(|&uvs| warp_of(corners, uvs)).unwrap_or(assumed)
+        };
+        let is_clamped = self.clamped_nodes();
+        Panel::new(points.clone(), &triangles, warp, |node| is_clamped[node])
+    }
+
+    /// The nodes that `grip` holds, some perhaps twice.
+    pub fn held_by(&self, grip: &Grip) -> Vec<usize> {
+        grip.held.find(self.topology(), || self.rest_points(&self.pose()))
+    }
+
+    /// For each node, the grip that holds it. One that moves wins over a fixed one.
+    pub fn grip_of_nodes(&self) -> Vec<Option<usize>> {
+        let mut holders = vec![None; self.nodes()];
+        for (index, grip) in self.grips.iter().enumerate() {
+            for node in self.held_by(grip) {
+                if holders[node].is_none() || grip.motion != Motion::Fixed {
+                    holders[node] = Some(index);
+                }
+            }
+        }
+        holders
+    }
+
+    /// For each node, whether its slope is held.
+    pub fn clamped_nodes(&self) -> Vec<bool> {
+        let mut is_clamped = vec![false; self.nodes()];
+        for node in self.grips.iter().filter(|grip| grip.clamp).flat_map(|grip| self.held_by(grip)) {
+            is_clamped[node] = true;
+        }
+        is_clamped
+    }
+
+    /// The motion of each *mover*, which is whatever shifts a point from outside: each grip, then
+    /// [one that never moves](Self::idle_mover), then each obstacle, then each capsule's second end.
+    pub fn movers(&self) -> impl Iterator<Item = &Motion> {
+        let grips = self.grips.iter().map(|grip| &grip.motion);
+        let obstacles = self.obstacles.iter().map(|obstacle| obstacle.motions()[0]);
+        let ends = self.obstacles.iter().filter(|obstacle| obstacle.is_capsule()).map(|obstacle| obstacle.motions()[1]);
+        grips.chain([&Motion::Fixed]).chain(obstacles).chain(ends)
+    }
+
+    /// The mover of the nodes that no grip holds.
+    pub fn idle_mover(&self) -> usize {
+        self.grips.len()
+    }
+
+    /// The mover of one of an obstacle's points.
+    pub fn mover_of(&self, obstacle: usize, point: usize) -> usize {
+        let capsules_before = self.obstacles[..obstacle].iter().filter(|other| other.is_capsule()).count();
+        let is_second_end = point == 1 && self.obstacles[obstacle].is_capsule();
+        self.idle_mover() + 1 + if is_second_end { self.obstacles.len() + capsules_before } else { obstacle }
+    }
+
+    /// The markers that grips and obstacles follow.
+    pub fn followed(&self) -> impl Iterator<Item = &str> {
+        self.movers().take(self.idle_mover() + 1 + self.obstacles.len()).filter_map(Motion::marker)
+    }
+
+    pub fn has_contact(&self) -> bool {
+        self.cloth.self_contact || !self.obstacles.is_empty()
+    }
+
+    /// The distance (m) over which contact acts.
+    pub fn thickness(&self) -> f64 {
+        self.cloth.thickness.unwrap_or((USUAL_THICKNESS * self.shortest_pitch()).min(LARGEST_USUAL_THICKNESS))
+    }
+
+    /// Each obstacle, with the number of its first point. The points come after the cloth's nodes.
+    pub fn bodies(&self) -> Vec<(usize, Body)> {
+        let (mut bodies, mut first) = (Vec::new(), self.nodes());
+        for obstacle in &self.obstacles {
+            let body = obstacle.body(self.thickness());
+            let points = body.core.vertices.len();
+            bodies.push((first, body));
+            first += points;
+        }
+        bodies
+    }
+}
