@@ -7,16 +7,18 @@
 //! ```
 //! use candle_nn::{AdamW, Optimizer};
 //! use yarnfit::candle_core::{IndexOp, Var};
-//! use yarnfit::{Scene, Simulator};
+//! use yarnfit::{ArraySimulator, Grip, Material, Parameter, Scene, Simulator};
 //!
-//! let scene = Scene::from_toml(r#"
-//!     material = "cotton"
-//!     cloth = { size = [0.05, 0.05], grid = [5, 5] }
-//!     grip = [{ edges = ["top"] }]
-//!     air = { wind = [0, 1, 0], normal_drag = 0.6 }
-//!     time = { frame = 0.001, substeps = 1 }
-//! "#)?;
-//! let simulator = Simulator::new(&scene, &["air.wind.y"])?;
+//! let scene = Scene::builder()
+//!     .rectangle([0.05, 0.05], [5, 5])
+//!     .material(Material::preset("cotton")?)
+//!     .grip(Grip::top())
+//!     .wind([0.0, 1.0, 0.0])
+//!     .set(Parameter::NormalDrag, 0.6)
+//!     .frames(10, 0.001)
+//!     .substeps(1)
+//!     .build()?;
+//! let simulator = Simulator::from(ArraySimulator::new(&scene, &[Parameter::WindY])?);
 //! let wind = Var::from_tensor(&simulator.parameters()?)?; // [batch, keys]
 //! let mut optimizer = AdamW::new_lr(vec![wind.clone()], 0.1)?;
 //! let mut miss = f64::INFINITY;
@@ -33,16 +35,17 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | build a scene in code | [`Scene::builder`], [`Material`], [`Grip`], [`Obstacle`], [`Parameter`] |
 //! | estimate a material from recorded motion | [`Scene`], [`Recording`], [`fit()`], [`Report`] |
 //! | run a scene, or predict a take | [`simulate()`], [`predict`] |
-//! | learn forces that take a cloth to a goal | [`control()`] |
+//! | learn forces that take a cloth to a goal | [`ControlTask`], [`control()`] |
 //! | run a cloth in a game loop | [`Cloth`], [`Tracker`], [`Relief`] |
 //! | hand a material to another engine | [`export()`] |
 //! | read a weaver's draft, or grow a pattern | [`Draft`], [`Bitmap`] |
 //! | guess a material, or generate a motion | [`guess()`], [`preview()`], [`train()`] |
 //! | map the error over ranges of values | [`sweep()`] |
 //! | run batches on a GPU | [`Device`], [`Scene::on`] |
-//! | differentiate a loss of your own | [`Simulator`], [`State`] |
+//! | differentiate a loss of your own | [`Simulator`] on tensors, or [`ArraySimulator`] on slices |
 //!
 //! Units are SI and Z is up.
 
@@ -58,8 +61,11 @@ mod fit;
 mod geometry;
 mod kernel;
 mod learn;
+mod least_squares;
 mod material;
 mod numbers;
+mod observe;
+mod parameters;
 mod physics;
 mod realtime;
 mod rollout;
@@ -80,12 +86,15 @@ pub use error::{Error, Result};
 pub use export::{Export, Target, export};
 pub use files::Bitmap;
 pub use fit::{
-    Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Stop, Sweep, fit, sweep,
+    Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Span, Sweep, fit, sweep,
 };
 pub use learn::{Guess, GuessOptions, Lesson, PreviewOptions, TrainOptions, guess, preview};
-pub use material::{Draft, Sheet};
+pub use least_squares::Stop;
+pub use material::{Draft, Material, Pair, Sheet, YarnType};
+pub use parameters::Parameter;
 pub use realtime::{Cloth, Gain, Sighting, Tracker, TrackerOptions};
-pub use scene::{Axis, Overrides, Scene, Solver, Unit};
+pub use rollout::{ArrayGradients, ArrayInputs, ArrayRollout, ArraySimulator, ArrayState, ArrayTape};
+pub use scene::{Axis, ControlTask, Grip, Keyframes, Obstacle, Overrides, Scene, SceneBuilder, Solver, Unit};
 pub use simulate::{Trajectory, predict, simulate, simulate_along, track};
 pub use tensor::{Rollout, Simulator, State};
 pub use texture::{PatternOptions, Relief, ReliefOptions};

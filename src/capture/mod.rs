@@ -7,9 +7,7 @@ mod smooth;
 mod starter;
 mod take;
 
-pub(crate) use crate::geometry::Point;
 pub(crate) use formats::write_tidy;
 pub use recording::{Conversion, Recording, Summary};
-pub(crate) use recording::Sample;
 pub use starter::starter_scene;
-pub(crate) use take::{Observation, Prediction, Take};
+pub(crate) use take::{MarkerTracks, Prediction, Take};

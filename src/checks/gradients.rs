@@ -1,10 +1,10 @@
 //! Compares both derivative modes with central differences.
 
-use crate::capture::Point;
 use crate::error::Result;
-use crate::material::Range;
+use crate::geometry::Point;
+use crate::parameters::{Range, Variable};
 use crate::rollout::Setup;
-use crate::scene::{Parameter, Scene};
+use crate::scene::Scene;
 use crate::solver::{Batch, Clock, Direction, FrameForces, Path, Readout, Run};
 use rayon::prelude::*;
 
@@ -139,9 +139,9 @@ struct Probe {
 }
 
 impl Probe {
-    fn of_parameter((parameter, direction): (&Parameter, Direction)) -> Self {
-        let is_one_sided = matches!(parameter.range, Range::NonNegative { .. }) && parameter.value == 0.0;
-        Self { name: parameter.key.clone(), direction, scale: parameter.scale(), is_one_sided }
+    fn of_parameter((variable, direction): (&Variable, Direction)) -> Self {
+        let is_one_sided = matches!(variable.range(), Range::NonNegative { .. }) && variable.value == 0.0;
+        Self { name: variable.parameter.to_string(), direction, scale: variable.scale(), is_one_sided }
     }
 
     /// Directions in the forces, the first positions and the first velocities.
@@ -177,11 +177,12 @@ pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
         spec.time.tolerance = Some(1e-10);
     })?;
     let spec = &scene.spec;
-    let parameters = if spec.fit.free.is_empty() { spec.all_parameters() } else { scene.parameters(&spec.fit.free)? };
+    let parameters = if spec.fit.free.is_empty() { spec.all_variables() } else { scene.free_variables()? };
     let (frames, substeps) =
         (spec.time.frames.unwrap_or(MOST_FRAMES).clamp(1, MOST_FRAMES), spec.time.substeps.unwrap_or(USUAL_SUBSTEPS));
-    let mut setup = Setup::new(&scene, &parameters, None)?;
-    let (size, duration) = (Point::new(spec.size()[0], spec.size()[1], 0.0).norm(), setup.frame * frames as f64);
+    let mut setup = Setup::of(&scene, &parameters)?;
+    let (size, duration) =
+        (Point::new(spec.size()[0], spec.size()[1], 0.0).norm(), setup.experiment.frame * frames as f64);
     let swing = |index: i32| {
         (
             duration * f64::from(index) / 20.0,
@@ -189,7 +190,7 @@ pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
         )
     };
     let path = Path::through(&(0..=40).map(swing).collect::<Vec<_>>());
-    setup.drive.follow(spec.movers().map(|(marker, _)| marker.map(|_| path.clone())));
+    setup.experiment.drive.follow(spec.movers().map(|motion| motion.marker().map(|_| path.clone())));
 
     let forces = vec![0.0; frames * 3 * setup.model.layout.nodes];
     let run = Run {

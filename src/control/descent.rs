@@ -1,19 +1,62 @@
-//! Levenberg-Marquardt on the misses and the effort.
+//! Least squares on the misses and the effort.
 
-use super::ControlOptions;
+use super::options::ControlOptions;
 use super::trial::Trial;
 use crate::error::{Error, Result};
-use crate::fit::Stop;
+use crate::least_squares::{Problem, Quadratic, Step, Stop, TrustRegion};
 use nalgebra::{DMatrix, DVector};
 
+/// Steps that new slopes get at first, and in the last resort.
 const FIRST_TRIES: usize = 3;
 const MOST_TRIES: usize = 8;
 const LONGEST_STEP: f64 = 1.0;
+const SHRINKAGE: f64 = 0.6;
+/// Most numbers hardly move the misses, so every step is damped by at least this share of the trace of `JᵀJ`.
+const LEAST_DAMPING: f64 = 1e-7;
+const DAMPING_GROWTH: f64 = 1.5;
 /// Shares of the loss: a step that gains less than the first is not worth taking, and one that gains
 /// the last halves the miss.
 const SMALL_GAIN: f64 = 0.02;
 const FAIR_GAIN: f64 = 0.3;
 const GOOD_GAIN: f64 = 0.75;
+
+/// The task round the present numbers, by one estimate of its slopes.
+struct Local<'a> {
+    trial: &'a Trial<'a>,
+    numbers: &'a DVector<f64>,
+    misses: &'a DVector<f64>,
+    effort: f64,
+    model: Quadratic,
+    least_damping: f64,
+}
+
+impl Local<'_> {
+    fn loss_of(&self, misses: &DVector<f64>, numbers: &DVector<f64>) -> f64 {
+        misses.norm_squared() + self.effort.powi(2) * numbers.norm_squared()
+    }
+}
+
+impl Problem for Local<'_> {
+    /// The numbers and their misses.
+    type Point = [DVector<f64>; 2];
+
+    fn loss(&self) -> f64 {
+        self.loss_of(self.misses, self.numbers)
+    }
+
+    fn plan(&self, radius: f64) -> Step {
+        let dampings = std::iter::successors(Some(self.least_damping), |damping| Some(damping * DAMPING_GROWTH));
+        let change = self.model.step(radius, dampings, f64::NEG_INFINITY, DVector::clone);
+        Step { gain: self.model.gain(&change), change }
+    }
+
+    fn evaluate(&self, step: &Step) -> Result<(Self::Point, f64)> {
+        let numbers = self.numbers + &step.change;
+        let misses = self.trial.misses(&numbers)?;
+        let loss = self.loss_of(&misses, &numbers);
+        Ok(([numbers, misses], loss))
+    }
+}
 
 pub(super) struct Descent<'a> {
     pub options: &'a ControlOptions,
@@ -33,12 +76,8 @@ impl Descent<'_> {
         self.options.progress.iter().for_each(|progress| progress(self.history.len() - 1, miss));
     }
 
-    fn loss(&self, misses: &DVector<f64>, numbers: &DVector<f64>) -> f64 {
-        misses.norm_squared() + self.effort.powi(2) * numbers.norm_squared()
-    }
-
     /// Tries ever shorter steps on `slopes`, and takes the first that lowers the loss by more than
-    /// the share `least`. Returns that share, or 0.
+    /// the share `least`. Says whether there was one.
     fn attempt(
         &mut self,
         trial: &Trial<'_>,
@@ -46,32 +85,20 @@ impl Descent<'_> {
         misses: &mut DVector<f64>,
         tries: usize,
         least: f64,
-    ) -> Result<f64> {
-        let (effort, size, mut radius) = (self.effort.powi(2), self.numbers.len(), LONGEST_STEP);
-        let (matrix, gradient) = (slopes.tr_mul(slopes), slopes.tr_mul(misses) + &self.numbers * effort);
-        let damped = |damping: f64| {
-            Some(-(&matrix + DMatrix::identity(size, size) * (effort + damping)).cholesky()?.solve(&gradient))
+    ) -> Result<bool> {
+        let (weight, size, normal) = (self.effort.powi(2), self.numbers.len(), slopes.tr_mul(slopes));
+        let least_damping = LEAST_DAMPING * normal.trace() + 1e-30;
+        let model = Quadratic {
+            matrix: normal + DMatrix::identity(size, size) * weight,
+            gradient: slopes.tr_mul(misses) + &self.numbers * weight,
         };
-        for _ in 0..tries {
-            let dampings =
-                std::iter::successors(Some(1e-7 * matrix.trace() + 1e-30), |damping| Some(damping * 1.5)).take(200);
-            let Some(step) = dampings.filter_map(damped).find(|step| step.norm() <= radius) else { break };
-            let numbers = &self.numbers + &step;
-            match trial.misses(&numbers) {
-                Ok(reached) => {
-                    let gain = 1.0 - self.loss(&reached, &numbers) / self.loss(misses, &self.numbers);
-                    if gain > least {
-                        (*misses, self.numbers) = (reached, numbers);
-                        self.note(misses.norm());
-                        return Ok(gain);
-                    }
-                }
-                Err(Error::Diverged { .. }) => {}
-                Err(error) => return Err(error),
-            }
-            radius = 0.6 * step.norm();
-        }
-        Ok(0.0)
+        let local = Local { trial, numbers: &self.numbers, misses, effort: self.effort, model, least_damping };
+        // Other slopes hold over another distance, so each attempt starts from the whole region.
+        let mut region = TrustRegion { radius: LONGEST_STEP, largest_radius: LONGEST_STEP, shrinkage: SHRINKAGE };
+        let Some(better) = region.advance(&local, tries, least)? else { return Ok(false) };
+        [self.numbers, *misses] = better;
+        self.note(misses.norm());
+        Ok(true)
     }
 
     /// Takes one step, if it finds any. A cloth that crumples or lands has slopes that are steep and
@@ -80,7 +107,9 @@ impl Descent<'_> {
     fn iterate(&mut self, trial: &Trial<'_>, misses: &mut DVector<f64>) -> Result<bool> {
         let proven = self.proven.clone().filter(|slopes| slopes.nrows() == misses.len());
         let mut models: Vec<DMatrix<f64>> = proven.into_iter().collect();
-        if models.first().map_or(Ok(0.0), |slopes| self.attempt(trial, slopes, misses, 1, GOOD_GAIN))? > 0.0 {
+        if let Some(slopes) = models.first()
+            && self.attempt(trial, slopes, misses, 1, GOOD_GAIN)?
+        {
             return Ok(true);
         }
         for find in [Trial::slopes, Trial::secants] {
@@ -89,14 +118,14 @@ impl Descent<'_> {
                 Ok(_) | Err(Error::Diverged { .. }) => continue,
                 Err(error) => return Err(error),
             };
-            if self.attempt(trial, &slopes, misses, FIRST_TRIES, FAIR_GAIN)? > 0.0 {
+            if self.attempt(trial, &slopes, misses, FIRST_TRIES, FAIR_GAIN)? {
                 self.proven = Some(slopes);
                 return Ok(true);
             }
             models.push(slopes);
         }
         for slopes in models.iter().rev() {
-            if self.attempt(trial, slopes, misses, MOST_TRIES, SMALL_GAIN)? > 0.0 {
+            if self.attempt(trial, slopes, misses, MOST_TRIES, SMALL_GAIN)? {
                 return Ok(true);
             }
         }

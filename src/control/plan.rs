@@ -1,23 +1,19 @@
-//! Learning forces, or the paths of grips, that take a cloth to a goal.
+//! The course of a control task, and the scene that it leaves.
 
-mod descent;
-mod profile;
-mod trial;
-
+use super::aim::aim;
+use super::descent::Descent;
+use super::options::ControlOptions;
+use super::profile::Profile;
+use super::trial::Trial;
 use crate::error::{Error, Result};
-use crate::fit::Stop;
-use crate::geometry::{Bounds, Point};
+use crate::least_squares::Stop;
 use crate::numbers::latin_hypercube;
+use crate::parameters::Variable;
 use crate::rollout::Setup;
-use crate::scene::{Control, Form, Parameter, Scene, Spec};
-use crate::solver::{Clock, Placement};
-use descent::Descent;
+use crate::scene::{ControlTask, Goal, Scene};
+use crate::solver::{Clock, Experiment};
 use nalgebra::DVector;
-use profile::Profile;
 use std::cell::Cell;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use trial::Trial;
 
 const USUAL_ITERATIONS: usize = 30;
 const USUAL_SAMPLES: usize = 8;
@@ -28,22 +24,6 @@ const USUAL_TOLERANCE: f64 = 5e-4;
 const LANDING_TOLERANCE: f64 = 0.05;
 /// Steps within `control.until` to begin with, where the scene gives no `time.substeps`.
 const FIRST_STEPS: f64 = 24.0;
-
-/// How to run [`control`]. What to learn is in the scene's `[control]` table.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct ControlOptions {
-    /// Raise this to end early, with the result so far.
-    pub stop: Option<Arc<AtomicBool>>,
-    /// Told of each iteration's number and its miss (m).
-    pub progress: Option<Arc<dyn Fn(usize, f64) + Send + Sync>>,
-}
-
-impl std::fmt::Debug for ControlOptions {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("ControlOptions").field("stop", &self.stop).finish_non_exhaustive()
-    }
-}
 
 /// The result of [`control`].
 #[derive(Clone, Debug)]
@@ -61,41 +41,20 @@ pub struct Plan {
     pub stop: Stop,
 }
 
-/// The values that `control.spread` names, and rows of them.
-fn materials(scene: &Scene, task: &Control) -> Result<(Vec<Parameter>, Vec<f64>, usize)> {
-    let (mut parameters, mut spans) = (Vec::new(), Vec::new());
+/// The variables that the task spreads, rows of their values, and how many rows there are.
+fn materials(scene: &Scene, task: &ControlTask) -> Result<(Vec<Variable>, Vec<f64>, usize)> {
+    let (mut variables, mut spans) = (Vec::new(), Vec::new());
     for (key, span) in &task.spread {
-        for parameter in scene.parameters(&[key])? {
-            let complaint = span.iter().find_map(|&end| parameter.range.complaint(end));
-            complaint.map_or(Ok(()), |problem| Err(scene.blame("control.spread", format!("`{key}` {problem}"))))?;
-            parameters.push(parameter);
+        for variable in scene.variables(std::slice::from_ref(key))? {
+            if let Some(problem) = span.iter().find_map(|&end| variable.range().complaint(end)) {
+                return Err(scene.blame("control.spread", format!("`{key}` {problem}")));
+            }
+            variables.push(variable);
             spans.push(*span);
         }
     }
     let members = if spans.is_empty() { 1 } else { task.samples.unwrap_or(USUAL_SAMPLES) };
-    Ok((parameters, latin_hypercube(&spans, members).concat(), members))
-}
-
-/// Where and when (s) to pass on the way to a target that lies on or in an obstacle: over it, at
-/// the height of the highest rim around, on the way down from a lob. Contact alone would give no
-/// hint of that, since a cloth that hits a bin from outside is as near as small changes can bring it.
-fn aim(spec: &Spec, task: &Control, duration: f64) -> Option<(Point, f64)> {
-    let (target, gravity, size) = (Point::from(task.target?), Point::from(spec.gravity), spec.extent());
-    let (up, near) = (-gravity.try_normalize(0.0)?, Bounds::around([target]).grown(size));
-    let height = |(_, body): (usize, crate::scene::Body)| {
-        let points = body.core.points();
-        match body.form {
-            Form::Plane(normal) => (normal.dot(&(target - points[0])) < size / 2.0).then_some(0.0),
-            _ => Bounds::around(points.iter().copied())
-                .grown(body.radius)
-                .meets(&near)
-                .then(|| points.iter().map(|point| up.dot(&(point - target)) + body.radius).fold(0.0, f64::max)),
-        }
-    };
-    let point = target + up * spec.bodies().into_iter().filter_map(height).reduce(f64::max)?;
-    let way = point - spec.rest_points(&spec.pose()).iter().sum::<Point>() / spec.grid().nodes() as f64;
-    let lob = 1.3 * (2.0 * way.norm() / gravity.norm()).sqrt();
-    (task.until < duration).then(|| (point, task.until + lob.min(0.7 * (duration - task.until))))
+    Ok((variables, latin_hypercube(&spans, members).concat(), members))
 }
 
 /// Learns what the scene's `[control]` table asks for.
@@ -108,31 +67,36 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
         .control
         .as_ref()
         .ok_or_else(|| scene.blame("control", "is missing; add a table with nodes, until, max_force and target"))?;
-    let scene = &scene.suited_to(&task.spread.keys().collect::<Vec<_>>())?;
-    let ((frame, frames), (parameters, materials, members)) = (scene.frames()?, materials(scene, task)?);
+    let (frame, frames) = scene.frames()?;
+    let mut scene = scene.clone();
+    for key in task.spread.keys() {
+        scene = scene.with_variables(std::slice::from_ref(key))?.0;
+    }
+    let (variables, materials, members) = materials(&scene, task)?;
     if frames == 0 {
         return Err(scene.blame("time.frames", "must be at least 1"));
     }
     // What is applied to a held node now moves it, so the forces that did nothing there must go.
-    let (grid, holders) = (scene.spec.grid(), scene.spec.grip_of_nodes());
+    let (topology, holders) = (scene.spec.topology(), scene.spec.grip_of_nodes());
     let bare = scene.edited(|spec| {
         spec.control = None;
-        spec.force.retain(|force| holders[grid.node(force.node)].is_none());
+        spec.forces.retain(|force| holders[topology.node_at(force.node)].is_none());
     })?;
-    let build =
-        || Setup::placed(&bare, &parameters, None, &Placement { is_steered: true, ..Placement::of(&bare.spec) });
-    let (setup, profile, rollouts) = (build()?, Profile::new(&bare.spec, task), Cell::new(0));
+    let mut experiment = Experiment::of(&bare.spec, frame);
+    experiment.placement.is_steered = true;
+    let setup = Setup::new(&bare, &variables, experiment)?;
+    let (profile, rollouts) = (Profile::new(&bare.spec, task), Cell::new(0));
     let mut substeps =
         scene.spec.time.substeps.unwrap_or((FIRST_STEPS * frame / task.until).ceil().clamp(1.0, 64.0) as usize);
-    Setup::check_length(grid.nodes() * members, frames * substeps)?;
-    let goal = task.target.iter().chain(task.shape.iter().flatten()).flatten().copied().collect::<Vec<_>>();
+    Setup::check_length(topology.nodes() * members, frames * substeps)?;
     let trial = |clock: Clock| Trial {
         setup: &setup,
         profile: &profile,
         materials: &materials,
         members,
         clock,
-        goal: goal.clone(),
+        goal: &task.goal,
+        ignores_contact: false,
         stop: options.stop.as_deref(),
         rollouts: &rollouts,
     };
@@ -151,20 +115,17 @@ pub fn control(scene: &Scene, options: &ControlOptions) -> Result<Plan> {
     descent.note(first_miss);
     let mut search = || {
         if let Some((point, time)) = aim(&bare.spec, task, frame * frames as f64).filter(|_| first_miss > tolerance) {
-            let (mut in_the_open, clock) = (build()?, setup.clock(substeps, frames));
-            in_the_open.model.surfaces = None;
+            let clock = setup.clock(substeps, frames);
             let clock = Clock { steps: (time / clock.step).ceil() as usize, settles: false, ..clock };
-            descent.run(
-                &Trial { setup: &in_the_open, goal: point.as_slice().to_vec(), ..trial(clock) },
-                LANDING_TOLERANCE * size,
-            )?;
+            let in_the_open = Trial { ignores_contact: true, goal: &Goal::Centre(point.into()), ..trial(clock) };
+            descent.run(&in_the_open, LANDING_TOLERANCE * size)?;
         }
         let ended = descent.run(&trial(setup.clock(substeps, frames)), tolerance)?;
         // The step can be chosen only now that the motion is known. An impact converges at none.
         let needed = if bare.spec.has_contact() {
             substeps
         } else {
-            Setup::new(&replay(&descent.numbers, substeps)?, &[], None)?.substeps(frames)?
+            Setup::of(&replay(&descent.numbers, substeps)?, &[])?.substeps(frames)?
         };
         if needed <= substeps {
             return Ok(ended);

@@ -1,7 +1,7 @@
 //! From the numbers that are learnt to forces and grip speeds that are bounded and continuous.
 
 use crate::geometry::Point;
-use crate::scene::{Control, Force, Spec};
+use crate::scene::{ControlTask, Force, Goal, Motion, Spec};
 use crate::solver::{Clock, mean_between};
 use nalgebra::{DVector, Matrix3};
 
@@ -21,34 +21,29 @@ struct Channel {
 
 /// The numbers are three that all values share, and then three for each key of each channel.
 pub(super) struct Profile<'a> {
-    control: &'a Control,
+    task: &'a ControlTask,
     channels: Vec<Channel>,
     own_weight: f64,
     nodes: usize,
 }
 
 impl<'a> Profile<'a> {
-    pub fn new(scene: &Spec, control: &'a Control) -> Self {
-        let grid = scene.grid();
-        let pushes = control
-            .nodes
-            .iter()
-            .map(|&node| Channel { nodes: vec![grid.node(node)], limit: control.max_force.unwrap_or_default() });
-        // A grip with a path takes the nodes that it shares with one that stands still.
-        let mut moving = scene.clone();
-        control.grips.iter().for_each(|&grip| moving.grip[grip].path = vec![[0.0; 4]; 2]);
-        let holders = moving.grip_of_nodes();
-        let steer = |&grip: &usize| Channel {
-            nodes: (0..grid.nodes()).filter(|&node| holders[node] == Some(grip)).collect(),
-            limit: control.max_speed.unwrap_or_default(),
-        };
-        let own_weight = if control.shape.is_some() { 1.0 } else { UNEVEN };
-        Self {
-            control,
-            channels: pushes.chain(control.grips.iter().map(steer)).collect(),
-            own_weight,
-            nodes: grid.nodes(),
+    pub fn new(spec: &Spec, task: &'a ControlTask) -> Self {
+        let mut channels = Vec::new();
+        if let Some(pushed) = &task.pushed {
+            let push = |&address| Channel { nodes: vec![spec.topology().node_at(address)], limit: pushed.limit };
+            channels.extend(pushed.members.iter().map(push));
         }
+        if let Some(moved) = &task.moved {
+            // A grip with a path takes the nodes that it shares with one that stands still.
+            let mut moving = spec.clone();
+            moved.members.iter().for_each(|&grip| moving.grips[grip].motion = Motion::along([[0.0; 4]; 2].into()));
+            let holders = moving.grip_of_nodes();
+            let held_by = |grip: usize| (0..spec.nodes()).filter(|&node| holders[node] == Some(grip)).collect();
+            channels.extend(moved.members.iter().map(|&grip| Channel { nodes: held_by(grip), limit: moved.limit }));
+        }
+        let own_weight = if matches!(task.goal, Goal::Shape(_)) { 1.0 } else { UNEVEN };
+        Self { task, channels, own_weight, nodes: spec.nodes() }
     }
 
     pub fn len(&self) -> usize {
@@ -65,7 +60,7 @@ impl<'a> Profile<'a> {
     fn keys(&self, value: impl Fn(usize) -> Point) -> Vec<[f64; 4]> {
         let key = |(index, share): (usize, &f64)| {
             let value = if (1..=KEYS).contains(&index) { value(index - 1) } else { Point::zeros() };
-            [share * self.control.until, value.x, value.y, value.z]
+            [share * self.task.until, value.x, value.y, value.z]
         };
         TIMES.iter().enumerate().map(key).collect()
     }
@@ -100,18 +95,17 @@ impl<'a> Profile<'a> {
     pub fn write(&self, numbers: &DVector<f64>, clock: &Clock, scene: &mut Spec) {
         let keys = |channel: usize| self.keys(|key| self.value(numbers, channel, key).0);
         scene
-            .force
-            .extend(self.control.nodes.iter().enumerate().map(|(channel, &node)| Force { node, keys: keys(channel) }));
-        for (channel, &grip) in (self.control.nodes.len()..).zip(&self.control.grips) {
+            .forces
+            .extend(self.task.nodes().iter().enumerate().map(|(channel, &node)| Force { node, keys: keys(channel) }));
+        for (channel, &grip) in (self.task.nodes().len()..).zip(self.task.grips()) {
             let (speeds, steps) =
-                (keys(channel), ((self.control.until / clock.step).ceil() as usize).clamp(1, clock.steps));
+                (keys(channel), ((self.task.until / clock.step).ceil() as usize).clamp(1, clock.steps));
             let key = |time: f64| {
-                [&[time][..], (mean_between(&speeds, 0.0, time) * time).as_slice()]
-                    .concat()
-                    .try_into()
-                    .unwrap_or_default()
+                let shift = mean_between(&speeds, 0.0, time) * time;
+                [time, shift.x, shift.y, shift.z]
             };
-            scene.grip[grip].path = (0..=steps).map(|step| key(step as f64 * clock.step)).collect();
+            let path: Vec<_> = (0..=steps).map(|step| key(step as f64 * clock.step)).collect();
+            scene.grips[grip].motion = Motion::along(path.into());
         }
     }
 }

@@ -50,7 +50,7 @@ impl Program {
             ("GRADIENT", layout.gradient.range().start),
             ("ENERGY", layout.energy),
             ("APPLIED", layout.applied.range().start),
-            ("GRIP_SHIFTS", layout.grip_shifts),
+            ("GRIP_SHIFTS", layout.mover_shifts),
             ("PARAMETERS", layout.parameters),
             ("SCHEME", layout.scheme),
             ("CONSTANTS", layout.constants),
@@ -79,7 +79,7 @@ impl Program {
         let memory =
             |offset: usize| offset.checked_sub(length).map_or(("values", offset), |offset| ("derivative", offset));
         let stages =
-            [("rest", &stages.rest), ("before", &stages.before), ("terms", &stages.terms), ("after", &stages.after)];
+            [("rest", &stages.start), ("before", &stages.before), ("terms", &stages.terms), ("after", &stages.after)];
         for mode in ["value", "tangent", "adjoint", "hessian"] {
             for (stage, passes) in stages.into_iter().filter(|&(stage, _)| mode != "hessian" || stage == "terms") {
                 writeln!(self.source, "\n__device__ __noinline__ void {mode}_{stage}(const Cloth& shared_cloth) {{")?;

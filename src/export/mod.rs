@@ -1,10 +1,10 @@
 //! A material in the terms of other engines. `docs/export.md` gives each mapping and how it was checked.
 
 use crate::error::Result;
-use crate::files::{FORMAT_VERSION, write_file};
+use crate::files::{FORMAT_VERSION, choice, write_file};
 use crate::material::{WARP, WEFT};
 use crate::physics::shear::Corner;
-use crate::scene::{Scene, Spec, choice};
+use crate::scene::{Grid, Motion, Scene, Spec};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -48,17 +48,13 @@ impl Export {
 /// If the cloth is a mesh and the target is an engine, whose numbers hold for a grid.
 pub fn export(scene: &Scene, target: Target) -> Result<Export> {
     let spec = &scene.spec;
-    if target != Target::Sheet && spec.cloth.mesh.is_some() {
-        return Err(
-            scene.blame("cloth.mesh", "an engine's numbers are worked out for a grid; export the material alone")
-        );
-    }
+    let grid = || scene.lattice("an engine's numbers are worked out for a grid; export the material alone");
     let dropped = dropped(spec, target);
     let listed = |prefix: &str| dropped.iter().map(|part| format!("{prefix}{part}")).collect::<Vec<_>>().join("\n");
-    let script = |template: &str| {
+    let script = |template: &str, grid: Grid| {
         template
             .replace("# DROPPED", &listed("# - "))
-            .replace("= json.loads(\"{}\")", &format!("= json.loads(\"\"\"{:#}\"\"\")", cloth(spec)))
+            .replace("= json.loads(\"{}\")", &format!("= json.loads(\"\"\"{:#}\"\"\")", cloth(spec, grid)))
     };
     let text = match target {
         Target::Sheet => {
@@ -66,9 +62,9 @@ pub fn export(scene: &Scene, target: Target) -> Result<Export> {
             sheet["dropped"] = dropped.clone().into();
             format!("{sheet:#}\n")
         }
-        Target::Mujoco => mujoco(spec, &listed("     * ")),
-        Target::Newton => script(include_str!("newton_cloth.py")),
-        Target::Blender => script(include_str!("blender_cloth.py")),
+        Target::Mujoco => mujoco(spec, grid()?, &listed("     * ")),
+        Target::Newton => script(include_str!("newton_cloth.py"), grid()?),
+        Target::Blender => script(include_str!("blender_cloth.py"), grid()?),
     };
     Ok(Export { text, dropped })
 }
@@ -76,7 +72,7 @@ pub fn export(scene: &Scene, target: Target) -> Result<Export> {
 fn dropped(spec: &Spec, target: Target) -> Vec<String> {
     let (sheet, air, is_engine) = (spec.material.yarns().sheet(), &spec.air, target != Target::Sheet);
     let differ = |[warp, weft]: [f64; 2]| (warp - weft).abs() > 0.01 * warp.max(weft);
-    let has_paths = spec.movers().any(|(marker, path)| marker.is_some() || !path.keys.is_empty());
+    let has_paths = spec.movers().any(|motion| *motion != Motion::Fixed);
     let has_air = air.normal_drag + air.tangent_drag + air.added_mass > 0.0;
     let is_isotropic = matches!(target, Target::Mujoco | Target::Blender);
     let shear = format!(
@@ -96,9 +92,9 @@ fn dropped(spec: &Spec, target: Target) -> Vec<String> {
         (is_engine && spec.cloth.velocity.is_some(), "the cloth's velocity at the start"),
         (matches!(target, Target::Newton | Target::Blender) && spec.cloth.self_contact, "self-contact"),
         (is_engine && has_air, "wind, drag and added mass"),
-        (is_engine && spec.grip.iter().any(|grip| grip.clamp), "the slope that a clamp holds"),
+        (is_engine && spec.grips.iter().any(|grip| grip.clamp), "the slope that a clamp holds"),
         (
-            is_engine && (has_paths || !spec.force.is_empty() || !spec.obstacle.is_empty()),
+            is_engine && (has_paths || !spec.forces.is_empty() || !spec.obstacles.is_empty()),
             "the scene's paths, forces and obstacles",
         ),
     ]
@@ -134,8 +130,8 @@ fn held_nodes(spec: &Spec) -> Vec<usize> {
 }
 
 /// All that a script needs.
-fn cloth(spec: &Spec) -> Value {
-    let (sheet, grid, pose) = (spec.material.yarns().sheet(), spec.grid(), spec.pose());
+fn cloth(spec: &Spec, grid: Grid) -> Value {
+    let (sheet, pose) = (spec.material.yarns().sheet(), spec.pose());
     json!({
         "weight": sheet.weight, "stretch": sheet.stretch, "bend": sheet.bend, "shear": sheet.shear,
         "friction": spec.material.friction, "gravity": spec.gravity,
@@ -144,8 +140,8 @@ fn cloth(spec: &Spec) -> Value {
     })
 }
 
-fn mujoco(spec: &Spec, dropped: &str) -> String {
-    let (yarns, grid, pose, size) = (spec.material.yarns(), spec.grid(), spec.pose(), spec.size());
+fn mujoco(spec: &Spec, grid: Grid, dropped: &str) -> String {
+    let (yarns, pose, size) = (spec.material.yarns(), spec.pose(), spec.size());
     let (sheet, pitch) = (yarns.sheet(), spec.pitch(&yarns));
     let spaced = |values: &[f64]| values.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(" ");
     // A thickness of 0 would switch stretch off too.

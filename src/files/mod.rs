@@ -1,6 +1,7 @@
 //! Reading text as people save it, and writing files whole or not at all.
 
 mod bitmap;
+mod choice;
 mod document;
 mod read;
 mod weights;
@@ -8,6 +9,7 @@ mod write;
 
 pub use bitmap::Bitmap;
 pub(crate) use bitmap::{LONGEST_SIDE, decode_png};
+pub(crate) use choice::choice;
 pub(crate) use document::{Document, FORMAT_VERSION, deserialize, parse_assignment, set_key};
 pub(crate) use read::{decode, read_bytes, read_text};
 pub(crate) use weights::Weights;

@@ -1,36 +1,41 @@
 //! Whether a finer grid would change the result.
 
-use super::linearised::Linearised;
-use super::objective::{Evaluation, Objective, Stage};
-use super::search::Goal;
-use crate::capture::Recording;
+use super::evaluation::{Evaluation, Stage};
+use super::linearised::{LONGEST_STEP, Linearised};
+use super::objective::Objective;
+use super::search::Convergence;
 use crate::error::Result;
-use crate::scene::Spec;
+use crate::observe::{Dataset, measurements};
+use crate::scene::{Grid, Spec, Topology};
 use nalgebra::DVector;
+use std::collections::BTreeSet;
 
-/// Puts a node between every two, and keeps grips and forces where they are.
+/// The nodes of the finer grid that lie on or between `held` nodes of the coarse one.
+fn refined(held: &BTreeSet<[usize; 2]>) -> Vec<[usize; 2]> {
+    let mut nodes = Vec::new();
+    for &[row, column] in held {
+        for [down, across] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
+            let round_it = [[row + down, column], [row, column + across], [row + down, column + across]];
+            if round_it.iter().all(|place| held.contains(place)) {
+                nodes.push([2 * row + down, 2 * column + across]);
+            }
+        }
+    }
+    nodes
+}
+
+/// Puts a node between every two of a cloth of bundles, and keeps grips and forces where they are.
 fn halve_cells(spec: &mut Spec) {
-    let double = |place: [usize; 2]| place.map(|index| 2 * index);
-    (spec.control, spec.cloth.thickness) =
-        (None, spec.cloth.thickness.map(|thickness| thickness.min(spec.shortest_pitch() / 4.0)));
-    spec.cloth.grid = spec.cloth.grid.map(|grid| grid.map(|count| 2 * count - 1));
-    spec.force.iter_mut().for_each(|force| force.node = double(force.node));
-    let columns = spec.grid().columns.div_ceil(2);
-    for grip in &mut spec.grip {
-        grip.nodes.extend(grip.vertices.drain(..).map(|vertex| [vertex / columns, vertex % columns]));
-        let held: std::collections::BTreeSet<[usize; 2]> = grip.nodes.iter().copied().collect();
-        let with_new = |&[row, column]: &[usize; 2]| {
-            let held = &held;
-            [[0, 0], [0, 1], [1, 0], [1, 1]]
-                .into_iter()
-                .filter(move |&[down, across]| {
-                    [[row + down, column], [row, column + across], [row + down, column + across]]
-                        .iter()
-                        .all(|place| held.contains(place))
-                })
-                .map(move |[down, across]| [2 * row + down, 2 * column + across])
-        };
-        grip.nodes = held.iter().flat_map(with_new).collect();
+    let Topology::Lattice(coarse, scale) = spec.cloth.topology else { return };
+    spec.control = None;
+    spec.cloth.thickness = spec.cloth.thickness.map(|thickness| thickness.min(spec.shortest_pitch() / 4.0));
+    spec.cloth.topology = Topology::Lattice(Grid { columns: 2 * coarse.columns - 1, rows: 2 * coarse.rows - 1 }, scale);
+    for force in &mut spec.forces {
+        force.node = force.node.map(|index| 2 * index);
+    }
+    for held in spec.grips.iter_mut().map(|grip| &mut grip.held) {
+        let vertices = held.vertices.drain(..).map(|vertex| coarse.place(vertex));
+        held.nodes = refined(&held.nodes.iter().copied().chain(vertices).collect());
     }
 }
 
@@ -40,15 +45,17 @@ pub(super) fn grid_shift(
     objective: &Objective<'_>,
     last: &Evaluation,
     substeps: usize,
-    recordings: &[Recording],
+    datasets: &[&dyn Dataset],
 ) -> Result<DVector<f64>> {
     let scene = objective.scene.edited(halve_cells)?;
-    let takes = super::takes(&scene, recordings)?;
-    let (finer, loss) = (Objective::new(&scene, objective.space, takes, objective.stop)?, objective.loss_for(last));
+    let finer = Objective::new(&scene, objective.space, measurements(&scene, datasets)?, objective.stop)?;
     let step = |on: &Objective<'_>| -> Result<DVector<f64>> {
         let mut evaluation = on.evaluate(&last.z, Stage { substeps, ..last.stage })?;
-        evaluation.takes.iter_mut().zip(&last.takes).for_each(|(take, last)| take.slopes.clone_from(&last.slopes));
-        Ok(Linearised::new(objective, &evaluation, loss).step(objective.space, 2.0, Goal::FINAL.vaguest))
+        for (part, last) in evaluation.parts.iter_mut().zip(&last.parts) {
+            part.jacobian.clone_from(&last.jacobian);
+        }
+        let linearised = Linearised::new(objective, &evaluation, objective.loss_for(last));
+        Ok(linearised.step(objective.space, LONGEST_STEP, Convergence::FINAL.largest_deviation))
     };
     Ok(step(&finer)? - step(objective)?)
 }

@@ -1,15 +1,17 @@
 //! argmin's L-BFGS on the adjoint. An iteration costs the same however many values are free.
 
-use super::objective::{Evaluation, Loss, Objective, Stage};
-use super::report::Stop;
-use super::search::{Goal, Search, from_argmin};
+use super::evaluation::{Evaluation, Loss, Stage};
+use super::objective::Objective;
+use super::search::{Convergence, Search};
 use crate::error::{Error, Result};
+use crate::least_squares::Stop;
 use argmin::core::{CostFunction, Executor, Gradient, IterState, KV, Problem, Solver, State, TerminationReason};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 use nalgebra::DVector;
 use std::cell::RefCell;
 
+/// Earlier steps that the curvature is estimated from.
 const MEMORY: usize = 20;
 /// The length of the first step.
 const FIRST_STEP: f64 = 0.3;
@@ -17,6 +19,10 @@ const FIRST_STEP: f64 = 0.3;
 const LONGEST_STEP: f64 = 3.0;
 /// Rollouts that one line search may take.
 const MOST_TRIALS: usize = 12;
+/// A gain in the loss's logarithm is small under this, times the square of the share of a deviation that is asked for.
+const SMALL_GAIN: f64 = 1e-2;
+/// Small gains in a row that count as convergence.
+const SMALL_GAINS: usize = 3;
 
 type Iterate = IterState<Vec<f64>, Vec<f64>, (), (), (), f64>;
 type ArgminResult<T> = Result<T, argmin::core::Error>;
@@ -109,7 +115,7 @@ struct Watched<'s, 'a, S> {
     inner: S,
     search: &'s mut Search<'a>,
     cost: &'s LogLoss<'a>,
-    goal: Goal,
+    convergence: Convergence,
     small_gains: usize,
     stop: Stop,
 }
@@ -122,10 +128,12 @@ impl<S> Watched<'_, '_, S> {
         let gain = (trials[0].cost - trial.cost) / self.cost.scale;
         trial.evaluation.take().map_or(Ok(()), |evaluation| self.search.accept(evaluation))?;
         *trials = vec![trial];
-        self.small_gains = if gain < 1e-2 * self.goal.share_of_deviation.powi(2) { self.small_gains + 1 } else { 0 };
-        Ok((self.small_gains >= 3)
-            .then_some(Stop::Converged)
-            .or(self.search.is_out_of_iterations().then_some(Stop::IterationLimit)))
+        self.small_gains =
+            if gain < SMALL_GAIN * self.convergence.share_of_deviation.powi(2) { self.small_gains + 1 } else { 0 };
+        if self.small_gains >= SMALL_GAINS {
+            return Ok(Some(Stop::Converged));
+        }
+        Ok(self.search.is_out_of_iterations().then_some(Stop::IterationLimit))
     }
 }
 
@@ -148,29 +156,51 @@ impl<O, S: Solver<O, Iterate>> Solver<O, Iterate> for Watched<'_, '_, S> {
     }
 }
 
-fn descend(search: &mut Search<'_>, goal: Goal) -> Result<Stop> {
+fn from_argmin(error: argmin::core::Error) -> Error {
+    error.downcast().unwrap_or_else(|other| {
+        Error::input("fit.method", format!("the optimiser failed ({other}); try the other method"))
+    })
+}
+
+/// Says why it stopped, unless it has to start again from where it has come.
+fn descend(search: &mut Search<'_>, convergence: Convergence) -> Result<Option<Stop>> {
     let (objective, start) = (search.objective, search.current.z.as_slice().to_vec());
     let mut cost =
         LogLoss { objective, stage: search.current.stage, loss: search.loss, scale: 1.0, trials: RefCell::default() };
     let mut first = cost.trial(&start)?;
     cost.scale = FIRST_STEP / DVector::from_column_slice(&first.gradient).norm();
     if !cost.scale.is_finite() {
-        return Ok(Stop::Converged);
+        return Ok(Some(Stop::Converged));
     }
     first.gradient.iter_mut().chain([&mut first.cost]).for_each(|value| *value *= cost.scale);
     cost.trials.get_mut().push(first);
     let inner = LBFGS::new(MoreThuenteLineSearch::new(), MEMORY);
-    let solver = Watched { inner, search, cost: &cost, goal, small_gains: 0, stop: Stop::Converged };
-    Ok(Executor::new(&cost, solver).configure(|state| state.param(start)).run().map_err(from_argmin)?.solver.stop)
+    let solver = Watched { inner, search, cost: &cost, convergence, small_gains: 0, stop: Stop::Converged };
+    let stop =
+        Executor::new(&cost, solver).configure(|state| state.param(start)).run().map_err(from_argmin)?.solver.stop;
+
+    // Where the data can be met exactly, the logarithm has a cusp. No trial near it is flat enough
+    // for the line search, which then gives up however far down its trials have come.
+    let trials = cost.trials.into_inner();
+    let worth_going_on = trials[0].cost - cost.scale * SMALL_GAIN;
+    let lower = trials.into_iter().filter(|trial| trial.cost < worth_going_on);
+    match lower.min_by(|a, b| a.cost.total_cmp(&b.cost)).and_then(|lowest| lowest.evaluation) {
+        Some(lowest) => search.accept(lowest).map(|()| None),
+        None => Ok(Some(stop)),
+    }
 }
 
 /// Moves the search's current point to a minimum, and leaves it with its Jacobian.
-pub(super) fn minimise(search: &mut Search<'_>, goal: Goal) -> Result<Stop> {
+pub(super) fn minimise(search: &mut Search<'_>, convergence: Convergence) -> Result<Stop> {
     let mut loss = search.adapt_loss();
     let stop = loop {
-        let stop = if search.is_out_of_iterations() { Stop::IterationLimit } else { descend(search, goal)? };
+        if search.is_out_of_iterations() {
+            break Stop::IterationLimit;
+        }
+        let Some(stop) = descend(search, convergence)? else { continue };
         // Outliers that the start's errors hid may stand out now.
-        let before = std::mem::replace(&mut loss, search.adapt_loss());
+        let before = loss;
+        loss = search.adapt_loss();
         if stop != Stop::Converged || loss.scale >= 0.5 * before.scale {
             break stop;
         }

@@ -1,289 +1,247 @@
-//! Residuals between takes and their simulations, with derivatives.
+//! Runs the measurements' experiments, and gives their residuals with derivatives.
 
+use super::evaluation::{Evaluation, Loss, Part, Stage};
 use super::space::Space;
-use crate::capture::{Point, Prediction, Take};
 use crate::error::{Error, Result};
 use crate::numbers::{quantile, root_mean};
+use crate::observe::{Measurement, Observation, Residuals};
 use crate::rollout::Setup;
 use crate::scene::Scene;
 use crate::solver::{Batch, Direction, Outputs, Run};
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-/// No measurement or model is trusted below this share of the motion.
+/// No measurement or model is trusted below this share of the signal.
 const NOISE_FLOOR: f64 = 1e-5;
+/// The share of the residuals that are taken to be no outliers.
+const BULK: f64 = 0.85;
+/// The robust loss sets in at this many times the bulk's largest residual.
+const OUTLIER: f64 = 2.5;
 /// Memory for the outputs of one batch.
 const BATCH_BYTES: usize = 1 << 30;
+/// Values that make no valid scene count as a divergence, so that a search steps back from them.
+const INVALID: Error = Error::Diverged { time: 0.0 };
 
-/// How much of the takes is simulated, and how finely.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Stage {
-    pub substeps: usize,
-    /// Frames after the cloth begins to move, or `None` for all.
-    pub window: Option<usize>,
+/// One measurement, ready to run.
+pub(super) struct Contribution {
+    pub observation: Arc<dyn Observation>,
+    setup: Setup,
+    /// Turns its residuals into the unit and the noise of the first measurement's.
+    weight: f64,
 }
 
-impl Stage {
-    pub fn until(self, take: &Take) -> f64 {
-        self.window.map_or(take.end(), |frames| take.onset + (frames as f64 + 0.5) * take.interval)
+impl Contribution {
+    fn residuals(&self, outputs: &[f64]) -> Residuals {
+        let mut residuals = self.observation.residuals(outputs);
+        residuals.values.iter_mut().for_each(|value| *value *= self.weight);
+        residuals
+    }
+
+    /// The errors behind a part's residuals, in the observation's own unit.
+    pub fn errors(&self, part: &Part) -> Residuals {
+        let values = part.residuals.values.iter().map(|value| value / self.weight).collect();
+        self.observation.errors(Residuals { values, ..part.residuals.clone() })
+    }
+
+    /// From the outputs, followed by their derivative in each value if `slopes` has that value's
+    /// derivative in its coordinate.
+    fn part(&self, all: &[f64], slopes: &[f64]) -> Part {
+        let (outputs, changes) = all.split_at(all.len() / (1 + slopes.len()));
+        let residuals = self.residuals(outputs);
+        let column = |(change, slope): (&[f64], &f64)| {
+            let factor = slope * self.weight;
+            self.observation.tangent(outputs, change).into_iter().map(move |entry| entry * factor)
+        };
+        let entries = changes.chunks(outputs.len()).zip(slopes).flat_map(column);
+        let jacobian =
+            (!slopes.is_empty()).then(|| DMatrix::from_iterator(residuals.values.len(), slopes.len(), entries));
+        Part { residuals, jacobian }
     }
 }
 
-/// One take's residuals (m): simulated less recorded, times the axes' weights.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Residuals {
-    /// Which of the take's observations each belongs to.
-    pub observations: Vec<usize>,
-    pub values: Vec<Point>,
-    /// For each residual, its derivative in each coordinate; or none at all.
-    pub slopes: Vec<Point>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Evaluation {
-    pub z: DVector<f64>,
-    pub stage: Stage,
-    pub takes: Vec<Residuals>,
-}
-
-/// The Cauchy loss: the squared error up to about `scale` (m), and ever less than that beyond.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Loss {
-    pub scale: f64,
-}
-
-impl Loss {
-    pub const SQUARED: Self = Self { scale: f64::INFINITY };
-
-    pub fn of(self, residual: &Point) -> f64 {
-        let (square, limit) = (residual.norm_squared(), self.scale * self.scale);
-        if limit.is_finite() { limit * (square / limit).ln_1p() } else { square }
-    }
-
-    /// The loss's derivative in the squared error.
-    pub fn weight(self, residual: &Point) -> f64 {
-        1.0 / (1.0 + residual.norm_squared() / (self.scale * self.scale))
-    }
-}
-
-impl Evaluation {
-    pub fn residuals(&self) -> impl Iterator<Item = &Point> + Clone {
-        self.takes.iter().flat_map(|take| &take.values)
-    }
-
-    /// Each residual with its slopes.
-    pub fn rows(&self) -> impl Iterator<Item = (&Point, &[Point])> {
-        self.takes.iter().flat_map(|take| take.values.iter().zip(take.slopes.chunks(self.z.len())))
-    }
-
-    /// The mean loss (m²).
-    pub fn loss(&self, loss: Loss) -> f64 {
-        root_mean(self.residuals().map(|residual| loss.of(residual))).powi(2)
-    }
+/// Whether an evaluation comes with its Jacobian.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Residuals,
+    Jacobian,
 }
 
 pub(super) struct Objective<'a> {
     pub scene: &'a Scene,
     pub space: &'a Space,
-    pub takes: Vec<Take>,
-    pub setups: Vec<Setup>,
-    /// Inverse to each axis's noise, with a mean square of 1.
-    pub axis_weights: Point,
-    /// The RMS distance of the markers from where they start (m).
-    pub motion: f64,
+    pub contributions: Vec<Contribution>,
+    /// The RMS of all that there is to explain, such as how far the markers move.
+    pub signal: f64,
     pub stop: Option<&'a AtomicBool>,
     pub rollouts: AtomicUsize,
 }
 
-/// Takes each marker's mean out of `values`, of which every observation has `width`.
-fn centre(take: &Take, observations: &[usize], values: &mut [Point], width: usize) {
-    if !take.has_offsets || values.is_empty() {
-        return;
-    }
-    let (mut sums, mut counts) = (vec![Point::zeros(); take.markers.len() * width], vec![0.0; take.markers.len()]);
-    let markers = || observations.iter().map(|&index| take.observations[index].marker);
-    for (marker, values) in markers().zip(values.chunks(width)) {
-        counts[marker] += 1.0;
-        sums[marker * width..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
-    }
-    for (marker, values) in markers().zip(values.chunks_mut(width)) {
-        values.iter_mut().zip(&sums[marker * width..]).for_each(|(value, sum)| *value -= sum / counts[marker]);
-    }
-}
-
 impl<'a> Objective<'a> {
-    pub fn new(scene: &'a Scene, space: &'a Space, takes: Vec<Take>, stop: Option<&'a AtomicBool>) -> Result<Self> {
-        if takes.is_empty() {
-            return Err(Error::input("recordings", "there are none; give at least one"));
-        }
-        if let Some(take) = takes
-            .iter()
-            .find(|take| !take.observations.iter().any(|seen| seen.position.is_some() && seen.time > take.start))
-        {
-            return Err(Error::input(
-                &take.name,
-                "no cloth marker is seen after the first frame, so there is nothing to fit; record a longer take",
-            ));
-        }
-        let setups =
-            takes.par_iter().map(|take| Setup::new(scene, &space.parameters, Some(take))).collect::<Result<_>>()?;
-        let axis_weights =
-            Point::from(scene.spec.recording.noise.unwrap_or([1.0; 3])).map(f64::recip).normalize() * 3f64.sqrt();
-        let motion = root_mean(takes.iter().flat_map(|take| take.squared_moves(take.end())));
-        Ok(Self { scene, space, takes, setups, axis_weights, motion, stop, rollouts: AtomicUsize::new(0) })
+    pub fn new(
+        scene: &'a Scene,
+        space: &'a Space,
+        measurements: Vec<Measurement>,
+        stop: Option<&'a AtomicBool>,
+    ) -> Result<Self> {
+        let first =
+            measurements.first().ok_or_else(|| Error::input("recordings", "there are none; give at least one"))?;
+        let noise = first.observation.noise();
+        measurements.iter().try_for_each(|measurement| measurement.observation.check_has_content())?;
+        let each = |Measurement { scene, experiment, observation }| {
+            let setup = Setup::new(&scene, &space.variables, experiment)?;
+            Ok(Contribution { weight: noise / observation.noise(), observation, setup })
+        };
+        let contributions = measurements.into_par_iter().map(each).collect::<Result<_>>()?;
+        let mut objective = Self { scene, space, contributions, signal: 0.0, stop, rollouts: AtomicUsize::new(0) };
+        objective.signal = objective.signal_in(Stage { substeps: 1, window: None });
+        Ok(objective)
     }
 
-    /// The least noise (m) that any residual is taken to have.
+    /// The RMS signal of the samples that a stage has.
+    pub fn signal_in(&self, stage: Stage) -> f64 {
+        root_mean(self.contributions.iter().flat_map(|Contribution { observation, weight, .. }| {
+            observation
+                .squared_signal(stage.until(&**observation))
+                .into_iter()
+                .map(move |square| square * weight * weight)
+        }))
+    }
+
+    /// The least noise that any residual is taken to have.
     pub fn noise_floor(&self) -> f64 {
-        NOISE_FLOOR * self.motion.max(1e-3 * self.setups[0].model.pitch)
+        NOISE_FLOOR * self.signal.max(self.contributions[0].observation.least_signal())
     }
 
     /// The loss for residuals like these: squared for the bulk of them, and robust beyond.
     pub fn loss_for(&self, evaluation: &Evaluation) -> Loss {
-        let bulk = quantile(evaluation.residuals().map(Point::norm), 0.85)
-            .filter(|_| self.scene.spec.fit.robust.unwrap_or(true));
-        bulk.map_or(Loss::SQUARED, |bulk| Loss { scale: (2.5 * bulk).max(10.0 * self.noise_floor()) })
+        match quantile(evaluation.squares().map(f64::sqrt), BULK) {
+            Some(bulk) if self.scene.spec.fit.robust.unwrap_or(true) => {
+                Loss { scale: (OUTLIER * bulk).max(10.0 * self.noise_floor()) }
+            }
+            _ => Loss::SQUARED,
+        }
     }
 
-    /// The RMS distance (m) between simulated and recorded markers.
-    pub fn rms_error<'r>(&self, residuals: impl Iterator<Item = &'r Point>) -> f64 {
-        root_mean(residuals.map(|residual| residual.component_div(&self.axis_weights).norm_squared()))
+    /// The RMS error of a block, in the first measurement's unit. For markers it is their distance (m).
+    pub fn rms_error(&self, evaluation: &Evaluation) -> f64 {
+        root_mean(self.contributions.iter().zip(&evaluation.parts).flat_map(|(each, part)| {
+            each.errors(part).squares().map(|square| square * each.weight * each.weight).collect::<Vec<_>>()
+        }))
     }
 
-    /// Runs `work` on every take, as a batch whose members have the rows of `values`.
-    fn each_take<T: Send>(
+    /// Runs `work` for every measurement, on a batch whose members have the rows of `values`.
+    fn run_each<T: Send>(
         &self,
         values: &[f64],
         stage: Stage,
-        work: impl Fn(&Take, &Setup, &Batch<'_>) -> Result<T> + Sync,
+        stop: Option<&AtomicBool>,
+        work: impl Fn(&Contribution, &Batch<'_>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let run = |(take, setup): (&Take, &Setup)| {
-            let run = Run { stop: self.stop, ..setup.run(values, take.clock(stage.substeps, stage.until(take))) };
-            work(
-                take,
-                setup,
-                &Batch {
-                    run,
-                    members: values.len() / self.space.len(),
-                    readout: &take.readout(&run, stage.until(take)),
-                },
-            )
+        let members = values.len() / self.space.len();
+        let run = |each: &Contribution| {
+            let Contribution { observation, setup, .. } = each;
+            let (clock, readout) = setup.schedule(&**observation, stage.substeps, stage.until(&**observation));
+            work(each, &Batch { run: Run { stop, ..setup.run(values, clock) }, members, readout: &readout })
         };
-        self.rollouts.fetch_add(self.takes.len() * values.len() / self.space.len(), Ordering::Relaxed);
+        self.rollouts.fetch_add(self.contributions.len() * members, Ordering::Relaxed);
         // Collected in order first, so that the error reported does not depend on the threads.
-        self.takes.par_iter().zip(&self.setups).with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()
+        let results: Vec<Result<T>> = self.contributions.par_iter().with_max_len(1).map(run).collect();
+        results.into_iter().collect()
     }
 
-    /// Values that make no valid scene count as a divergence.
-    fn values(&self, z: &DVector<f64>) -> Result<Vec<f64>> {
-        let values = self.space.values(z);
-        self.scene.with_values(&self.space.parameters, &values).map_err(|_| Error::Diverged { time: 0.0 })?;
-        Ok(values)
+    /// The values at `z`, if they make a valid scene.
+    fn valid_values(&self, z: &DVector<f64>) -> Option<Vec<f64>> {
+        Some(self.space.values(z)).filter(|values| self.scene.with_values(&self.space.variables, values).is_ok())
     }
 
-    fn residuals(&self, take: &Take, z: &DVector<f64>, prediction: &Prediction) -> Residuals {
-        let width = prediction.derivatives.len() / prediction.positions.len().max(1);
-        let mut residuals = Residuals::default();
-        for (index, (predicted, observation)) in prediction.positions.iter().zip(&take.observations).enumerate() {
-            let Some(seen) = observation.position else { continue };
-            residuals.observations.push(index);
-            residuals.values.push((predicted - seen).component_mul(&self.axis_weights));
-            let derivatives = prediction.derivatives[index * width..][..width].iter();
-            residuals.slopes.extend(
-                derivatives
-                    .zip(self.slopes(z))
-                    .map(|(derivative, slope)| derivative.component_mul(&self.axis_weights) * slope),
-            );
-        }
-        centre(take, &residuals.observations, &mut residuals.values, 1);
-        centre(take, &residuals.observations, &mut residuals.slopes, width);
-        residuals
-    }
-
-    fn slopes(&self, z: &DVector<f64>) -> impl Iterator<Item = f64> {
-        self.space.coordinates.iter().zip(z.iter()).map(|(coordinate, &z)| coordinate.slope(z))
+    /// The evaluation at each of `points`, which run as one batch, or the error where one diverges.
+    fn evaluate_batch(
+        &self,
+        points: &[DVector<f64>],
+        stage: Stage,
+        wanted: Wanted,
+        stop: Option<&AtomicBool>,
+    ) -> Result<Vec<Result<Evaluation>>> {
+        let directions = Direction::of_parameters(if wanted == Wanted::Jacobian { self.space.len() } else { 0 });
+        let valid: Vec<_> = points.iter().map(|z| self.valid_values(z)).collect();
+        // The start stands in for what is not valid.
+        let start = self.space.values(&self.space.start);
+        let rows: Vec<f64> = valid.iter().flat_map(|values| values.as_ref().unwrap_or(&start)).copied().collect();
+        let outputs = self.run_each(&rows, stage, stop, |each, batch| each.setup.engine.forward(batch, &directions))?;
+        let evaluation = |(member, z): (usize, &DVector<f64>)| {
+            valid[member].as_ref().ok_or(INVALID)?;
+            let slopes = self.space.slopes(z);
+            let slopes = &slopes.as_slice()[..directions.len()];
+            let part = |(each, outputs): (&Contribution, &Outputs)| Ok(each.part(outputs.of(member)?, slopes));
+            let parts = self.contributions.iter().zip(&outputs).map(part).collect::<Result<_>>()?;
+            Ok(Evaluation { z: z.clone(), stage, parts })
+        };
+        Ok(points.par_iter().enumerate().map(evaluation).collect())
     }
 
     /// What `digest` makes of the evaluation at each point, or of the error where it diverges. The
-    /// points run as a batch, in parts that fit in memory.
+    /// points run in batches that fit in memory.
     pub fn at_each<T: Send>(
         &self,
         points: &[DVector<f64>],
         stage: Stage,
-        has_slopes: bool,
+        wanted: Wanted,
         digest: impl Fn(Result<Evaluation>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let directions =
-            Direction::of_parameters(self.space.len()).split_off(if has_slopes { 0 } else { self.space.len() });
-        let observations: usize = self.takes.iter().map(|take| take.observations.len()).sum();
+        let outputs = |Contribution { observation, setup, .. }: &Contribution| {
+            setup.schedule(&**observation, 1, stage.until(&**observation)).1.len
+        };
+        let copies = if wanted == Wanted::Jacobian { 1 + self.space.len() } else { 1 };
+        // A point has its outputs, and about as many residuals.
+        let bytes = 2 * size_of::<f64>() * copies * self.contributions.iter().map(outputs).sum::<usize>();
         let mut digests = Vec::new();
-        for points in points.chunks((BATCH_BYTES / (size_of::<Point>() * observations * (1 + directions.len()))).max(1))
-        {
-            // The start stands in for what is not valid.
-            let values = |z| self.values(z).unwrap_or_else(|_| self.space.values(&self.space.start));
-            let values: Vec<f64> = points.iter().flat_map(values).collect();
-            let outputs = self.each_take(&values, stage, |_, setup, batch| setup.engine.forward(batch, &directions))?;
-            let evaluation = |(member, z): (usize, &DVector<f64>)| {
-                self.values(z)?;
-                let residuals = |(take, outputs): (&Take, &Outputs)| {
-                    Ok(self.residuals(take, z, &take.prediction(outputs.of(member)?, directions.len())))
-                };
-                Ok(Evaluation {
-                    z: z.clone(),
-                    stage,
-                    takes: self.takes.iter().zip(&outputs).map(residuals).collect::<Result<_>>()?,
-                })
-            };
-            digests.par_extend(points.par_iter().enumerate().map(evaluation).map(&digest));
+        for points in points.chunks((BATCH_BYTES / bytes).max(1)) {
+            digests.par_extend(self.evaluate_batch(points, stage, wanted, self.stop)?.into_par_iter().map(&digest));
         }
         Ok(digests)
     }
 
     pub fn evaluate(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
-        self.at_each(std::slice::from_ref(z), stage, false, |evaluation| evaluation)?.swap_remove(0)
+        self.evaluate_batch(std::slice::from_ref(z), stage, Wanted::Residuals, self.stop)?.swap_remove(0)
+    }
+
+    /// [`Self::evaluate`], whatever the stop flag says.
+    pub fn evaluate_to_the_end(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
+        self.evaluate_batch(std::slice::from_ref(z), stage, Wanted::Residuals, None)?.swap_remove(0)
     }
 
     /// The residuals with their Jacobian, by forward sensitivities.
     pub fn linearise(&self, z: &DVector<f64>, stage: Stage) -> Result<Evaluation> {
-        self.at_each(std::slice::from_ref(z), stage, true, |evaluation| evaluation)?.swap_remove(0)
+        self.evaluate_batch(std::slice::from_ref(z), stage, Wanted::Jacobian, self.stop)?.swap_remove(0)
     }
 
-    /// The steps a frame at which the first `frames` of every take's motion reach `accuracy`.
-    pub fn substeps(&self, frames: Option<usize>, accuracy: f64) -> Result<usize> {
-        let trial = Stage { substeps: 1, window: frames };
-        let choose =
-            |(take, setup): (_, &Setup)| Ok(setup.forecast(take, trial.until(take), accuracy, self.stop)?.0.substeps);
-        Ok(self
-            .takes
-            .par_iter()
-            .zip(&self.setups)
-            .map(choose)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .max()
-            .unwrap_or(1))
+    /// The steps a frame at which a `window` of every measurement reaches `accuracy`.
+    pub fn substeps(&self, window: Option<usize>, accuracy: f64) -> Result<usize> {
+        let choose = |Contribution { observation, setup, .. }: &Contribution| {
+            let until = Stage { substeps: 1, window }.until(&**observation);
+            Ok(setup.observe(&**observation, until, accuracy, self.stop)?.0.substeps)
+        };
+        let each: Vec<usize> = self.contributions.par_iter().map(choose).collect::<Result<_>>()?;
+        Ok(each.into_iter().max().unwrap_or(1))
     }
 
     /// The residuals with the gradient of their mean loss, by the adjoint.
     pub fn differentiate(&self, z: &DVector<f64>, stage: Stage, loss: Loss) -> Result<(Evaluation, DVector<f64>)> {
-        let results = self.each_take(&self.values(z)?, stage, |take, setup, batch| {
-            let (outputs, tapes) = setup.engine.record(batch)?;
-            let prediction = take.prediction(outputs.of(0)?, 0);
-            let residuals = self.residuals(take, z, &prediction);
-            let mut seen: Vec<Point> = residuals
-                .values
-                .iter()
-                .map(|value| value.component_mul(&self.axis_weights) * (2.0 * loss.weight(value)))
-                .collect();
-            centre(take, &residuals.observations, &mut seen, 1);
-            let mut pulls = vec![Point::zeros(); prediction.positions.len()];
-            residuals.observations.iter().zip(seen).for_each(|(&index, pull)| pulls[index] = pull);
-            Ok((residuals, DVector::from(setup.engine.backward(batch, &tapes, &take.seeds(&pulls))?.parameters)))
+        let results = self.run_each(&self.valid_values(z).ok_or(INVALID)?, stage, self.stop, |each, batch| {
+            let (outputs, tapes) = each.setup.engine.record(batch)?;
+            let outputs = outputs.whole()?;
+            let part = each.part(&outputs, &[]);
+            let values = DVector::from_column_slice(&part.residuals.values);
+            let in_residuals = loss.weights(&part.residuals).component_mul(&values) * (2.0 * each.weight);
+            let seeds = each.observation.adjoint(&outputs, in_residuals.as_slice());
+            Ok((part, DVector::from(each.setup.engine.backward(batch, &tapes, &seeds)?.parameters)))
         })?;
-        let (takes, gradients): (Vec<Residuals>, Vec<DVector<f64>>) = results.into_iter().unzip();
-        let evaluation = Evaluation { z: z.clone(), stage, takes };
-        let slopes = DVector::from_iterator(z.len(), self.slopes(z)) / evaluation.residuals().count().max(1) as f64;
-        Ok((evaluation, gradients.iter().sum::<DVector<f64>>().component_mul(&slopes)))
+        let (parts, in_values): (Vec<Part>, Vec<DVector<f64>>) = results.into_iter().unzip();
+        let evaluation = Evaluation { z: z.clone(), stage, parts };
+        let sum = in_values.iter().sum::<DVector<f64>>().component_mul(&self.space.slopes(z));
+        let gradient = sum / evaluation.blocks() as f64;
+        Ok((evaluation, gradient))
     }
 }

@@ -1,27 +1,8 @@
-//! Estimating a scene's free values from takes, and saying how far to trust them.
+//! How a caller steers and watches a fit.
 
-mod advice;
-mod checks;
-mod lbfgs;
-mod linearised;
-mod lm;
-mod objective;
-mod report;
-mod search;
-mod space;
-mod starts;
-mod summary;
-mod sweep;
-mod uncertainty;
-
-pub use report::{Estimate, Iteration, Report, Score, Stop};
-pub(crate) use summary::Comparison;
-pub use sweep::{Span, Sweep, sweep};
-
-use crate::capture::{Recording, Take};
-use crate::error::Result;
+use super::report::Iteration;
+use crate::capture::Recording;
 use crate::scene::Scene;
-use objective::Objective;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -68,31 +49,10 @@ impl std::fmt::Debug for FitOptions {
     }
 }
 
-/// The result of [`fit`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fit {
-    /// The scene with the fitted values.
-    pub scene: Scene,
-    /// The values, their intervals, and how the fit went.
-    pub report: Report,
-    /// How many runs of a take the search made, with or without derivatives.
-    pub rollouts: usize,
-    pub(crate) comparisons: Vec<Comparison>,
-}
-
-/// Fits the values in the scene's `fit.free` to all `recordings` at once, starting from the scene's.
-///
-/// # Errors
-/// If nothing is free, a recording does not suit the scene, or the scene diverges at its start.
-pub fn fit(scene: &Scene, recordings: &[Recording], options: &FitOptions) -> Result<Fit> {
-    let space = space::Space::new(scene)?;
-    let (fitted, held_out) = (takes(scene, recordings)?, takes(scene, &options.validation)?);
-    let objective = Objective::new(scene, &space, fitted, options.stop.as_deref())?;
-    let outcome = search::Search::new(&objective, options).run()?;
-    summary::summarise(&objective, outcome, held_out, recordings, options)
-}
-
-fn takes(scene: &Scene, recordings: &[Recording]) -> Result<Vec<Take>> {
-    recordings.iter().map(|recording| Take::new(scene, recording)).collect()
+impl FitOptions {
+    pub(super) fn announce(&self, activity: &str, history: &[Iteration]) {
+        if let Some(progress) = &self.progress {
+            progress(&Progress { activity, history });
+        }
+    }
 }

@@ -2,7 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::files::{FORMAT_VERSION, read_text};
+use crate::least_squares::Stop;
 use crate::material::Sheet;
+use crate::parameters::Parameter;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -89,33 +91,12 @@ pub struct Iteration {
     pub substeps: usize,
 }
 
-/// Why a fit ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Stop {
-    /// A further step would be small against the intervals.
-    Converged,
-    /// No step lowers the loss, though its slopes say that one should.
-    Stalled,
-    /// `fit.max_iterations` was reached.
-    IterationLimit,
-    /// The stop flag was raised.
-    Interrupted,
-}
-
-impl std::fmt::Display for Stop {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(match self {
-            Self::Converged => "converged",
-            Self::Stalled => "stalled",
-            Self::IterationLimit => "stopped at the iteration limit",
-            Self::Interrupted => "was interrupted",
-        })
-    }
-}
-
 impl Report {
+    /// The estimate of a parameter, if it was free. Where warp and weft have a value each, name one of them.
+    pub fn estimate(&self, parameter: Parameter) -> Option<&Estimate> {
+        self.parameters.get(&parameter.to_string())
+    }
+
     /// Reads a `report.json` of this or any earlier release.
     ///
     /// # Errors

@@ -1,8 +1,8 @@
 //! The coordinates that the optimisers work in: a step of 1 is a large change of any value.
 
 use crate::error::Result;
-use crate::material::Range;
-use crate::scene::{Parameter, Scene};
+use crate::parameters::{Range, Variable};
+use crate::scene::Scene;
 use nalgebra::DVector;
 
 /// A value that may be zero is logarithmic down to this share of its start, and linear below.
@@ -31,6 +31,25 @@ pub(super) struct Coordinate {
 }
 
 impl Coordinate {
+    fn new(variable: &Variable) -> Self {
+        let (mapping, scale) = match variable.range() {
+            Range::Positive => (Mapping::Exponential, variable.value),
+            Range::NonNegative { .. } if variable.value > 0.0 => (Mapping::Hyperbolic, LINEAR_BELOW * variable.value),
+            Range::NonNegative { typical } => (Mapping::Hyperbolic, typical),
+            Range::Signed { .. } => (Mapping::Linear, variable.scale()),
+        };
+        let open = Self { mapping, scale, lowest: 0.0, highest: 0.0, is_bounded: false };
+        let start = open.of(variable.value);
+        Self { lowest: open.of(f64::NEG_INFINITY).max(start - FURTHEST), highest: start + FURTHEST, ..open }
+    }
+
+    /// Keeps the value between `low` and `high`.
+    fn bound(&mut self, low: f64, high: f64) {
+        self.is_bounded = self.of(low).is_finite() && high.is_finite();
+        self.lowest = self.lowest.max(self.of(low));
+        self.highest = self.highest.min(self.of(high));
+    }
+
     pub fn value(&self, z: f64) -> f64 {
         self.scale
             * match self.mapping {
@@ -50,6 +69,7 @@ impl Coordinate {
             }
     }
 
+    /// The coordinate of a value.
     pub fn of(&self, value: f64) -> f64 {
         match self.mapping {
             Mapping::Exponential => (value.max(0.0) / self.scale).ln(),
@@ -61,71 +81,55 @@ impl Coordinate {
 
 #[derive(Clone, Debug)]
 pub(super) struct Space {
-    pub parameters: Vec<Parameter>,
+    pub variables: Vec<Variable>,
     pub coordinates: Vec<Coordinate>,
+    /// The scene's values as a point. Points are called `z`.
     pub start: DVector<f64>,
 }
 
 impl Space {
     pub fn new(scene: &Scene) -> Result<Self> {
-        let parameters = scene.parameters(scene.free_keys())?;
-        if parameters.is_empty() {
-            return Err(scene.blame(
-                "fit.free",
-                format!("names nothing to estimate; list some of {}", scene.parameter_keys().join(", ")),
-            ));
+        let variables = scene.free_variables()?;
+        if variables.is_empty() {
+            let problem = format!("names nothing to estimate; list some of {}", scene.parameter_keys().join(", "));
+            return Err(scene.blame("fit.free", problem));
         }
-        let coordinate = |parameter: &Parameter| {
-            let (mapping, scale) = match parameter.range {
-                Range::Positive => (Mapping::Exponential, parameter.value),
-                Range::NonNegative { .. } if parameter.value > 0.0 => {
-                    (Mapping::Hyperbolic, LINEAR_BELOW * parameter.value)
-                }
-                Range::NonNegative { typical } => (Mapping::Hyperbolic, typical),
-                Range::Signed { .. } => (Mapping::Linear, parameter.scale()),
-            };
-            let open = Coordinate { mapping, scale, lowest: 0.0, highest: 0.0, is_bounded: false };
-            let start = open.of(parameter.value);
-            (
-                Coordinate {
-                    lowest: open.of(f64::NEG_INFINITY).max(start - FURTHEST),
-                    highest: start + FURTHEST,
-                    ..open
-                },
-                start,
-            )
-        };
-        let (mut coordinates, start): (Vec<Coordinate>, Vec<f64>) = parameters.iter().map(coordinate).unzip();
+        let mut coordinates: Vec<Coordinate> = variables.iter().map(Coordinate::new).collect();
         for (key, &[low, high]) in &scene.spec.fit.bounds {
-            for bounded in scene.parameters(&[key])? {
-                let index = parameters.iter().position(|parameter| parameter.key == bounded.key);
-                let index = index.ok_or_else(|| {
+            for Variable { parameter, value } in scene.variables(std::slice::from_ref(key))? {
+                let index = Variable::position(&variables, &parameter).ok_or_else(|| {
                     scene.blame("fit.bounds", format!("`{key}` is not in fit.free; add it there, or remove its bounds"))
                 })?;
-                if !(low..=high).contains(&bounded.value) {
-                    return Err(scene.blame(
-                        "fit.bounds",
-                        format!("`{key}` starts at {}, outside [{low}, {high}]; move one of them", bounded.value),
-                    ));
+                if !(low..=high).contains(&value) {
+                    let problem = format!("`{key}` starts at {value}, outside [{low}, {high}]; move one of them");
+                    return Err(scene.blame("fit.bounds", problem));
                 }
-                let coordinate = &mut coordinates[index];
-                coordinate.is_bounded = coordinate.of(low).is_finite() && high.is_finite();
-                (coordinate.lowest, coordinate.highest) =
-                    (coordinate.lowest.max(coordinate.of(low)), coordinate.highest.min(coordinate.of(high)));
+                coordinates[index].bound(low, high);
             }
         }
-        Ok(Self { parameters, coordinates, start: start.into() })
+        let start = coordinates.iter().zip(&variables).map(|(coordinate, variable)| coordinate.of(variable.value));
+        Ok(Self { start: DVector::from_iterator(variables.len(), start), variables, coordinates })
+    }
+
+    /// The point at which the variables have these values.
+    pub fn point(&self, values: &[f64]) -> DVector<f64> {
+        DVector::from_fn(self.len(), |index, _| self.coordinates[index].of(values[index]))
+    }
+
+    /// Each value's derivative in its coordinate.
+    pub fn slopes(&self, z: &DVector<f64>) -> DVector<f64> {
+        z.map_with_location(|index, _, z| self.coordinates[index].slope(z))
     }
 
     pub fn len(&self) -> usize {
-        self.parameters.len()
+        self.variables.len()
     }
 
     /// The values at `z`. One that has not moved is exactly the scene's.
     pub fn values(&self, z: &DVector<f64>) -> Vec<f64> {
         let value = |index: usize| {
             if z[index] == self.start[index] {
-                self.parameters[index].value
+                self.variables[index].value
             } else {
                 self.coordinates[index].value(z[index])
             }

@@ -1,7 +1,8 @@
 //! A race of many starts: all take a few steps as one batch, and the worse half drops out.
 
+use super::evaluation::{Evaluation, Stage};
 use super::linearised::robust_step;
-use super::objective::{Evaluation, Objective, Stage};
+use super::objective::{Objective, Wanted};
 use super::space::{Coordinate, Space};
 use crate::error::Result;
 use crate::numbers::latin_hypercube;
@@ -13,7 +14,13 @@ const REACH: f64 = 1.5;
 const ROUNDS: usize = 4;
 /// No stage leaves fewer runners, since a short window can favour the wrong one.
 const FINALISTS: usize = 4;
+/// A runner's longest step, and the standard deviation beyond which it leaves a direction alone.
+const RADIUS: f64 = 1.0;
+const LARGEST_DEVIATION: f64 = 1.0;
+/// The factor on a step that did not lower the loss.
+const SHRINKAGE: f64 = 0.3;
 
+/// One start, as far as it has come.
 struct Runner {
     best: DVector<f64>,
     loss: f64,
@@ -37,18 +44,21 @@ pub(super) fn race(objective: &Objective<'_>, count: usize, stages: &[Stage]) ->
     let review = |evaluation: Result<Evaluation>| {
         let evaluation = evaluation.ok()?;
         let loss = objective.loss_for(&evaluation);
-        let step = robust_step(objective, &evaluation, loss, 1.0, 1.0).0;
+        let step = robust_step(objective, &evaluation, loss, RADIUS, LARGEST_DEVIATION).change;
         Some(Runner { loss: evaluation.loss(loss), step, best: evaluation.z })
     };
     for &stage in stages {
-        let mut runners: Vec<Runner> = objective.at_each(&points, stage, true, review)?.into_iter().flatten().collect();
+        let mut runners: Vec<Runner> =
+            objective.at_each(&points, stage, Wanted::Jacobian, review)?.into_iter().flatten().collect();
         for _ in 1..ROUNDS {
             let trials: Vec<_> =
                 runners.iter().map(|runner| objective.space.clamp(&(&runner.best + &runner.step))).collect();
-            for (runner, trial) in runners.iter_mut().zip(objective.at_each(&trials, stage, true, review)?) {
+            for (runner, trial) in
+                runners.iter_mut().zip(objective.at_each(&trials, stage, Wanted::Jacobian, review)?)
+            {
                 match trial.filter(|trial| trial.loss < runner.loss) {
                     Some(better) => *runner = better,
-                    None => runner.step *= 0.3,
+                    None => runner.step *= SHRINKAGE,
                 }
             }
         }

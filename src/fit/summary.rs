@@ -1,20 +1,22 @@
 //! From where the search ended to what the user is told.
 
+use super::course::Outcome;
 use super::linearised::Linearised;
-use super::objective::{Objective, Residuals};
-use super::report::{Estimate, Report, Score, Stop};
-use super::search::{Outcome, announce};
-use super::uncertainty::{COVERAGE, DETERMINED, deviations};
-use super::{Fit, FitOptions, advice, checks};
-use crate::capture::{Point, Recording, Take};
+use super::objective::Objective;
+use super::options::FitOptions;
+use super::report::{Estimate, Report, Score};
+use super::result::{Comparison, Fit};
+use super::uncertainty::{COVERAGE, DETERMINED, covariance, deviations};
+use super::{advice, finer_grid};
 use crate::error::{Error, Result};
 use crate::files::FORMAT_VERSION;
-use crate::material::Range;
-use crate::numbers::root_mean;
+use crate::least_squares::Stop;
+use crate::observe::{Dataset, Measurement};
+use crate::parameters::Range;
 use crate::rollout::Setup;
-use crate::scene::Scene;
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
+use std::sync::atomic::Ordering;
 
 /// An interval wider than this many e-folds each way is no bound at all.
 const UNBOUNDED: f64 = 5.0;
@@ -23,50 +25,31 @@ const POOR_FIT: f64 = 0.3;
 /// A move of more than this share, and of more than the interval, is worth a warning.
 const NOTABLE_SHIFT: f64 = 0.02;
 
-/// A take beside its simulation.
-#[derive(Clone, Debug)]
-pub(crate) struct Comparison {
-    pub take: Take,
-    pub is_held_out: bool,
-    /// Which observation each error (simulated less recorded, in m) belongs to.
-    pub errors: Vec<(usize, Point)>,
+/// Scores a measurement that was held out, on the fitted `values`.
+fn forecast(objective: &Objective<'_>, measurement: Measurement, values: &[f64]) -> Result<Comparison> {
+    let Measurement { scene, experiment, observation } = measurement;
+    let setup = Setup::new(&scene.with_values(&objective.space.variables, values)?, &[], experiment)?;
+    let until = observation.timing().end;
+    let (_, outputs) = setup.observe(&*observation, until, setup.accuracy, objective.stop)?;
+    Ok(Comparison { errors: observation.forecast_errors(&outputs), observation, is_held_out: true, until })
 }
 
-impl Comparison {
-    fn fitted(objective: &Objective<'_>, take: &Take, residuals: &Residuals) -> Self {
-        let errors = residuals.values.iter().map(|residual| residual.component_div(&objective.axis_weights));
-        Self {
-            take: take.clone(),
-            is_held_out: false,
-            errors: residuals.observations.iter().copied().zip(errors).collect(),
-        }
-    }
-
-    fn held_out(scene: &Scene, take: Take, objective: &Objective<'_>) -> Result<Self> {
-        let setup = Setup::new(scene, &[], Some(&take))?;
-        let positions = setup.forecast(&take, take.end(), setup.accuracy, objective.stop)?.1;
-        let errors = positions
-            .iter()
-            .zip(&take.observations)
-            .enumerate()
-            .filter_map(|(index, (position, seen))| Some((index, position - seen.position?)));
-        Ok(Self { errors: errors.collect(), take, is_held_out: true })
-    }
-
-    pub fn score(&self) -> Score {
-        let until = self.errors.last().map_or(self.take.start, |&(index, _)| self.take.observations[index].time);
-        let rms_error = root_mean(self.errors.iter().map(|(_, error)| error.norm_squared()));
-        Score { name: self.take.name.clone(), rms_error, rms_motion: root_mean(self.take.squared_moves(until)) }
-    }
-}
-
-/// A check's result; or a warning that it diverged; or nothing, once the user has asked to stop.
+/// A check's result. If it failed, that is a warning, unless the user has asked to stop.
 fn optional<T>(result: Result<T>, what: &str, warnings: &mut Vec<String>) -> Option<T> {
-    result
-        .map_err(|error| {
-            warnings.extend((!matches!(error, Error::Interrupted)).then(|| format!("{what} failed: {error}")))
-        })
-        .ok()
+    match result {
+        Ok(found) => return Some(found),
+        Err(Error::Interrupted) => {}
+        Err(error) => warnings.push(format!("{what} failed: {error}")),
+    }
+    None
+}
+
+/// The information of independent residuals, lessened as far as their correlation widens the `deviations`.
+fn information(linearised: &Linearised, deviations: &DVector<f64>) -> DMatrix<f64> {
+    let Linearised { model, variance, .. } = linearised;
+    let independent = covariance(&model.matrix / *variance).diagonal();
+    let inflation = deviations.zip_map(&independent, |deviation, variance| deviation * deviation / variance);
+    &model.matrix / (variance * inflation.max().max(1.0))
 }
 
 fn estimate(
@@ -76,22 +59,23 @@ fn estimate(
     deviation: f64,
     grid_shift: Option<&DVector<f64>>,
 ) -> Estimate {
-    let (parameter, coordinate) = (&objective.space.parameters[index], &objective.space.coordinates[index]);
+    let (variable, coordinate) = (&objective.space.variables[index], &objective.space.coordinates[index]);
     let (z, value) = (outcome.last.z[index], objective.space.values(&outcome.last.z)[index]);
     // A second-order method keeps a third of the shift that its last halving brought.
     let chose_step = objective.scene.spec.time.substeps.is_none();
-    let half = COVERAGE * deviation
+    let half_width = COVERAGE * deviation
         + outcome.step_shift.as_ref().filter(|_| chose_step).map_or(0.0, |shift| shift[index].abs() / 3.0);
-    let end = |z: f64| (half < UNBOUNDED).then(|| coordinate.value(z.clamp(coordinate.lowest, coordinate.highest)));
-    let has_own_scale = matches!(parameter.range, Range::Signed { .. }) || parameter.value == 0.0;
-    let relative = if has_own_scale { half } else { half * coordinate.slope(z) / value };
+    let end =
+        |z: f64| (half_width < UNBOUNDED).then(|| coordinate.value(z.clamp(coordinate.lowest, coordinate.highest)));
+    let has_own_scale = matches!(variable.range(), Range::Signed { .. }) || variable.value == 0.0;
+    let relative = if has_own_scale { half_width } else { half_width * coordinate.slope(z) / value };
     let moved = |shift: &DVector<f64>| coordinate.value(z + shift[index]) - coordinate.value(z);
     Estimate {
         value,
-        low: end(z - half).map(|low| low.min(value)),
-        high: end(z + half).map(|high| high.max(value)),
+        low: end(z - half_width).map(|low| low.min(value)),
+        high: end(z + half_width).map(|high| high.max(value)),
         determined: relative < DETERMINED,
-        start: parameter.value,
+        start: variable.value,
         step_shift: outcome.step_shift.as_ref().map(moved),
         grid_shift: grid_shift.map(moved),
         experiment: None,
@@ -103,7 +87,7 @@ fn doubts(objective: &Objective<'_>, outcome: &Outcome, estimates: &[Estimate], 
     let is_step_fixed = objective.scene.spec.time.substeps.is_some();
     for (index, estimate) in estimates.iter().enumerate() {
         let (key, coordinate, z) =
-            (&objective.space.parameters[index].key, &objective.space.coordinates[index], outcome.last.z[index]);
+            (&objective.space.variables[index].parameter, &objective.space.coordinates[index], outcome.last.z[index]);
         if z <= coordinate.lowest + 1e-9 || z >= coordinate.highest - 1e-9 {
             doubts.push(format!("{key} ended at its bound of {:.4e}", estimate.value));
         }
@@ -155,69 +139,67 @@ fn doubts(objective: &Objective<'_>, outcome: &Outcome, estimates: &[Estimate], 
 
 pub(super) fn summarise(
     objective: &Objective<'_>,
-    mut outcome: Outcome,
-    held_out: Vec<Take>,
-    recordings: &[Recording],
+    outcome: Outcome,
+    held_out: Vec<Measurement>,
+    datasets: &[&dyn Dataset],
     options: &FitOptions,
 ) -> Result<Fit> {
-    let (space, last, rollouts) =
-        (objective.space, &outcome.last, objective.rollouts.load(std::sync::atomic::Ordering::Relaxed));
-    let scene = objective.scene.with_values(&space.parameters, &space.values(&last.z))?;
+    let (space, last) = (objective.space, &outcome.last);
+    let rollouts = objective.rollouts.load(Ordering::Relaxed);
+    let values = space.values(&last.z);
+    let scene = objective.scene.with_values(&space.variables, &values)?;
+    let fitted = objective.contributions.iter().map(|each| &each.observation);
+    let observations = fitted.chain(held_out.iter().map(|measurement| &measurement.observation));
     let mut warnings: Vec<String> =
-        objective.takes.iter().chain(&held_out).flat_map(|take| take.warnings.clone()).collect();
-    warnings.append(&mut outcome.warnings);
+        observations.flat_map(|observation| observation.warnings()).chain(&outcome.warnings).cloned().collect();
     let is_thorough = !options.quick && outcome.stop != Stop::Interrupted;
 
-    let grid_shift = (is_thorough && scene.spec.cloth.grid.is_some()).then(|| {
-        announce(options, "checking on a finer grid", &outcome.history);
-        optional(
-            checks::grid_shift(objective, last, outcome.history[0].substeps, recordings),
-            "the check on a finer grid",
-            &mut warnings,
-        )
-    });
-    let model = Linearised::new(objective, last, outcome.loss);
-    let deviations = deviations(objective, last, outcome.loss, &model, &DVector::zeros(space.len()));
-    let grid_shift = grid_shift.flatten();
+    let mut grid_shift = None;
+    if is_thorough && scene.spec.topology().is_of_bundles() {
+        options.announce("checking on a finer grid", &outcome.history);
+        let shift = finer_grid::grid_shift(objective, last, outcome.history[0].substeps, datasets);
+        grid_shift = optional(shift, "the check on a finer grid", &mut warnings);
+    }
+    let linearised = Linearised::new(objective, last, outcome.loss);
+    let deviations = deviations(objective, last, outcome.loss, &linearised, &DVector::zeros(space.len()));
     let mut estimates: Vec<Estimate> = (0..space.len())
         .map(|index| estimate(objective, &outcome, index, deviations[index], grid_shift.as_ref()))
         .collect();
 
-    // The information of independent residuals, lessened as far as their correlation widens the intervals.
-    let independent = super::uncertainty::covariance(&model.matrix / model.variance).diagonal();
-    let inflation =
-        deviations.zip_map(&independent, |deviation, variance| deviation * deviation / variance).max().max(1.0);
-    let information = &model.matrix / (model.variance * inflation);
+    let information = information(&linearised, &deviations);
     let open: Vec<usize> = (0..space.len()).filter(|&index| !estimates[index].determined).collect();
     if is_thorough && !open.is_empty() {
-        announce(options, "looking for experiments that would determine more", &outcome.history);
-        open.iter()
-            .zip(advice::best_experiments(&scene, space, &last.z, &information, &open))
-            .for_each(|(&index, best)| estimates[index].experiment = best);
+        options.announce("looking for experiments that would determine more", &outcome.history);
+        for (&index, best) in open.iter().zip(advice::best_experiments(&scene, space, &last.z, &information, &open)) {
+            estimates[index].experiment = best;
+        }
     }
 
-    let mut comparisons: Vec<Comparison> = objective
-        .takes
-        .iter()
-        .zip(&last.takes)
-        .map(|(take, residuals)| Comparison::fitted(objective, take, residuals))
+    let mut comparisons: Vec<Comparison> = (objective.contributions.iter().zip(&last.parts))
+        .map(|(each, part)| Comparison {
+            observation: each.observation.clone(),
+            is_held_out: false,
+            errors: each.errors(part),
+            until: last.stage.until(&*each.observation),
+        })
         .collect();
     if !held_out.is_empty() {
-        announce(options, "predicting the takes that were held out", &outcome.history);
+        options.announce("predicting the takes that were held out", &outcome.history);
     }
-    let predict =
-        |take: Take| (format!("the prediction of {}", take.name), Comparison::held_out(&scene, take, objective));
+    let predict = |measurement: Measurement| {
+        (format!("the prediction of {}", measurement.observation.name()), forecast(objective, measurement, &values))
+    };
     let predictions: Vec<_> = held_out.into_par_iter().map(predict).collect();
     comparisons.extend(predictions.into_iter().filter_map(|(what, result)| optional(result, &what, &mut warnings)));
     let scores: Vec<Score> = comparisons.iter().map(Comparison::score).collect();
     warnings.extend(doubts(objective, &outcome, &estimates, &scores));
 
-    let keys: Vec<String> = space.parameters.iter().map(|parameter| parameter.key.clone()).collect();
-    let (takes, validation) = scores.split_at(objective.takes.len());
+    let keys: Vec<String> = space.variables.iter().map(|variable| variable.parameter.to_string()).collect();
+    let (takes, validation) = scores.split_at(objective.contributions.len());
     let report = Report {
         version: FORMAT_VERSION,
         parameters: keys.iter().cloned().zip(estimates).collect(),
-        rms_error: objective.rms_error(last.residuals()),
+        rms_error: objective.rms_error(last),
         loss: outcome.history.iter().map(|iteration| iteration.loss).collect(),
         stop: outcome.stop,
         sheet: scene.sheet(),

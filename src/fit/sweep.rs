@@ -1,11 +1,14 @@
 //! The error over a grid of values, as one batch.
 
-use super::objective::{Evaluation, Objective, Stage};
+use super::estimation::datasets;
+use super::evaluation::{Evaluation, Stage};
+use super::objective::{Objective, Wanted};
 use super::space::Space;
 use crate::capture::Recording;
 use crate::error::{Error, Result};
+use crate::observe::measurements;
+use crate::parameters::{Named, Parameter};
 use crate::scene::Scene;
-use nalgebra::DVector;
 
 const USUAL_COUNT: usize = 15;
 const MOST_COUNT: usize = 1000;
@@ -20,6 +23,13 @@ pub struct Span {
     pub key: String,
     /// In the key's unit.
     pub values: Vec<f64>,
+}
+
+impl Span {
+    /// `values` are in the parameter's unit.
+    pub fn new(parameter: Parameter, values: impl IntoIterator<Item = f64>) -> Self {
+        Self { key: parameter.to_string(), values: values.into_iter().collect() }
+    }
 }
 
 /// Reads `KEY=LOW:HIGH` or `KEY=LOW:HIGH:COUNT`. The values have equal ratios if both ends are
@@ -66,7 +76,11 @@ impl Sweep {
     /// The spans' values at one point.
     pub(crate) fn values(&self, point: usize) -> Vec<f64> {
         let mut rest = point;
-        let next = |span: &Span| (span.values[rest % span.values.len()], rest /= span.values.len()).0;
+        let next = |span: &Span| {
+            let value = span.values[rest % span.values.len()];
+            rest /= span.values.len();
+            value
+        };
         self.spans.iter().map(next).collect()
     }
 
@@ -88,30 +102,27 @@ pub fn sweep(scene: &Scene, recordings: &[Recording], spans: &[Span]) -> Result<
     if !(1..=2).contains(&spans.len()) || spans.iter().any(|span| span.values.len() < 2) {
         return Err(Error::input("sweep", "vary one or two keys, each over at least two values"));
     }
-    let keys: Vec<String> = spans.iter().map(|span| span.key.clone()).collect();
-    let scene = scene.suited_to(&keys)?.edited(|spec| spec.fit.bounds.clear())?;
+    let named: Vec<Named> = spans.iter().map(|span| Named::of_key(&span.key)).collect();
+    let (scene, _) = scene.with_variables(&named)?;
     for Span { key, values } in spans {
-        scene.value(key)?;
-        let range = scene.parameters(&[key])?[0].range;
-        values
-            .iter()
-            .find_map(|&value| range.complaint(value))
-            .map_or(Ok(()), |problem| Err(Error::input(key, problem)))?;
+        let range = scene.variable(&Named::of_key(key))?.range();
+        if let Some(problem) = values.iter().find_map(|&value| range.complaint(value)) {
+            return Err(Error::input(key, problem));
+        }
     }
-    let scene = scene.edited(|spec| spec.fit.free = keys)?;
+    let scene = scene.edited(|spec| {
+        spec.fit.free = named;
+        spec.fit.bounds.clear();
+    })?;
     let space = Space::new(&scene)?;
-    let objective = Objective::new(&scene, &space, super::takes(&scene, recordings)?, None)?;
+    let objective = Objective::new(&scene, &space, measurements(&scene, &datasets(recordings))?, None)?;
     let substeps = objective.substeps(None, scene.spec.time.accuracy.unwrap_or(ACCURACY))?;
 
-    let warnings = objective.takes.iter().flat_map(|take| take.warnings.clone()).collect();
+    let warnings = objective.contributions.iter().flat_map(|each| each.observation.warnings()).cloned().collect();
     let sweep = Sweep { spans: spans.to_vec(), errors: Vec::new(), warnings };
-    let point = |point| {
-        DVector::from_iterator(
-            spans.len(),
-            space.coordinates.iter().zip(sweep.values(point)).map(|(coordinate, value)| coordinate.of(value)),
-        )
-    };
-    let points: Vec<_> = (0..spans.iter().map(|span| span.values.len()).product()).map(point).collect();
-    let error = |evaluation: Result<Evaluation>| Some(objective.rms_error(evaluation.ok()?.residuals()));
-    Ok(Sweep { errors: objective.at_each(&points, Stage { substeps, window: None }, false, error)?, ..sweep })
+    let count = spans.iter().map(|span| span.values.len()).product();
+    let points: Vec<_> = (0..count).map(|point| space.point(&sweep.values(point))).collect();
+    let error = |evaluation: Result<Evaluation>| Some(objective.rms_error(&evaluation.ok()?));
+    let errors = objective.at_each(&points, Stage { substeps, window: None }, Wanted::Residuals, error)?;
+    Ok(Sweep { errors, ..sweep })
 }

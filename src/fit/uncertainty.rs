@@ -1,16 +1,21 @@
 //! Standard deviations of the coordinates, allowing for residuals that are correlated.
 //!
 //! Each is the largest of three estimates: for independent residuals; for residuals that follow
-//! a first-order autoregression along each marker's track; and Newey and West's, from the frames'
-//! summed scores, which also sees errors that markers share.
+//! a first-order autoregression along each series, such as a marker's track; and Newey and West's,
+//! which also sees errors that all series share. The last two are sandwich estimates: they find the
+//! covariance of the loss's gradient, and carry it through the inverse of the normal matrix.
 
-use super::linearised::{Linearised, after, eigen};
-use super::objective::{Evaluation, Loss, Objective, Residuals};
-use crate::capture::{Point, Take};
+use super::evaluation::{Evaluation, Loss, Part};
+use super::linearised::Linearised;
+use super::objective::Objective;
+use crate::least_squares::eigen;
+use crate::observe::Origin;
 use nalgebra::{DMatrix, DVector};
 
-/// The standard deviation given to a direction that the takes say nothing about.
+/// The standard deviation given to a direction that the data say nothing about.
 const UNKNOWN: f64 = 100.0;
+/// No correlation is taken to be nearer to 1, since the spread grows without bound there.
+const LARGEST_CORRELATION: f64 = 0.999;
 /// Half of a 95% interval, in standard deviations.
 pub(super) const COVERAGE: f64 = 1.96;
 /// A value is determined if its 95% interval reaches less than a factor of two either way.
@@ -23,88 +28,84 @@ pub(super) fn covariance(information: DMatrix<f64>) -> DMatrix<f64> {
     eigen.recompose()
 }
 
-/// A take's residuals after a step, and its slopes, both with the robust weights' roots in them.
+/// A measurement's residuals after a step, and their Jacobian, both times the roots of the robust weights.
 struct Weighted<'a> {
-    take: &'a Take,
-    observations: &'a [usize],
-    values: Vec<Point>,
-    slopes: Vec<Point>,
-    size: usize,
+    origins: &'a [Origin],
+    width: usize,
+    values: DVector<f64>,
+    /// Transposed, so that each residual's slopes lie together.
+    slopes: DMatrix<f64>,
 }
 
 impl<'a> Weighted<'a> {
-    fn new(take: &'a Take, residuals: &'a Residuals, loss: Loss, step: &DVector<f64>) -> Self {
-        let size = step.len();
-        let mut weighted =
-            Self { take, observations: &residuals.observations, values: Vec::new(), slopes: Vec::new(), size };
-        for (value, slopes) in residuals.values.iter().zip(residuals.slopes.chunks(size)) {
-            let root = loss.weight(value).sqrt();
-            weighted.values.push(after(value, slopes, step) * root);
-            weighted.slopes.extend(slopes.iter().map(|slope| slope * root));
-        }
-        weighted
+    fn new(part: &'a Part, loss: Loss, step: &DVector<f64>) -> Option<Self> {
+        let (roots, mut slopes) = (loss.weights(&part.residuals).map(f64::sqrt), part.jacobian.as_ref()?.transpose());
+        slopes.column_iter_mut().zip(&roots).for_each(|(mut slopes, root)| slopes *= *root);
+        let values = DVector::from(part.after(step).values).component_mul(&roots);
+        Some(Self { origins: &part.residuals.origins, width: part.residuals.width, values, slopes })
     }
 
-    fn rows(&self) -> impl Iterator<Item = (&crate::capture::Observation, &Point, &[Point])> {
-        let rows = self.observations.iter().zip(&self.values).zip(self.slopes.chunks(self.size));
-        rows.map(|((&index, value), slopes)| (&self.take.observations[index], value, slopes))
+    /// Each residual's row, its component within its block, and its channel: that component of its series.
+    fn rows(&self) -> impl Iterator<Item = (usize, usize, usize)> {
+        (0..self.values.len()).map(|row| {
+            let component = row % self.width;
+            (row, component, self.origins[row / self.width].series * self.width + component)
+        })
     }
 
-    /// For each axis, the variance and the correlation of a marker's residual with its last.
-    fn autoregression(&self) -> (Point, Point) {
-        let (mut last, mut squares, mut products) =
-            (vec![Point::zeros(); self.take.markers.len()], Point::zeros(), Point::zeros());
-        for (observation, value, _) in self.rows() {
-            squares += value.component_mul(value);
-            products += value.component_mul(&std::mem::replace(&mut last[observation.marker], *value));
+    fn channels(&self) -> usize {
+        self.origins.iter().map(|origin| (origin.series + 1) * self.width).max().unwrap_or(0)
+    }
+
+    /// For each component, the variance and the correlation of a residual with the last in its channel.
+    fn autoregression(&self) -> (DVector<f64>, DVector<f64>) {
+        let mut last = vec![0.0; self.channels()];
+        let (mut squares, mut products) = (DVector::zeros(self.width), DVector::zeros(self.width));
+        for (row, component, channel) in self.rows() {
+            squares[component] += self.values[row] * self.values[row];
+            products[component] += self.values[row] * last[channel];
+            last[channel] = self.values[row];
         }
-        let correlation = products
-            .zip_map(&squares, |product, square| if square > 0.0 { (product / square).clamp(0.0, 0.999) } else { 0.0 });
-        (squares / self.values.len().max(1) as f64, correlation)
+        let correlation = products.zip_map(&squares, |product: f64, square: f64| {
+            if square > 0.0 { (product / square).clamp(0.0, LARGEST_CORRELATION) } else { 0.0 }
+        });
+        (squares / self.origins.len().max(1) as f64, correlation)
     }
 
     /// The gradient's covariance under [`Self::autoregression`].
-    fn autoregressive_spread(&self, variance: Point, correlation: Point) -> DMatrix<f64> {
-        let (mut spread, mut memory) =
-            (DMatrix::zeros(self.size, self.size), vec![Point::zeros(); self.take.markers.len() * self.size]);
-        for (observation, _, slopes) in self.rows() {
-            let earlier = &mut memory[observation.marker * self.size..][..self.size];
-            for (i, slope) in slopes.iter().enumerate() {
-                let scaled = slope.component_mul(&variance);
-                (0..self.size).for_each(|j| spread[(i, j)] += scaled.dot(&(slopes[j] * 0.5 + earlier[j])));
-            }
-            earlier
-                .iter_mut()
-                .zip(slopes)
-                .for_each(|(earlier, slope)| *earlier = (*earlier + slope).component_mul(&correlation));
+    fn autoregressive_spread(&self, variance: &DVector<f64>, correlation: &DVector<f64>) -> DMatrix<f64> {
+        let size = self.slopes.nrows();
+        // For each channel, the earlier slopes, each faded by the correlation since.
+        let (mut faded, mut half) = (DMatrix::zeros(size, self.channels()), DMatrix::zeros(size, size));
+        for (row, component, channel) in self.rows() {
+            let (slopes, mut earlier) = (self.slopes.column(row), faded.column_mut(channel));
+            half.ger(0.5 * variance[component], &slopes, &slopes, 1.0);
+            half.ger(variance[component], &slopes, &earlier, 1.0);
+            earlier.axpy(correlation[component], &slopes, correlation[component]);
         }
-        &spread + spread.transpose()
+        &half + half.transpose()
     }
 
-    /// The gradient's covariance from sums of scores over sliding windows (Bartlett's weights).
+    /// The gradient's covariance from sums over sliding windows (Bartlett's weights) of the *scores*,
+    /// which are the frames' parts of the gradient.
     fn observed_spread(&self, correlation: f64) -> DMatrix<f64> {
-        let mut scores: Vec<DVector<f64>> = Vec::new();
-        let mut last_frame = None;
-        for (observation, value, slopes) in self.rows() {
-            let frame = Some(((observation.time - self.take.start) / self.take.interval).round());
-            if std::mem::replace(&mut last_frame, frame) != frame {
-                scores.push(DVector::zeros(self.size));
-            }
-            scores
-                .iter_mut()
-                .next_back()
-                .into_iter()
-                .flatten()
-                .zip(slopes)
-                .for_each(|(score, slope)| *score += slope.dot(value));
+        let (size, mut scores, mut first) = (self.slopes.nrows(), Vec::new(), 0);
+        for frame in self.origins.chunk_by(|a, b| a.frame == b.frame) {
+            let count = frame.len() * self.width;
+            scores.push(self.slopes.columns(first, count) * self.values.rows(first, count));
+            first += count;
         }
         let frames = scores.len() as f64;
         let width =
             (2.0 * (1.0 + correlation) / (1.0 - correlation)).max(frames.sqrt()).min(frames / 4.0).max(1.0) as usize;
-        let (mut spread, mut sum) = (DMatrix::zeros(self.size, self.size), DVector::zeros(self.size));
+        let (mut spread, mut sum) = (DMatrix::zeros(size, size), DVector::zeros(size));
         for end in 0..scores.len() + width {
-            scores.get(end).into_iter().for_each(|entering| sum += entering);
-            end.checked_sub(width).into_iter().for_each(|leaving| sum -= &scores[leaving]);
+            if end < scores.len() {
+                sum += &scores[end];
+            }
+            if end >= width {
+                sum -= &scores[end - width];
+            }
             spread.ger(1.0 / width as f64, &sum, &sum, 1.0);
         }
         spread
@@ -116,23 +117,23 @@ pub(super) fn deviations(
     objective: &Objective<'_>,
     evaluation: &Evaluation,
     loss: Loss,
-    model: &Linearised,
+    linearised: &Linearised,
     step: &DVector<f64>,
 ) -> DVector<f64> {
     let size = step.len();
     let (mut spreads, mut squares) = ([DMatrix::zeros(size, size), DMatrix::zeros(size, size)], 0.0);
-    for (take, residuals) in objective.takes.iter().zip(&evaluation.takes) {
-        let weighted = Weighted::new(take, residuals, loss, step);
+    for weighted in evaluation.parts.iter().filter_map(|part| Weighted::new(part, loss, step)) {
         let (variance, correlation) = weighted.autoregression();
-        squares += variance.sum() * weighted.values.len() as f64;
-        spreads[0] += weighted.autoregressive_spread(variance, correlation);
+        squares += weighted.values.norm_squared();
+        spreads[0] += weighted.autoregressive_spread(&variance, &correlation);
         spreads[1] += weighted.observed_spread(correlation.max());
     }
-    let variance =
-        (squares / (3 * model.count).saturating_sub(size).max(1) as f64).max(objective.noise_floor().powi(2));
-    let independent = covariance(&model.matrix / variance);
-    // Directions that the takes do not see have no scores but rounding, so they are left out here.
-    let seen = &independent * (&model.matrix / variance) * &independent / variance;
+    let degrees_of_freedom = evaluation.values().count().saturating_sub(size).max(1);
+    let variance = (squares / degrees_of_freedom as f64).max(objective.noise_floor().powi(2));
+    let information = &linearised.model.matrix / variance;
+    let independent = covariance(information.clone());
+    // Directions that the data do not see have no scores but rounding, so they are left out here.
+    let seen = &independent * information * &independent / variance;
     let [first, second] = spreads.map(|spread| (&seen * spread * &seen).diagonal());
     independent
         .diagonal()

@@ -86,6 +86,19 @@ impl Elements {
         mapped.find_runs()
     }
 
+    /// The same elements with a further handle that counts them from 0, and that handle.
+    pub fn numbered(&self) -> (Self, usize) {
+        let mut count = 0;
+        let numbered = self.map(self.width + 1, |element, row| {
+            for (handle, index) in row[..self.width].iter_mut().enumerate() {
+                *index = self.address(element, Slot::at(0, handle));
+            }
+            row[self.width] = count;
+            count += 1;
+        });
+        (Self { table: self.table, ..numbered }, self.width)
+    }
+
     /// Notes that `handle` points into a small table that any element may add to.
     pub fn with_table(self, handle: usize) -> Self {
         let last = self.handles.iter().skip(handle).step_by(self.width).flat_map(|handles| handles.indices).max();

@@ -1,7 +1,7 @@
 //! What acts on a cloth over its first two seconds, as a sequence for the encoders.
 
 use crate::geometry::Point;
-use crate::scene::{Pose, Spec};
+use crate::scene::{Grid, Pose, Spec};
 use crate::solver::Drive;
 use nalgebra::Matrix3;
 
@@ -34,6 +34,7 @@ pub(super) fn ratio(index: usize, level: f64) -> f64 {
 /// A scene's outside forces, seen from its cloth.
 pub(super) struct Outside<'a> {
     pub scene: &'a Spec,
+    pub grid: Grid,
     pub pose: Pose,
     pub drive: &'a Drive,
     /// When the motion begins (s).
@@ -54,8 +55,8 @@ impl Outside<'_> {
 
     /// The grips' mean displacement (m), some seconds after the start.
     pub fn carried(&self, time: f64) -> Point {
-        (0..self.scene.grip.len()).map(|grip| self.shift(grip, time)).sum::<Point>()
-            / self.scene.grip.len().max(1) as f64
+        (0..self.scene.grips.len()).map(|grip| self.shift(grip, time)).sum::<Point>()
+            / self.scene.grips.len().max(1) as f64
     }
 
     pub fn wind(&self, time: f64) -> Point {
@@ -71,7 +72,7 @@ impl Outside<'_> {
     /// [`SPANS`] rows of [`CONDITIONS`], in units of the cloth's height and of gravity.
     pub fn sequence(&self) -> Vec<f32> {
         let (scene, frame, [width, height]) = (self.scene, self.frame(), self.scene.size());
-        let (grid, grips, speed) = (scene.grid(), scene.grip_of_nodes(), (GRAVITY * height).sqrt());
+        let (grid, grips, speed) = (self.grid, scene.grip_of_nodes(), (GRAVITY * height).sqrt());
         let held_at_top = grips[..grid.columns].iter().flatten().count() as f64 / grid.columns as f64;
         let down = frame * self.pose.down;
         let fixed = [
@@ -91,7 +92,7 @@ impl Outside<'_> {
                 [self.wind(time + by) / speed, velocity * (2.0 / speed), acceleration * (3.0 / GRAVITY)]
                     .map(|vector| <[f64; 3]>::from(frame * vector))
             });
-            let gathered = (self.shift(0, time) - self.shift(scene.grip.len().saturating_sub(1), time))
+            let gathered = (self.shift(0, time) - self.shift(scene.grips.len().saturating_sub(1), time))
                 .dot(&self.pose.across)
                 / width;
             moments

@@ -4,7 +4,7 @@
 use super::course::{Course, Loss, School};
 use super::episodes::{Episode, WINDOW};
 use super::layers::matrix;
-use super::recipe::Symmetry;
+use super::recipe::{NEEDS_GRID, Symmetry};
 use crate::error::Result;
 use crate::files::Weights;
 use crate::realtime::hybrid::{DETAIL_INPUTS, DETAIL_OUTPUTS, FEATURES, FINER, POINTS, Subdivision, TICK};
@@ -29,9 +29,9 @@ struct Sample {
 
 /// For each node, its samples through the window.
 fn samples(episode: &Episode, symmetry: &Symmetry) -> Result<Vec<Vec<Sample>>> {
-    let (scene, frames) = (symmetry.recipe(&episode.recipe).scene(1, "")?, episode.window(symmetry));
-    let (grid, mut physics) = (scene.spec.grid(), Physics::new(&scene, None)?);
-    let mut subdivision = Subdivision::new(&scene.spec, None);
+    let (scene, frames) = (symmetry.recipe(&episode.recipe).scene(1)?, episode.window(symmetry));
+    let (grid, mut physics) = (scene.lattice(NEEDS_GRID)?, Physics::of(&scene)?);
+    let mut subdivision = Subdivision::new(&scene.spec, grid, None);
     let mut samples = vec![Vec::new(); grid.nodes()];
     for (index, pair) in frames.windows(2).enumerate() {
         for (node, fine) in

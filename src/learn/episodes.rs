@@ -1,13 +1,14 @@
 //! What the hybrid solver learns from: fine rollouts of the yarn model, and recordings.
 
 use super::course::School;
-use super::recipe::{Recipe, Stuff, Symmetry};
+use super::recipe::{NEEDS_GRID, Recipe, Stuff, Symmetry};
 use crate::capture::{Recording, Take};
 use crate::error::Result;
 use crate::geometry::Point;
 use crate::realtime::Physics;
 use crate::realtime::hybrid::{Corrector, FINER, TICK};
-use crate::scene::{Scene, Solver};
+use crate::scene::{Grid, Scene, Solver};
+use crate::solver::Experiment;
 use rand::Rng;
 
 pub(super) const TICKS: usize = 120;
@@ -30,7 +31,8 @@ pub(super) struct Episode {
 #[derive(Clone)]
 pub(super) struct Task {
     pub scene: Scene,
-    pub take: Option<Take>,
+    pub grid: Grid,
+    pub experiment: Experiment,
     /// For each tick.
     pub targets: Vec<Vec<Target>>,
     /// For each tick and node, if it is known.
@@ -39,7 +41,7 @@ pub(super) struct Task {
 
 /// The yarn model's bundles on the fine grid, in explicit steps that carry the whole material.
 fn simulate(recipe: &Recipe, window_start: usize) -> Result<Vec<f32>> {
-    let mut physics = Physics::new(&recipe.scene(FINER, "solver = 'realtime'")?, None)?;
+    let mut physics = Physics::of(&recipe.scene(FINER)?)?;
     physics.fixed_step = Some(physics.full_step().max(4e-5));
     let fine = recipe.grid(FINER);
     let cell = recipe.size[0] / (recipe.nodes[0] - 1) as f64;
@@ -92,9 +94,11 @@ impl Episode {
         let target = |(node, &[x, y, z, _]): (usize, &[f32; 4])| {
             ([1.0, 0.0, 0.0, 0.0].map(|weight| (node, weight)), symmetry.vector([x, y, z].map(f64::from).into()))
         };
+        let scene = symmetry.recipe(&self.recipe).scene(1)?;
         Ok(Task {
-            scene: symmetry.recipe(&self.recipe).scene(1, "")?,
-            take: None,
+            grid: scene.lattice(NEEDS_GRID)?,
+            experiment: Experiment::of(&scene.spec, TICK),
+            scene,
             targets: frames.iter().map(|frame| frame.iter().enumerate().map(target).collect()).collect(),
             bulges: frames.iter().map(|frame| frame.iter().map(|node| node[3]).collect()).collect(),
         })
@@ -121,7 +125,7 @@ impl Task {
         mut corrector: Option<Corrector>,
         mut watch: impl FnMut(usize, &Physics, Option<&Corrector>, &[Point]),
     ) -> Result<f64> {
-        let (mut physics, mut squares) = (Physics::new(&self.scene, self.take.as_ref())?, Vec::new());
+        let (mut physics, mut squares) = (Physics::new(&self.scene, &self.experiment)?, Vec::new());
         corrector.iter().for_each(|corrector| corrector.attach(&mut physics));
         for (tick, targets) in self.targets.iter().enumerate() {
             corrector.iter_mut().for_each(|corrector| corrector.correct(&mut physics));
@@ -143,20 +147,20 @@ impl Task {
     /// The first four seconds of a take's motion. Each sighting counts at the tick that is nearest to it.
     pub fn of_recording(scene: &Scene, recording: &Recording) -> Result<Self> {
         let scene = scene.edited(|spec| spec.solver = Some(Solver::Hybrid))?;
-        let take = Take::new(&scene, recording)?;
-        let physics = Physics::new(&scene, Some(&take))?;
+        let Take { experiment, tracks: take } = Take::new(&scene, recording)?;
+        let physics = Physics::new(&scene, &experiment)?;
         let at_start = take
             .markers
             .iter()
             .map(|marker| marker.nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum());
         let opening = crate::capture::Prediction { at_start: at_start.collect(), ..Default::default() };
         let mut targets = vec![Vec::new(); ((take.end().min(take.onset + 4.0) - take.start) / TICK).ceil() as usize];
-        for seen in &take.observations {
+        for seen in &take.samples {
             let tick = (((seen.time - take.start) / TICK).round() as usize).checked_sub(1);
             if let (Some(targets), Some(position)) = (tick.and_then(|tick| targets.get_mut(tick)), seen.position) {
                 targets.push((take.markers[seen.marker].nodes, position - take.offset(&opening, seen.marker)));
             }
         }
-        Ok(Self { scene, take: Some(take), targets, bulges: Vec::new() })
+        Ok(Self { grid: scene.lattice(NEEDS_GRID)?, scene, experiment, targets, bulges: Vec::new() })
     }
 }

@@ -6,12 +6,13 @@ use super::encoders::{STATE, sequences};
 use super::layers::matrix;
 use super::motion::{ALL_FRAMES, INTERVAL, MOTION, Markers};
 use super::pictures::{PICTURE, ResNet};
-use super::recipe::{Recipe, Stuff, between};
+use super::recipe::{NEEDS_GRID, Recipe, Stuff, between};
 use crate::capture::{Recording, Take};
 use crate::error::{Error, Result};
 use crate::files::{Weights, decode_png, read_bytes};
 use crate::geometry::Point;
 use crate::numbers::number;
+use crate::parameters::{Parameter, Property, Variable};
 use crate::realtime::Physics;
 use crate::scene::{Grid, Scene};
 use crate::simulate::simulate;
@@ -31,12 +32,7 @@ const BATCH: usize = 64;
 /// The heights (m) of cloth that the encoders know, with some slack.
 const HEIGHTS: std::ops::Range<f64> = 0.1..3.0;
 /// The end of a key, a name and a unit for each of the four values.
-const VALUES: [(&str, &str, &str); 4] = [
-    ("stretch", "stretch", "N/m"),
-    ("bend", "bending", "N·m"),
-    ("shear", "shear", "N/m"),
-    ("normal_drag", "normal drag", "kg/m³"),
-];
+const VALUES: [(&str, &str); 4] = [("stretch", "N/m"), ("bending", "N·m"), ("shear", "N/m"), ("normal drag", "kg/m³")];
 
 /// What [`guess`] may use besides takes.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +66,7 @@ impl std::fmt::Display for Guess {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Some(values) = self.values else { return writeln!(formatter, "no guess") };
         let mut rows = VALUES.iter().zip(values).zip(self.spreads);
-        rows.try_for_each(|(((_, name, unit), value), spread)| {
+        rows.try_for_each(|(((name, unit), value), spread)| {
             writeln!(formatter, "guessed {name}: {} {unit}, within a factor of {spread:.2}", number(value, 2))
         })
     }
@@ -129,15 +125,14 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
 
     let (spec, mut all, mut warnings) = (&scene.spec, Vec::new(), Vec::new());
     for take in recordings.iter().map(|recording| Take::new(scene, recording)) {
-        let take = take?;
-        let is_known = spec.cloth.mesh.is_none()
-            && !spec.has_contact()
-            && !spec.grip.is_empty()
-            && HEIGHTS.contains(&spec.size()[1]);
+        let Take { experiment, tracks } = take?;
+        let is_known = !spec.has_contact() && !spec.grips.is_empty() && HEIGHTS.contains(&spec.size()[1]);
         let unknown = "the network knows only a held rectangle of 0.1 to 3 m that touches nothing";
-        match if is_known { Markers::of(&take, spec.size()) } else { Err(unknown) } {
-            Ok(markers) => {
-                let outside = Outside { scene: spec, pose: take.placement.pose, drive: &take.drive, start: take.onset };
+        let grid = spec.topology().grid().filter(|_| is_known).ok_or(unknown);
+        match grid.and_then(|grid| Ok((grid, Markers::of(&tracks, spec.size())?))) {
+            Ok((grid, markers)) => {
+                let (pose, drive) = (experiment.placement.pose, &experiment.drive);
+                let outside = Outside { scene: spec, grid, pose, drive, start: tracks.onset };
                 let motion = markers.sequence(&outside);
                 let conditions = outside.sequence();
                 let conditions =
@@ -147,7 +142,7 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
                     pictures: pictures.clone(),
                 });
             }
-            Err(reason) => warnings.push(format!("{} is not used for the guess: {reason}", take.name)),
+            Err(reason) => warnings.push(format!("{} is not used for the guess: {reason}", tracks.name)),
         }
     }
     all.extend((all.is_empty() && pictures.is_some()).then_some(Evidence { motion: None, pictures }));
@@ -172,26 +167,25 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
 
 /// Scales each free value that is among the four, so that yarns keep their proportions.
 fn with_ratios(scene: &Scene, wanted: [f64; 4]) -> Result<Scene> {
-    let (parameters, present) = (scene.parameters(scene.free_keys())?, ratios(&scene.spec));
-    let value = |parameter: &crate::scene::Parameter| {
-        let last = parameter.key.trim_end_matches(".warp").trim_end_matches(".weft").rsplit('.').next();
-        match VALUES.iter().position(|value| Some(value.0) == last) {
-            Some(3) => wanted[3] * scene.sheet().weight,
-            Some(index) if present[index] > 0.0 => parameter.value * wanted[index] / present[index],
-            _ => parameter.value,
-        }
+    let (variables, [stretch, bend, shear, _]) = (scene.free_variables()?, ratios(&scene.spec));
+    let value = |&Variable { ref parameter, value }: &Variable| match parameter.property() {
+        Property::Stretch if stretch > 0.0 => value * wanted[0] / stretch,
+        Property::Bend if bend > 0.0 => value * wanted[1] / bend,
+        Property::Shear if shear > 0.0 => value * wanted[2] / shear,
+        _ if *parameter == Parameter::NormalDrag => wanted[3] * scene.sheet().weight,
+        _ => value,
     };
-    scene.with_values(&parameters, &parameters.iter().map(value).collect::<Vec<_>>())
+    scene.with_values(&variables, &variables.iter().map(value).collect::<Vec<_>>())
 }
 
 /// A simulated take with noise: its four levels, its motion and its conditions.
 fn example(stuff: Stuff, random: &mut ChaCha8Rng) -> Result<Vec<f32>> {
     let recipe = Recipe { ball: None, ..Recipe::random(random, stuff, SPANS as f64 * SPAN + 0.3) };
-    let (scene, grid) = (recipe.scene(1, "")?, recipe.grid(1));
+    let (scene, grid) = (recipe.scene(1)?, recipe.grid(1));
     let every = if grid.rows % 2 == 1 && grid.columns % 2 == 1 && random.random() { 2 } else { 1 };
     let seen = Grid { columns: grid.columns.div_ceil(every), rows: grid.rows.div_ceil(every) };
     let noise = if random.random_bool(0.2) { 0.0 } else { between(random, 3e-5, 5e-3) };
-    let (mut physics, mut frames) = (Physics::new(&scene, None)?, Vec::new());
+    let (mut physics, mut frames) = (Physics::of(&scene)?, Vec::new());
     for _ in 0..ALL_FRAMES {
         let jitter = |place: [usize; 2]| {
             let error = Point::from_fn(|_, _| random.sample(rand_distr::StandardNormal));
@@ -205,7 +199,9 @@ fn example(stuff: Stuff, random: &mut ChaCha8Rng) -> Result<Vec<f32>> {
         lengths: [0, 1].map(|way| every as f64 * recipe.size[way] / (recipe.nodes[way] - 1) as f64),
         frames,
     };
-    let outside = Outside { scene: &scene.spec, pose: scene.spec.pose(), drive: &Drive::of(&scene.spec), start: 0.0 };
+    let grid = scene.lattice(NEEDS_GRID)?;
+    let outside =
+        Outside { scene: &scene.spec, grid, pose: scene.spec.pose(), drive: &Drive::of(&scene.spec), start: 0.0 };
     Ok([levels(&scene.spec).to_vec(), markers.sequence(&outside), outside.sequence()].concat())
 }
 
@@ -244,7 +240,7 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
     let takes = school
         .data("takes", school.scaled(TAKES), |index| example(stuff(index), &mut school.random("takes", index)))?;
     let picture = |resnet: &ResNet, index| {
-        let swatch = Scene::load("swatch")?.with(&[stuff(index).to_toml()])?;
+        let swatch = stuff(index).applied_to(Scene::load("swatch")?.to_builder()).build()?;
         resnet.features(&(school.drawing.last_frame)(&simulate(&swatch)?, [256, 192]))
     };
     let pictures = resnet.map_or(Ok(Vec::new()), |resnet| {

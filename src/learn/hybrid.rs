@@ -24,7 +24,7 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
     let survey = |task: &Task| {
         // Below a hundredth of a cell there is nothing to learn.
         let floor = (0.01 * task.scene.spec.shortest_pitch()).powi(2);
-        Ok((task.error(None)? + floor, Range::of(&task.scene.spec)))
+        Ok((task.error(None)? + floor, Range::of(&task.scene.spec, task.grid)))
     };
     let of_episodes = episodes.par_iter().map(|episode| survey(&episode.task(&Symmetry::none())?));
     let (plain_errors, ranges): (_, Vec<Range>) =

@@ -44,7 +44,8 @@ impl Lessons<'_> {
     }
 
     pub fn corrector(&self, weights: &Weights, task: &Task) -> Result<Corrector> {
-        let mut corrector = Corrector::new(Arc::new(Networks::new(&self.with_range(weights.clone())?)?), &task.scene);
+        let mut corrector =
+            Corrector::new(Arc::new(Networks::new(&self.with_range(weights.clone())?)?), &task.scene.spec, task.grid);
         // A scaled task may lie a little outside.
         corrector.objection = None;
         Ok(corrector)

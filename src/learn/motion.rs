@@ -1,7 +1,7 @@
 //! A grid of markers over time, as a sequence of the averages that tell of the material.
 
 use super::conditions::{GRAVITY, Outside, SPAN, SPANS};
-use crate::capture::Take;
+use crate::capture::MarkerTracks;
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
 use crate::scene::Grid;
@@ -46,7 +46,7 @@ impl Ratio {
 
 impl Markers {
     /// Or why the take's markers will not do.
-    pub fn of(take: &Take, [width, height]: [f64; 2]) -> Result<Self, &'static str> {
+    pub fn of(take: &MarkerTracks, [width, height]: [f64; 2]) -> Result<Self, &'static str> {
         let lines = |axis: usize| {
             let mut shares: Vec<f64> = take.markers.iter().map(|marker| marker.shares[axis]).collect();
             shares.sort_by(f64::total_cmp);
@@ -56,7 +56,7 @@ impl Markers {
         let (across, down) = (lines(0), lines(1));
         let grid = Grid { columns: across.len(), rows: down.len() };
         let mut tracks = vec![Vec::new(); take.markers.len()];
-        take.observations.iter().for_each(|seen| tracks[seen.marker].extend(seen.position.map(|at| (seen.time, at))));
+        take.samples.iter().for_each(|seen| tracks[seen.marker].extend(seen.position.map(|at| (seen.time, at))));
         let track = |[row, column]: [usize; 2]| {
             let marker = take
                 .markers

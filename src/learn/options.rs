@@ -5,7 +5,7 @@ use crate::scene::Scene;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-crate::scene::choice!(
+crate::files::choice!(
     /// What [`train`](crate::train()) trains.
     pub Lesson {
         /// `hybrid`: the hybrid solver's correction and detail, into `hybrid.safetensors`.

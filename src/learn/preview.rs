@@ -3,12 +3,12 @@
 use super::conditions::{GRAVITY, Outside};
 use super::course::seeded;
 use super::generator::{FRAME, FRAMES, GAIN, GRID, INTERVAL, generate, inputs};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::Weights;
 use crate::geometry::Point;
 use crate::realtime::hybrid::Range;
 use crate::rollout::Setup;
-use crate::scene::{Scene, Spec, Start};
+use crate::scene::{Grid, Grip, Scale, Scene, Topology};
 use crate::simulate::Trajectory;
 use crate::solver::Drive;
 use std::path::PathBuf;
@@ -28,29 +28,28 @@ pub struct PreviewOptions {
     pub weights: Option<PathBuf>,
 }
 
+const KNOWN_CLOTH: &str = "a rectangle in bundles, 0.25 to 1.7 m high and 0.5 to 1.8 times as wide";
+
+fn refusal(scene: &Scene, key: &str, known: &str) -> Error {
+    scene.blame(key, format!("a preview knows only {known}; change that, or use `simulate`"))
+}
+
 /// Refuses a scene that is unlike those of training.
 fn check(scene: &Scene, outside: &Outside<'_>, seconds: f64) -> Result<()> {
-    let (spec, grid, [width, height]) = (&scene.spec, scene.spec.grid(), scene.spec.size());
+    let (spec, grid, [width, height]) = (&scene.spec, outside.grid, scene.spec.size());
     let held: Vec<usize> =
         spec.grip_of_nodes().iter().enumerate().filter(|(_, grip)| grip.is_some()).map(|(node, _)| node).collect();
     let times = || (0..=FRAMES).map(|frame| frame as f64 * INTERVAL);
-    let moves_as_one = spec.grip.iter().all(|grip| {
-        !grip.clamp && grip.follow.is_none() && (&grip.path, grip.repeat) == (&spec.grip[0].path, spec.grip[0].repeat)
-    });
+    let moves_as_one = spec
+        .grips
+        .iter()
+        .all(|grip| !grip.clamp && grip.motion.marker().is_none() && grip.motion == spec.grips[0].motion);
     let (gravity, air, speed) = (Point::from(spec.gravity), &spec.air, (GRAVITY * height).sqrt());
     let rules = [
-        (
-            spec.cloth.grid.is_some() && (0.25..=1.7).contains(&height) && (0.5..=1.8).contains(&(width / height)),
-            "cloth",
-            "a rectangle in bundles, 0.25 to 1.7 m high and 0.5 to 1.8 times as wide",
-        ),
-        (
-            spec.cloth.velocity.is_none() && spec.cloth.start != Some(Start::Settled),
-            "cloth",
-            "a cloth that starts flat and at rest",
-        ),
-        (spec.obstacle.is_empty(), "obstacle", "a cloth that touches nothing"),
-        (spec.force.is_empty(), "force", "a cloth that only gravity, wind and grips move"),
+        ((0.25..=1.7).contains(&height) && (0.5..=1.8).contains(&(width / height)), "cloth", KNOWN_CLOTH),
+        (spec.cloth.velocity.is_none() && !spec.cloth.settles(), "cloth", "a cloth that starts flat and at rest"),
+        (spec.obstacles.is_empty(), "obstacle", "a cloth that touches nothing"),
+        (spec.forces.is_empty(), "force", "a cloth that only gravity, wind and grips move"),
         ((gravity.norm() / GRAVITY - 1.0).abs() < 0.05, "gravity", "the Earth's gravity"),
         (
             gravity.dot(&outside.pose.across).abs() < 0.5 && gravity.dot(&outside.pose.down) > -0.5,
@@ -84,9 +83,7 @@ fn check(scene: &Scene, outside: &Outside<'_>, seconds: f64) -> Result<()> {
         (seconds <= FRAMES as f64 * INTERVAL * 1.001, "time.frames", "the first 2 s"),
     ];
     let broken = rules.iter().find(|(holds, ..)| !holds);
-    broken.map_or(Ok(()), |(_, key, known)| {
-        Err(scene.blame(key, format!("a preview knows only {known}; change that, or use `simulate`")))
-    })
+    broken.map_or(Ok(()), |(_, key, known)| Err(refusal(scene, key, known)))
 }
 
 /// A Catmull-Rom curve through the generator's frames, of which the first is the flat cloth at rest.
@@ -103,8 +100,8 @@ fn offsets_at(keys: &[Vec<Point>], time: f64) -> Vec<Point> {
 }
 
 /// Moves the free nodes until no yarn is much longer or shorter than it should be.
-fn restore_lengths(spec: &Spec, nodes: &mut [Point], edges: &[([usize; 2], f64)], is_free: &[f64]) {
-    for _ in 0..SWEEPS * spec.grid().rows.div_ceil(GRID.rows) {
+fn restore_lengths(grid: Grid, nodes: &mut [Point], edges: &[([usize; 2], f64)], is_free: &[f64]) {
+    for _ in 0..SWEEPS * grid.rows.div_ceil(GRID.rows) {
         let mut is_done = true;
         for &([a, b], rest) in edges {
             let edge = nodes[b] - nodes[a];
@@ -127,31 +124,30 @@ fn restore_lengths(spec: &Spec, nodes: &mut [Point], edges: &[([usize; 2], f64)]
 /// If the scene is unlike those that the generator was trained on; the message says how.
 pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
     let (spec, (frame, frames), drive) = (&scene.spec, scene.frames()?, Drive::of(&scene.spec));
-    let outside = Outside { scene: spec, pose: spec.pose(), drive: &drive, start: 0.0 };
+    let Topology::Lattice(grid, scale @ Scale::Bundles(_)) = spec.cloth.topology else {
+        return Err(refusal(scene, "cloth", KNOWN_CLOTH));
+    };
+    let outside = Outside { scene: spec, grid, pose: spec.pose(), drive: &drive, start: 0.0 };
     check(scene, &outside, frame * frames as f64)?;
-    Setup::check_length(spec.grid().nodes(), frames)?;
+    Setup::check_length(spec.nodes(), frames)?;
     let weights = options
         .weights
         .as_deref()
         .map_or_else(|| Weights::from_bytes("the built-in weights", BUILT_IN), Weights::load)?;
     // The generator has one grid, whatever the scene's.
     let mut on_its_grid = spec.clone();
-    on_its_grid.cloth.grid = Some([GRID.columns, GRID.rows]);
-
-    let is_held_at_corners = spec.grip_of_nodes().iter().flatten().count() < spec.grid().columns;
-    for grip in &mut on_its_grid.grip {
-        (grip.nodes, grip.vertices, grip.within, grip.edges) = Default::default();
-        grip.nodes = (0..GRID.columns)
-            .step_by(if is_held_at_corners { GRID.columns - 1 } else { 1 })
-            .map(|column| [0, column])
-            .collect();
+    on_its_grid.cloth.topology = Topology::Lattice(GRID, scale);
+    let is_held_at_corners = spec.grip_of_nodes().iter().flatten().count() < grid.columns;
+    let held = (0..GRID.columns).step_by(if is_held_at_corners { GRID.columns - 1 } else { 1 });
+    for grip in &mut on_its_grid.grips {
+        grip.held = Grip::nodes(held.clone().map(|column| [0, column])).held;
     }
-    let given = inputs(&Outside { scene: &on_its_grid, ..outside });
+    let given = inputs(&Outside { scene: &on_its_grid, grid: GRID, ..outside });
     let values: Vec<f32> =
         generate(&weights, &[&given], &mut seeded(options.seed, "noise", 0))?.flatten_all()?.to_vec1()?;
     let mut range = Range::read(&weights)?;
     range.0[4] = [0.0, f32::MAX];
-    if let Some(outlier) = range.outlier(&on_its_grid) {
+    if let Some(outlier) = range.outlier(&on_its_grid, GRID) {
         return Err(
             scene.blame("material", format!("a preview does not know this material: {outlier}; use `simulate`"))
         );
@@ -165,7 +161,7 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
     let keys: Vec<Vec<Point>> =
         [vec![Point::zeros(); GRID.nodes()]].into_iter().chain(values.chunks(FRAME).map(key)).collect();
 
-    let (grid, rest) = (spec.grid(), spec.rest_points(&outside.pose));
+    let rest = spec.rest_points(&outside.pose);
     let is_free: Vec<f64> = spec.grip_of_nodes().iter().map(|grip| f64::from(grip.is_none())).collect();
     let ends = grid
         .places()
@@ -180,7 +176,7 @@ pub fn preview(scene: &Scene, options: &PreviewOptions) -> Result<Trajectory> {
         let offset =
             |node: usize| mixes[node].iter().map(|&(key, weight)| offsets[key] * weight).sum::<Point>() * is_free[node];
         let mut nodes: Vec<Point> = rest.iter().enumerate().map(|(node, rest)| rest + carried + offset(node)).collect();
-        restore_lengths(spec, &mut nodes, &edges, &is_free);
+        restore_lengths(grid, &mut nodes, &edges, &is_free);
         nodes
     };
     Ok(Trajectory::generated(

@@ -2,7 +2,9 @@
 
 use crate::error::Result;
 use crate::geometry::Point;
-use crate::scene::{Grid, Scene};
+use crate::material::{Material, Weave};
+use crate::parameters::Parameter;
+use crate::scene::{Grid, Grip, Obstacle, Scene, SceneBuilder, Solver};
 use nalgebra::{Matrix3, Rotation3};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -24,9 +26,9 @@ pub(super) struct Stuff {
     pub bend: [f64; 2],
     pub shear: f64,
     pub damping: f64,
-    /// A yarn's radius over its spacing, and the weave in TOML.
+    /// A yarn's radius over its spacing.
     thickness: f64,
-    weave: String,
+    weave: Weave,
 }
 
 impl Stuff {
@@ -43,7 +45,7 @@ impl Stuff {
             shear: stretch * between(random, 0.008, 1.3),
             damping: if random.random_bool(0.2) { between(random, 1e-5, 3e-4) } else { 0.0 },
             thickness: 0.25,
-            weave: format!("'{}'", ["plain", "twill", "satin"][random.random_range(0..3)]),
+            weave: Weave::named(["plain", "twill", "satin"][random.random_range(0..3)]).expect("these are weaves"),
             weight,
         }
     }
@@ -57,22 +59,20 @@ impl Stuff {
             shear: sheet.shear,
             damping: material.damping,
             thickness: material.yarns().radius / material.yarns().mean_spacing(),
-            weave: format!("{:?}", material.weave.digits()),
+            weave: material.weave.clone(),
         }
     }
 
-    pub fn to_toml(&self) -> String {
-        let Self { weight, stretch, bend, shear, damping, thickness, weave } = self;
-        let fabric = format!(
-            "weight = {:?}, threads_per_cm = 20, stretch = {stretch:?}, bend = {bend:?}, shear = {shear:?}",
-            1e3 * weight
-        );
-        format!(
-            "material = {{ weave = {weave}, damping = {damping:?}, radius = {:?}, fabric = {{ {fabric} }} }}\n",
-            5e-4 * thickness
-        )
+    /// Makes this the material of a scene, at 20 threads per cm.
+    pub fn applied_to(&self, scene: SceneBuilder) -> SceneBuilder {
+        let mut material =
+            Material::fabric(1e3 * self.weight, 20.0, self.stretch, self.bend, self.shear).with_damping(self.damping);
+        material.0.weave = self.weave.clone();
+        scene.material(material).set(Parameter::Radius, 5e-4 * self.thickness)
     }
 }
+
+pub(super) const NEEDS_GRID: &str = "the networks know only a grid; give cloth.size and cloth.grid";
 
 /// Times (s) and vectors.
 type Keys = Vec<(f64, Point)>;
@@ -174,36 +174,27 @@ impl Recipe {
     }
 
     /// On a grid that is some times finer, with further keys.
-    pub fn scene(&self, finer: usize, more: &str) -> Result<Scene> {
-        let list = |point: &Point| <[f64; 3]>::from(*point);
+    pub fn scene(&self, finer: usize) -> Result<Scene> {
         let keys = |keys: &Keys| keys.iter().map(|&(time, at)| [time, at.x, at.y, at.z]).collect::<Vec<_>>();
-        let grip = |([from, to], path): &([[usize; 2]; 2], Keys)| {
+        let (Grid { columns, rows }, [down, across]) = (self.grid(finer), self.directions);
+        let mut scene = (self.stuff.applied_to(Scene::builder()))
+            .solver(Solver::Realtime)
+            .rectangle([self.size[1], self.size[0]], [columns, rows])
+            .origin(self.origin.into())
+            .axes(across.into(), down.into())
+            .gravity(self.gravity.into())
+            .gusts(keys(&self.wind))
+            .set(Parameter::NormalDrag, self.drags[0])
+            .set(Parameter::TangentDrag, self.drags[1]);
+        for ([from, to], path) in &self.grips {
             let span = |axis: usize| finer * from[axis].min(to[axis])..=finer * from[axis].max(to[axis]);
-            let nodes: Vec<[usize; 2]> = span(0).flat_map(|row| span(1).map(move |column| [row, column])).collect();
-            format!("{{ nodes = {nodes:?}, path = {:?} }}", keys(path))
-        };
-        let ball = self.ball.iter().map(|(centre, radius, path)| {
-            format!(
-                "obstacle = [{{ sphere = {{ center = {:?}, radius = {radius:?} }}, friction = 0.3, path = {:?} }}]\n",
-                list(centre),
-                keys(path)
-            )
-        });
-        let Grid { columns, rows } = self.grid(finer);
-        let [down, across] = self.directions.each_ref().map(list);
-        Scene::from_toml(&format!(
-            "{}gravity = {:?}\ncloth = {{ size = {:?}, grid = [{columns}, {rows}], origin = {:?}, across = {across:?}, down = {down:?} }}\n\
-             grip = [{}]\nair = {{ gusts = {:?}, normal_drag = {:?}, tangent_drag = {:?} }}\n{}{more}",
-            self.stuff.to_toml(),
-            list(&self.gravity),
-            [self.size[1], self.size[0]],
-            list(&self.origin),
-            self.grips.iter().map(grip).collect::<Vec<_>>().join(", "),
-            keys(&self.wind),
-            self.drags[0],
-            self.drags[1],
-            ball.collect::<String>(),
-        ))
+            let nodes = span(0).flat_map(|row| span(1).map(move |column| [row, column]));
+            scene = scene.grip(Grip::nodes(nodes).along(keys(path)));
+        }
+        if let Some((centre, radius, path)) = &self.ball {
+            scene = scene.obstacle(Obstacle::sphere((*centre).into(), *radius).with_friction(0.3).along(keys(path)));
+        }
+        scene.build()
     }
 }
 
@@ -305,9 +296,7 @@ mod tests {
             // A cloth that starts upright and is gathered buckles whichever way rounding says.
             let recipe = Recipe { directions: [Point::new(0.0, 0.6, -0.8), Point::x()], ball: None, ..recipe };
             let [first, second] = [recipe.clone(), symmetry.recipe(&recipe)].map(|recipe| {
-                let run =
-                    simulate(&recipe.scene(1, "solver = 'realtime'\ntime = { frame = 0.01, frames = 20 }").unwrap())
-                        .unwrap();
+                let run = simulate(&recipe.scene(1).unwrap().to_builder().frames(20, 0.01).build().unwrap()).unwrap();
                 (run.points(0), run.points(20))
             });
             let moved = first.0.iter().zip(&first.1).map(|(start, end)| (end - start).norm()).fold(0.0, f64::max);

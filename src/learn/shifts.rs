@@ -77,7 +77,7 @@ fn pairs(task: &Task, corrector: Corrector, plain: f64, random: &mut ChaCha8Rng)
     for sample in kept.iter_mut().flatten() {
         sample.axes.as_flattened_mut().iter_mut().chain(&mut sample.miss).for_each(|length| *length /= unit);
     }
-    Ok(kept.as_chunks().0.iter().map(|ticks| Pair(ticks.clone(), task.scene.spec.grid().columns)).collect())
+    Ok(kept.as_chunks().0.iter().map(|ticks| Pair(ticks.clone(), task.grid.columns)).collect())
 }
 
 struct Batch {

@@ -156,12 +156,22 @@ impl Makeup {
         Fault::unless(yarns.radius < spacing, "material.radius", problem)
     }
 
+    /// The types of the warp's or the weft's yarns, in the order in which they repeat. A fabric's have no names.
+    pub fn type_names(&self, way: usize) -> &[String] {
+        match &self.description {
+            Description::Fabric { .. } => &[],
+            Description::Yarns(yarns) => &yarns.repeat[way],
+        }
+    }
+
+    /// How many types of yarn have names.
+    pub fn type_count(&self) -> usize {
+        if let Description::Yarns(yarns) = &self.description { yarns.types.len() } else { 0 }
+    }
+
     /// How many yarns there are before the types repeat, in the warp and in the weft.
     pub fn repeat_lengths(&self) -> [usize; 2] {
-        match &self.description {
-            Description::Fabric { .. } => [1; 2],
-            Description::Yarns(yarns) => yarns.repeat.each_ref().map(Vec::len),
-        }
+        [WARP, WEFT].map(|way| self.type_names(way).len().max(1))
     }
 
     /// Rewrites the material, without changing it, so that it has `parameter` if it can.
@@ -169,11 +179,15 @@ impl Makeup {
         if parameter.is_of_yarns() {
             self.describe_by_yarns();
         }
-        self.split_pair_of(parameter);
+        self.spell_out(parameter);
     }
 
-    /// Gives warp and weft a value each, if `parameter` is one direction of a pair that they share.
-    pub fn split_pair_of(&mut self, parameter: &Parameter) {
+    /// Gives `parameter` a number of its own, if it is a fabric's usual radius or one direction of a shared pair.
+    pub fn spell_out(&mut self, parameter: &Parameter) {
+        let present_radius = self.yarns().radius;
+        if let (Description::Fabric { radius, .. }, Parameter::Radius) = (&mut self.description, parameter) {
+            *radius = Some(present_radius);
+        }
         let pair = match (&mut self.description, parameter.whole()) {
             (Description::Fabric { fabric, .. }, Some(Parameter::ThreadsPerCm)) => &mut fabric.threads_per_cm,
             (Description::Fabric { fabric, .. }, Some(Parameter::Stretch)) => &mut fabric.stretch,

@@ -1,18 +1,23 @@
-//! What a fabric is made of: its file form, its yarns, its weave and the sheet it amounts to.
+//! What a fabric is made of: its yarns, its weave, its file and the sheet that it amounts to.
 
+mod builder;
 mod draft;
-mod form;
+mod file;
+mod makeup;
+mod pair;
 mod presets;
 mod springs;
-mod value;
 mod weave;
 mod wif;
 mod yarns;
 
+pub use builder::{Material, YarnType};
 pub use draft::Draft;
-pub(crate) use form::Material;
+pub(crate) use file::{MaterialFile, YARN_KEYS, inline_weave};
+pub(crate) use makeup::Makeup;
+pub use pair::Pair;
 pub(crate) use presets::{PRESET_NAMES, preset};
 pub(crate) use springs::SPRING_SPANS;
-pub(crate) use value::{Pair, Range, Visit};
+pub(crate) use weave::Weave;
 pub use yarns::Sheet;
 pub(crate) use yarns::{WARP, WEFT, Yarn, Yarns};

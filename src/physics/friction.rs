@@ -1,11 +1,11 @@
-//! Friction on a yarn that slides through a crossing: a spring to an anchor, levelling off at
-//! the Coulomb limit.
+//! Friction on a yarn that slides through a crossing: a spring whose force levels off at the Coulomb
+//! limit. The spring's far end is the *anchor*, which is dragged along as the yarn slips.
 
 use crate::kernel::Scalar;
 
 /// The anchor trails by at most this many widths of the tanh, where the force is 99.5% of its
-/// limit. A shorter leash would keep the force well below the limit.
-const LEASH: f64 = 3.0;
+/// limit. A shorter trail would keep the force well below the limit.
+const LONGEST_TRAIL: f64 = 3.0;
 /// A limit (N) below which there is taken to be no friction.
 const NO_CONTACT: f64 = 1e-30;
 
@@ -22,6 +22,6 @@ pub(crate) fn dissipation<S: Scalar>(damping: S, speed: S) -> S {
 
 /// Where the anchor is once the yarn has slid to `arc`.
 pub(crate) fn dragged_anchor<S: Scalar>(limit: S, stiffness: S, arc: S, anchor: S) -> S {
-    let leash = limit * LEASH / stiffness;
-    anchor + (arc - anchor - leash).positive_part() - (anchor - arc - leash).positive_part()
+    let trail = limit * LONGEST_TRAIL / stiffness;
+    anchor + (arc - anchor - trail).positive_part() - (anchor - arc - trail).positive_part()
 }

@@ -1,7 +1,8 @@
 //! The force laws, one a file, each on a small fixed stencil and generic over its scalar.
 //!
 //! A law is an energy (J), or a dissipation (W) whose gradient in the velocities is minus the
-//! force. Nothing here knows about time steps or derivatives. SI units throughout.
+//! force. Nothing here knows about time steps. Derivatives are taken by the kernel, but for two in
+//! `contact`, whose stencils are not compiled. SI units throughout.
 
 pub(crate) mod air;
 pub(crate) mod bend;

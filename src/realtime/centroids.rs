@@ -3,25 +3,24 @@
 
 use crate::error::Result;
 use crate::geometry::Point;
-use crate::scene::{Grid, Scene, Solver};
+use crate::scene::{Grid, Grip, Scene, Topology};
 
 /// The scene with a node in the middle of each cell. Grips and forces go to the cell at their node.
-pub(super) fn of_cells(scene: &Scene) -> Result<Scene> {
-    let (spec, grid) = (&scene.spec, scene.spec.grid());
+pub(super) fn of_cells(scene: &Scene, grid: Grid) -> Result<Scene> {
+    let spec = &scene.spec;
     if grid.columns < 3 || grid.rows < 3 {
         return Err(scene.blame("solver", "`centroids` needs at least 3 columns and 3 rows"));
     }
     let (pitch, size) = (spec.pitch(&spec.material.yarns()), spec.size());
     let cell = |[row, column]: [usize; 2]| [row.min(grid.rows - 2), column.min(grid.columns - 2)];
     scene.edited(|cells| {
-        (cells.solver, cells.control, cells.recording) = (Some(Solver::Centroids), None, Default::default());
+        (cells.control, cells.recording) = (None, Default::default());
         cells.cloth.origin = Some(spec.pose().place(nalgebra::Vector2::from(pitch) / 2.0).into());
-        cells.cloth.size = Some([size[0] - pitch[0], size[1] - pitch[1]]);
-        (cells.cloth.yarns, cells.cloth.grid) = (None, Some([grid.columns - 1, grid.rows - 1]));
-        cells.force.iter_mut().for_each(|force| force.node = cell(force.node));
-        for grip in &mut cells.grip {
-            grip.nodes = spec.held_by(grip).into_iter().map(cell).collect();
-            (grip.edges, grip.vertices, grip.within) = Default::default();
+        cells.cloth.topology =
+            Topology::bundles([size[0] - pitch[0], size[1] - pitch[1]], [grid.columns - 1, grid.rows - 1]);
+        cells.forces.iter_mut().for_each(|force| force.node = cell(force.node));
+        for grip in &mut cells.grips {
+            grip.held = Grip::nodes(spec.held_by(grip).into_iter().map(|node| cell(grid.place(node)))).held;
         }
     })
 }

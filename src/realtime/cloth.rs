@@ -3,11 +3,12 @@
 use super::hybrid::{Corrector, Networks, Subdivision};
 use super::particles::Particles;
 use super::physics::Physics;
+use super::setup::USUAL_FRAME;
 use super::table::Vector;
 use super::timing::{LONGEST_ROUND, TICK};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::{Grid, Scene, Solver};
+use crate::scene::{Grid, Scene};
 use std::time::Instant;
 
 /// A frame longer than this (s) is a mistake in units.
@@ -80,18 +81,18 @@ impl Cloth {
     /// # Errors
     /// If it starts inside an obstacle, or an obstacle is free.
     pub fn new(scene: &Scene) -> Result<Self> {
-        Self::with_physics(scene, Physics::new(scene, None)?)
+        Self::with_physics(scene, Physics::of(scene)?)
     }
 
     pub(super) fn with_physics(scene: &Scene, physics: Physics) -> Result<Self> {
         let spec = &scene.spec;
-        let corrector = (spec.solver() == Solver::Hybrid)
-            .then(|| Networks::of(scene))
-            .transpose()?
-            .map(|networks| Corrector::new(networks, scene));
-        let detailed =
-            corrector.as_ref().filter(|corrector| corrector.objection.is_none() && spec.hybrid.detail.unwrap_or(true));
-        let detail = detailed.map(|corrector| Subdivision::new(spec, corrector.detail()));
+        let (mut corrector, mut detail) = (None, None);
+        if let Some(grid) = spec.topology().grid().filter(|_| spec.method().has_network) {
+            let corrector = corrector.insert(Corrector::new(Networks::of(scene)?, spec, grid));
+            if corrector.objection.is_none() && spec.hybrid.detail.unwrap_or(true) {
+                detail = Some(Subdivision::new(spec, grid, corrector.detail()));
+            }
+        }
         let mut cloth = Self {
             scene: scene.clone(),
             vertices: Vec::new(),
@@ -99,7 +100,7 @@ impl Cloth {
             fine_vertices: Vec::new(),
             fine_triangles: narrow(detail.iter().flat_map(|detail| detail.fine.triangles())),
             budget: None,
-            shifts: vec![Vector::zeros(); if corrector.is_some() { spec.grid().nodes() } else { 0 }],
+            shifts: vec![Vector::zeros(); if corrector.is_some() { spec.nodes() } else { 0 }],
             trial: physics.particles.clone(),
             physics,
             corrector,
@@ -225,7 +226,7 @@ impl Cloth {
     /// What the user should know: repairs to the mesh, steps that are too long for the material, and a
     /// network that is off.
     pub fn warnings(&self) -> Vec<String> {
-        let frame = self.scene.spec.time.frame.unwrap_or(1.0 / 60.0);
+        let frame = self.scene.spec.time.frame.unwrap_or(USUAL_FRAME);
         self.scene.warnings().into_iter().chain(self.doubts(frame)).collect()
     }
 
@@ -265,7 +266,7 @@ impl Cloth {
     pub fn move_grip(&mut self, grip: usize, displacement: [f64; 3]) -> Result<()> {
         self.physics
             .movers
-            .steer(among("grip", grip, self.scene.spec.grip.len())?, finite("displacement", displacement)?);
+            .steer(among("grip", grip, self.scene.spec.grips.len())?, finite("displacement", displacement)?);
         Ok(())
     }
 
@@ -275,7 +276,7 @@ impl Cloth {
     /// # Errors
     /// If there is no such obstacle, or a displacement is not finite.
     pub fn move_obstacle(&mut self, obstacle: usize, displacements: [[f64; 3]; 2]) -> Result<()> {
-        let obstacle = among("obstacle", obstacle, self.scene.spec.obstacle.len())?;
+        let obstacle = among("obstacle", obstacle, self.scene.spec.obstacles.len())?;
         let moves = [finite("displacements", displacements[0])?, finite("displacements", displacements[1])?];
         [1, 0]
             .into_iter()

@@ -5,10 +5,10 @@ use super::cloth::Cloth;
 use super::physics::Physics;
 use super::tracker::{Sighting, Tracker};
 use crate::capture::{Prediction, Take};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::{Grid, Scene, Solver};
-use crate::solver::Chosen;
+use crate::scene::{Discretisation, Grid, Scene};
+use crate::solver::{Chosen, Experiment};
 
 /// Markers are interpolated between states that are no further apart than this (s).
 const READING: f64 = 1.0 / 240.0;
@@ -21,16 +21,22 @@ pub(crate) struct Finished {
     pub warnings: Vec<String>,
 }
 
-fn start(scene: &Scene, take: Option<&Take>) -> Result<Cloth> {
-    if take.is_some() && scene.spec.solver() == Solver::Centroids {
-        return Err(scene.blame("solver", "`centroids` cannot follow a recording; use `realtime`"));
-    }
-    Cloth::with_physics(scene, Physics::new(scene, take)?)
+pub(crate) fn cannot_follow(scene: &Scene) -> Error {
+    scene.blame("solver", "`centroids` cannot follow a recording; use `realtime`")
 }
 
-pub(crate) fn trajectory(scene: &Scene, take: Option<&Take>, frame: f64, frames: usize) -> Result<Finished> {
-    let cells = (scene.spec.solver() == Solver::Centroids).then(|| centroids::of_cells(scene)).transpose()?;
-    let (mut cloth, mut positions) = (start(cells.as_ref().unwrap_or(scene), take)?, Vec::new());
+/// `centroids` runs a scene of its own, and takes only the frame's length from the `experiment`.
+pub(crate) fn trajectory(scene: &Scene, experiment: &Experiment, frames: usize) -> Result<Finished> {
+    let has_cells = scene.spec.method().discretisation == Discretisation::Centroids;
+    let of_cells = scene.spec.topology().grid().filter(|_| has_cells);
+    let mut cloth = match of_cells {
+        Some(grid) => {
+            let cells = centroids::of_cells(scene, grid)?;
+            Cloth::with_physics(&cells, Physics::of(&cells)?)?
+        }
+        None => Cloth::with_physics(scene, Physics::new(scene, experiment)?)?,
+    };
+    let (frame, mut positions) = (experiment.frame, Vec::new());
     let mut fine = cloth.fine_grid().map(|grid| (grid, Vec::new()));
     for index in 0..=frames {
         if index > 0 {
@@ -38,43 +44,46 @@ pub(crate) fn trajectory(scene: &Scene, take: Option<&Take>, frame: f64, frames:
             cloth.read_vertices();
         }
         let points: Vec<Point> = (0..cloth.physics.particles.points).map(|point| cloth.at(point)).collect();
-        positions.extend(
-            if cells.is_some() { centroids::to_nodes(scene.spec.grid(), &points) } else { points }.iter().flatten(),
-        );
+        let nodes = if let Some(grid) = of_cells { centroids::to_nodes(grid, &points) } else { points };
+        positions.extend(nodes.iter().flatten());
         fine.iter_mut().for_each(|(_, fine)| fine.extend(cloth.shown().0));
     }
     let substeps = (cloth.physics.steps as usize).div_ceil(frames.max(1));
     Ok(Finished { chosen: Chosen { substeps, positions, error: None }, fine, warnings: cloth.doubts(frame) })
 }
 
-/// The position of each of a take's observations, and warnings. A `tracker` sees the markers that are flagged.
+/// The position of each of a take's samples, and warnings. A `tracker` sees the markers that are flagged.
 pub(crate) fn forecast(
     scene: &Scene,
-    take: &Take,
+    Take { experiment, tracks }: &Take,
     mut tracker: Option<(Tracker, &[bool])>,
 ) -> Result<(Vec<Point>, Vec<String>)> {
-    let mut cloth = start(scene, Some(take))?;
+    if scene.spec.method().discretisation == Discretisation::Centroids {
+        return Err(cannot_follow(scene));
+    }
+    let mut cloth = Cloth::with_physics(scene, Physics::new(scene, experiment)?)?;
     let markers = |cloth: &Cloth| -> Vec<Point> {
-        take.markers
+        tracks
+            .markers
             .iter()
             .map(|marker| marker.nodes.iter().map(|&(node, weight)| cloth.at(node) * weight).sum())
             .collect()
     };
-    let interval = take.frame / (take.frame / READING).ceil();
+    let interval = experiment.frame / (experiment.frame / READING).ceil();
     let mut prediction = Prediction { at_start: markers(&cloth), ..Prediction::default() };
     let (mut before, mut after) = (markers(&cloth), markers(&cloth));
-    for together in take.observations.chunk_by(|a, b| b.time - a.time < 1e-9) {
+    for together in tracks.samples.chunk_by(|a, b| b.time - a.time < 1e-9) {
         while cloth.time() < together[0].time - 1e-6 * interval {
             cloth.advance(interval)?;
             before = std::mem::replace(&mut after, markers(&cloth));
         }
         let back = (cloth.time() - together[0].time) / interval;
-        let mut moves = vec![Point::zeros(); take.markers.len()];
+        let mut moves = vec![Point::zeros(); tracks.markers.len()];
         if let Some((tracker, is_seen)) = &mut tracker {
             let sightings = together.iter().filter(|seen| is_seen[seen.marker]).filter_map(|seen| {
-                let position = seen.position? - take.offset(&prediction, seen.marker)
+                let position = seen.position? - tracks.offset(&prediction, seen.marker)
                     + (after[seen.marker] - before[seen.marker]) * back;
-                Some(Sighting { nodes: take.markers[seen.marker].nodes, position })
+                Some(Sighting { nodes: tracks.markers[seen.marker].nodes, position })
             });
             tracker.observe(&mut cloth, &sightings.collect::<Vec<_>>())?;
             moves = markers(&cloth).iter().zip(&after).map(|(now, was)| now - was).collect();
@@ -84,5 +93,5 @@ pub(crate) fn forecast(
             .for_each(|markers| markers.iter_mut().zip(&moves).for_each(|(at, by)| *at += by));
         prediction.positions.extend(together.iter().map(|seen| after[seen.marker].lerp(&before[seen.marker], back)));
     }
-    Ok((take.forecast(&prediction), cloth.doubts(take.frame)))
+    Ok((tracks.forecast(&prediction), cloth.doubts(experiment.frame)))
 }

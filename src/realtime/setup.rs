@@ -7,28 +7,38 @@ use super::movers::Movers;
 use super::particles::Particles;
 use super::physics::Physics;
 use super::table::Table;
-use crate::capture::Take;
 use crate::error::Result;
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
-use crate::scene::{Scene, Solver, Start};
-use crate::solver::{Drive, Placement, check_start};
+use crate::scene::{Discretisation, Scene, Spec};
+use crate::solver::{Experiment, check_start};
+
+/// The seconds between frames, where a scene does not say.
+pub(super) const USUAL_FRAME: f64 = 1.0 / 60.0;
+
+fn own_experiment(spec: &Spec) -> Experiment {
+    Experiment::of(spec, spec.time.frame.unwrap_or(USUAL_FRAME))
+}
 
 impl Physics {
-    /// The flat cloth, or the one that a take opens with.
-    pub fn new(scene: &Scene, take: Option<&Take>) -> Result<Self> {
-        let placement = take.map_or_else(|| Placement::of(&scene.spec), |take| take.placement.clone());
-        check_start(scene, &placement.points(&scene.spec))?;
-        let mut physics = Self::placed(scene, take, &placement)?;
-        if take.map_or(scene.spec.cloth.start == Some(Start::Settled), |take| take.settles) {
+    /// As the scene's own keys start and drive it.
+    pub fn of(scene: &Scene) -> Result<Self> {
+        Self::new(scene, &own_experiment(&scene.spec))
+    }
+
+    pub fn new(scene: &Scene, experiment: &Experiment) -> Result<Self> {
+        check_start(scene, &experiment.placement.points(&scene.spec))?;
+        let mut physics = Self::placed(scene, experiment)?;
+        if experiment.settles {
             physics.settle()?;
         }
         Ok(physics)
     }
 
-    fn placed(scene: &Scene, take: Option<&Take>, placement: &Placement) -> Result<Self> {
+    fn placed(scene: &Scene, experiment: &Experiment) -> Result<Self> {
+        let &Experiment { ref placement, ref drive, start, frame, .. } = experiment;
         let spec = &scene.spec;
-        if let Some(index) = spec.obstacle.iter().position(|obstacle| obstacle.mass.is_some()) {
+        if let Some(index) = spec.obstacles.iter().position(|obstacle| obstacle.mass().is_some()) {
             return Err(scene.blame(
                 &format!("obstacle[{index}].mass"),
                 "only `yarn` and `sheet` move free obstacles; give it a path",
@@ -37,35 +47,33 @@ impl Physics {
         if scene.device.0.is_some() {
             return Err(scene.blame("solver", "does not run on a GPU; use the CPU for this scene"));
         }
-        let (grid, yarns, points) = (spec.grid(), spec.material.yarns(), placement.points(spec));
+        let (grid, yarns, points) = (spec.topology().grid(), spec.material.yarns(), placement.points(spec));
         let (fabric, pitch) = (Fabric::new(&yarns, spec.material.damping), spec.pitch(&yarns));
-        let (elements, areas, clamps) = if spec.cloth.mesh.is_some() {
-            let panel = spec.panel(&placement.pose);
-            (Elements::Facets(Box::new(Facets::new(&panel, &fabric))), panel.node_areas(), Vec::new())
-        } else {
+        let (elements, areas, clamps) = if let Some(grid) = grid {
             let areas =
                 grid.places().map(|place| width(grid, pitch, place, WARP) * width(grid, pitch, place, WEFT)).collect();
-            let elements = match spec.solver() {
-                Solver::Springs | Solver::Centroids => {
-                    Elements::Springs(Lattice::new(grid, pitch), Springs::new(spec, &fabric))
+            let elements = match spec.method().discretisation {
+                Discretisation::Springs | Discretisation::Centroids => {
+                    Elements::Springs(Lattice::new(grid, pitch), Springs::new(spec, grid, &fabric))
                 }
-                _ => Elements::Lattice(Lattice::new(grid, pitch)),
+                Discretisation::Yarns | Discretisation::Triangles => Elements::Lattice(Lattice::new(grid, pitch)),
             };
-            (elements, areas, Clamp::all(spec, &placement.pose, &fabric))
+            (elements, areas, Clamp::all(spec, grid, &placement.pose, &fabric))
+        } else {
+            let panel = spec.panel(&placement.pose);
+            (Elements::Facets(Box::new(Facets::new(&panel, &fabric))), panel.node_areas(), Vec::new())
         };
-        let mut particles =
-            Particles::new(&points, areas, if spec.cloth.mesh.is_some() { 0 } else { grid.columns + 1 });
+        let mut particles = Particles::new(&points, areas, grid.map_or(0, |grid| grid.columns + 1));
         particles.masses = particles.areas.iter().map(|area| area * fabric.weight).collect();
         placement.masses.iter().for_each(|&(node, mass)| particles.masses[node] += mass);
         let velocity = Point::from(spec.cloth.velocity.unwrap_or_default()).cast();
         (0..particles.nodes).for_each(|node| particles.velocity.set_vector(0, node, velocity));
-        let (start, frame) = take.map_or((0.0, spec.time.frame.unwrap_or(1.0 / 60.0)), |take| (take.start, take.frame));
         let mut physics = Self {
             contacts: spec.has_contact().then(|| Contacts::new(spec, &points)),
             movers: Movers::new(spec, &points),
             air: spec.air.clone(),
             gravity: spec.gravity.into(),
-            drive: take.map_or_else(|| Drive::of(spec), |take| take.drive.clone()),
+            drive: drive.clone(),
             delay: spec.recording.delay,
             time: start,
             fixed_step: spec.time.substeps.map(|substeps| frame / substeps as f64),
@@ -86,12 +94,12 @@ impl Physics {
     /// The physics of another scene with the same nodes, going on from this state.
     pub fn changed(&self, scene: &Scene) -> Result<Self> {
         let nodes = self.particles.nodes;
-        if scene.spec.grid().nodes() != nodes {
+        if scene.spec.nodes() != nodes {
             return Err(
                 scene.blame("cloth", format!("must keep its {nodes} nodes while it runs; create a new cloth instead"))
             );
         }
-        let mut next = Self::placed(scene, None, &Placement::of(&scene.spec))?;
+        let mut next = Self::placed(scene, &own_experiment(&scene.spec))?;
         next.time = self.time;
         next.last_step = self.last_step;
         next.steps = self.steps;

@@ -62,7 +62,7 @@ impl Engine {
         }
     }
 
-    /// The gradient of each member's outputs times its `seeds`, row by row.
+    /// `seeds` is a loss's gradient in the outputs. Returns its gradient in the inputs, row by row.
     pub fn backward(&self, batch: &Batch<'_>, tapes: &Tapes, seeds: &[f64]) -> Result<Direction> {
         let (gpu, tapes) = match (self.gpu(), tapes) {
             (_, Tapes::Cpu(tapes)) => return batch.backward(tapes, seeds),

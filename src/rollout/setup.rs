@@ -1,11 +1,12 @@
-//! A scene made ready to run, on its own or along a take.
+//! An experiment made ready to run.
 
 use super::engine::Engine;
-use crate::capture::{Point, Take};
 use crate::error::{Error, Result};
-use crate::scene::{Parameter, Scene, Solver, Start};
+use crate::observe::Observation;
+use crate::parameters::{Property, Variable};
+use crate::scene::{Discretisation, Scene};
 use crate::solver::{
-    Batch, Chosen, Clock, DEFAULT_ACCURACY, Direction, Drive, Model, Placement, Readout, Run, check_start,
+    Batch, Chosen, Clock, Direction, Experiment, LAWS, Law, Model, Readout, Run, accuracy_of, check_start,
     choose_substeps,
 };
 use std::sync::atomic::AtomicBool;
@@ -16,83 +17,77 @@ const MOST_NODE_FRAMES: usize = 200_000_000;
 #[derive(Debug)]
 pub(crate) struct Setup {
     pub model: Model,
-    pub drive: Drive,
+    pub experiment: Experiment,
     pub engine: Engine,
-    /// The scene's values of the model's parameters.
+    /// The scene's values of the model's variables.
     pub values: Vec<f64>,
-    /// Seconds between frames.
-    pub frame: f64,
-    start: f64,
-    settles: bool,
     fixed_substeps: Option<usize>,
     pub accuracy: f64,
 }
 
+/// Refuses what the implicit solvers cannot run, or cannot differentiate in `variables`.
+fn check_support(scene: &Scene, variables: &[Variable]) -> Result<()> {
+    let (spec, method) = (&scene.spec, scene.spec.method());
+    for (is_used, key) in [
+        (!spec.obstacles.is_empty(), "obstacle"),
+        (spec.cloth.self_contact, "cloth.self_contact"),
+        (spec.air.field.is_some(), "air.field"),
+        (method.discretisation != Discretisation::Yarns || !method.is_implicit(), "solver"),
+        (spec.time.iterations.is_some(), "time.iterations"),
+    ] {
+        if is_used && scene.device.0.is_some() {
+            return Err(scene.blame(key, "does not run on a GPU; use the CPU for this scene"));
+        }
+    }
+    if !method.is_implicit() {
+        let problem = format!("`{}` has no gradients; use `yarn` or `sheet`, and hand it the result", spec.solver());
+        return Err(scene.blame("solver", problem));
+    }
+    let is_spacing_free = variables.iter().any(|variable| variable.parameter.property() == Property::Spacing);
+    if method.discretisation == Discretisation::Triangles && spec.topology().is_of_yarns() && is_spacing_free {
+        let problem = "a sheet's size cannot follow from a spacing that is free; give cloth.size";
+        return Err(scene.blame("cloth.yarns", problem));
+    }
+    Ok(())
+}
+
 impl Setup {
-    pub fn new(scene: &Scene, parameters: &[Parameter], take: Option<&Take>) -> Result<Self> {
-        Self::placed(
-            scene,
-            parameters,
-            take,
-            &take.map_or_else(|| Placement::of(&scene.spec), |take| take.placement.clone()),
-        )
+    /// The scene as its own keys start and drive it.
+    pub fn of(scene: &Scene, variables: &[Variable]) -> Result<Self> {
+        check_support(scene, variables)?;
+        Self::new(scene, variables, Experiment::of(&scene.spec, scene.frame()?))
     }
 
-    pub fn placed(scene: &Scene, parameters: &[Parameter], take: Option<&Take>, placement: &Placement) -> Result<Self> {
+    pub fn new(scene: &Scene, variables: &[Variable], experiment: Experiment) -> Result<Self> {
+        Self::with_laws(scene, variables, experiment, LAWS)
+    }
+
+    pub fn with_laws(scene: &Scene, variables: &[Variable], experiment: Experiment, laws: &[Law]) -> Result<Self> {
         let spec = &scene.spec;
-        for (is_used, name) in [
-            (!spec.obstacle.is_empty(), "obstacle"),
-            (spec.cloth.self_contact, "cloth.self_contact"),
-            (spec.air.field.is_some(), "air.field"),
-            (spec.solver() != Solver::Yarn, "solver"),
-            (spec.time.iterations.is_some(), "time.iterations"),
-        ] {
-            if is_used && scene.device.0.is_some() {
-                return Err(scene.blame(name, "does not run on a GPU; use the CPU for this scene"));
-            }
-        }
-        check_start(scene, &placement.points(spec))?;
-        Self::check_gradients_exist(scene, parameters)?;
-        let model = Model::new(spec, placement, parameters);
+        check_support(scene, variables)?;
+        check_start(scene, &experiment.placement.points(spec))?;
         Ok(Self {
-            frame: take.map_or_else(|| scene.frame(), |take| Ok(take.frame))?,
-            model,
-            drive: take.map_or_else(|| Drive::of(spec), |take| take.drive.clone()),
+            model: Model::new(spec, &experiment.placement, variables, laws),
+            experiment,
             engine: Engine::new(scene.device.clone()),
-            values: parameters.iter().map(|parameter| parameter.value).collect(),
-            start: take.map_or(0.0, |take| take.start),
-            settles: take.map_or(spec.cloth.start == Some(Start::Settled), |take| take.settles),
+            values: variables.iter().map(|variable| variable.value).collect(),
             fixed_substeps: spec.time.substeps,
-            accuracy: spec.time.accuracy.unwrap_or(DEFAULT_ACCURACY[usize::from(spec.has_contact())]),
+            accuracy: accuracy_of(spec),
         })
     }
 
-    fn check_gradients_exist(scene: &Scene, parameters: &[Parameter]) -> Result<()> {
-        let (spec, solver) = (&scene.spec, scene.spec.solver());
-        let sets_size =
-            |parameter: &Parameter| parameter.key.contains(".spacing") || parameter.key.contains(".threads_per_cm");
-        if !solver.is_implicit() {
-            Err(scene
-                .blame("solver", format!("`{solver}` has no gradients; use `yarn` or `sheet`, and hand it the result")))
-        } else if solver == Solver::Sheet && spec.cloth.yarns.is_some() && parameters.iter().any(sets_size) {
-            Err(scene.blame("cloth.yarns", "a sheet's size cannot follow from a spacing that is free; give cloth.size"))
-        } else {
-            Ok(())
-        }
-    }
-
     pub fn clock(&self, substeps: usize, frames: usize) -> Clock {
-        Clock {
-            start: self.start,
-            step: self.frame / substeps as f64,
-            taken: 0,
-            steps: frames * substeps,
-            settles: self.settles,
-        }
+        self.experiment.clock(substeps, frames)
     }
 
     pub fn run<'a>(&'a self, values: &'a [f64], clock: Clock) -> Run<'a> {
-        Run::new(&self.model, values, &self.drive, clock)
+        Run::new(&self.model, values, &self.experiment.drive, clock)
+    }
+
+    /// The steps and the readout that an observation needs for its samples up to the time `until`.
+    pub fn schedule(&self, observation: &dyn Observation, substeps: usize, until: f64) -> (Clock, Readout) {
+        let clock = self.experiment.clock_until(substeps, observation.last_sample_time(until));
+        (clock, observation.readout(&self.model.layout, &clock, until))
     }
 
     /// One run's outputs, and then their derivatives along each direction.
@@ -112,15 +107,11 @@ impl Setup {
         }
     }
 
-    fn choose(
-        &self,
-        accuracy: f64,
-        width: usize,
-        mut simulate: impl FnMut(usize) -> Result<Vec<f64>>,
-    ) -> Result<Chosen> {
+    /// `simulate` gives the width of a frame and the frames, at some number of steps a frame.
+    fn choose(&self, accuracy: f64, mut simulate: impl FnMut(usize) -> Result<(usize, Vec<f64>)>) -> Result<Chosen> {
         match self.fixed_substeps {
-            Some(substeps) => Ok(Chosen { substeps, positions: simulate(substeps)?, error: None }),
-            None => choose_substeps(accuracy, &self.model, width, simulate),
+            Some(substeps) => Ok(Chosen { substeps, positions: simulate(substeps)?.1, error: None }),
+            None => choose_substeps(accuracy, &self.model, simulate),
         }
     }
 
@@ -128,9 +119,10 @@ impl Setup {
     pub fn trajectory(&self, frames: usize) -> Result<Chosen> {
         let simulate = |substeps| {
             let readout = Readout::each_frame(self.model.layout.point_indices(), frames, substeps);
-            self.outputs(self.run(&self.values, self.clock(substeps, frames)), &readout, &[])
+            let positions = self.outputs(self.run(&self.values, self.clock(substeps, frames)), &readout, &[])?;
+            Ok((3 * self.model.layout.points, positions))
         };
-        self.choose(self.accuracy, 3 * self.model.layout.points, simulate)
+        self.choose(self.accuracy, simulate)
     }
 
     /// The scene's steps a frame, or as many as make `frames` frames accurate enough.
@@ -138,29 +130,21 @@ impl Setup {
         self.fixed_substeps.map_or_else(|| Ok(self.trajectory(frames)?.substeps), Ok)
     }
 
-    /// The forecast of a take's observations up to a time, at the scene's step or at one that
-    /// reaches `accuracy`.
-    pub fn forecast(
+    /// The outputs for an observation up to a time, at the scene's step or at one that reaches `accuracy`.
+    pub fn observe(
         &self,
-        take: &Take,
+        observation: &dyn Observation,
         until: f64,
         accuracy: f64,
         stop: Option<&AtomicBool>,
-    ) -> Result<(Chosen, Vec<Point>)> {
-        let (width, mut last) = (3 * take.markers.len(), Vec::new());
-        let chosen = self.choose(accuracy, width, |substeps| {
-            let run = Run { stop, ..self.run(&self.values, take.clock(substeps, until)) };
-            let prediction = take.prediction(&self.outputs(run, &take.readout(&run, until), &[])?, 0);
-            last = take.forecast(&prediction);
-            // Displacements after a frame of zeros, since markers need not share their times.
-            let moves = prediction
-                .positions
-                .iter()
-                .zip(&take.observations)
-                .map(|(position, seen)| position - prediction.at_start[seen.marker]);
-            Ok(std::iter::repeat_n(0.0, width).chain(moves.flat_map(<[f64; 3]>::from)).collect())
+    ) -> Result<(Chosen, Vec<f64>)> {
+        let mut outputs = Vec::new();
+        let chosen = self.choose(accuracy, |substeps| {
+            let (clock, readout) = self.schedule(observation, substeps, until);
+            outputs = self.outputs(Run { stop, ..self.run(&self.values, clock) }, &readout, &[])?;
+            Ok(observation.motion(&outputs))
         })?;
-        Ok((chosen, last))
+        Ok((chosen, outputs))
     }
 
     /// What to tell the user if the chosen step fell short.

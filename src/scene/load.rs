@@ -1,12 +1,12 @@
 //! From a file and its overrides to a checked scene.
 
-use super::file::{Solver, Spec};
-use super::linked::{inline_files, inline_weave};
-use super::{Scene, shipped};
+use super::checked::{Scene, Source};
+use super::file::{SceneFile, inline_draft, inline_files, shipped};
+use super::spec::Solver;
 use crate::device::Device;
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
-use crate::material::{Material, PRESET_NAMES, preset};
+use crate::material::{Makeup, MaterialFile, PRESET_NAMES, YARN_KEYS, preset};
 use std::path::{Path, PathBuf};
 use toml::Value;
 
@@ -79,60 +79,65 @@ impl Scene {
     /// If a key is unknown or a value out of range.
     pub fn with(&self, assignments: &[impl AsRef<str>]) -> Result<Self> {
         let set = assignments.iter().map(|assignment| assignment.as_ref().to_owned()).collect();
-        let document = Document { name: self.document.name.clone(), text: self.to_toml() };
-        let scene = Loader::read(document, Path::new(""), &Overrides { set, ..Overrides::default() })?;
-        Ok(Self { document: self.document.clone(), ..scene.on(&self.device) })
+        let name = self.source.document.name.clone();
+        let keys = Value::try_from(SceneFile::from(self.spec.clone())).map_err(|error| Error::input(&name, error))?;
+        let loader = Loader::new(keys, Document { name, text: String::new() });
+        let mut scene = loader.finish(Path::new(""), &Overrides { set, ..Overrides::default() })?;
+        (scene.source.document, scene.device) = (self.source.document.clone(), self.device.clone());
+        Ok(scene)
     }
 }
 
 /// The keys so far, and what is needed to say where a bad one came from.
-struct Loader<'a> {
+struct Loader {
     keys: Value,
     scene: Document,
     material: Option<Document>,
     material_file: Option<PathBuf>,
-    assigned: Vec<(&'a str, &'a str)>,
+    /// Each assignment so far, after its key.
+    assigned: Vec<(String, String)>,
 }
 
-impl<'a> Loader<'a> {
-    fn read(scene: Document, folder: &Path, overrides: &'a Overrides) -> Result<Scene> {
-        let mut loader = Self {
-            keys: Value::Table(scene.parse()?),
-            scene,
-            material: None,
-            material_file: None,
-            assigned: Vec::new(),
-        };
+impl Loader {
+    fn new(keys: Value, scene: Document) -> Self {
+        Self { keys, scene, material: None, material_file: None, assigned: Vec::new() }
+    }
+
+    fn read(scene: Document, folder: &Path, overrides: &Overrides) -> Result<Scene> {
+        Self::new(Value::Table(scene.parse()?), scene).finish(folder, overrides)
+    }
+
+    /// Applies the overrides, reads the files that keys name, and turns the keys into a scene.
+    fn finish(mut self, folder: &Path, overrides: &Overrides) -> Result<Scene> {
         let assignments: Vec<_> =
             overrides.set.iter().map(|text| Ok((text, parse_assignment(text)?))).collect::<Result<_>>()?;
-        match (&overrides.material, loader.keys.get("material")) {
-            (Some(name), _) => loader.use_material(name, Path::new(""), "material")?,
+        match (&overrides.material, self.keys.get("material")) {
+            (Some(name), _) => self.use_material(name, Path::new(""), "material")?,
             (None, Some(Value::String(name))) => {
-                loader.use_material(&name.clone(), folder, &format!("{}: material", loader.scene.name))?
+                self.use_material(&name.clone(), folder, &format!("{}: material", self.scene.name))?
             }
             _ => {}
         }
         for (text, (key, value)) in assignments {
-            loader.assigned.push((key, text));
+            self.assigned.push((key.to_owned(), text.clone()));
             match (key, value) {
                 ("material", Value::String(name)) => {
-                    loader.use_material(&name, Path::new(""), &format!("--set {text}"))?
+                    self.use_material(&name, Path::new(""), &format!("--set {text}"))?
                 }
                 ("material.weave", Value::String(name)) if Path::new(&name).is_file() => {
-                    loader.assign(key, name.into()).map_err(|fault| loader.blame(&fault))?;
-                    inline_weave(&mut loader.keys, Path::new(""))?;
+                    self.assign(key, name.into()).map_err(|fault| self.blame(&fault))?;
+                    inline_draft(&mut self.keys, Path::new(""))?;
                 }
-                (_, value) => loader.assign(key, value).map_err(|fault| loader.blame(&fault))?,
+                (_, value) => self.assign(key, value).map_err(|fault| self.blame(&fault))?,
             }
         }
         if let Some(solver) = overrides.solver {
-            set_key(&mut loader.keys, "solver", solver.to_string().into()).map_err(|fault| loader.blame(&fault))?;
+            set_key(&mut self.keys, "solver", solver.to_string().into()).map_err(|fault| self.blame(&fault))?;
         }
-        inline_files(&mut loader.keys, folder)?;
-        let file = loader.finish().map_err(|fault| loader.blame(&fault))?;
-        let scene =
-            Scene { spec: file, device: Device::cpu(), document: loader.scene, material_file: loader.material_file };
-        scene.suited_to(scene.free_keys())
+        inline_files(&mut self.keys, folder)?;
+        let source = Source { document: self.scene.clone(), material_file: self.material_file.clone() };
+        let typed = || Scene::new(deserialize::<SceneFile>(self.keys.clone())?.try_into()?, Device::cpu(), source);
+        typed().map_err(|fault| self.blame(&fault))
     }
 
     fn use_material(&mut self, name: &str, folder: &Path, place: &str) -> Result<()> {
@@ -149,30 +154,27 @@ impl<'a> Loader<'a> {
             }
         };
         set_key(&mut self.keys, "material", Value::Table(document.parse()?)).map_err(|fault| self.blame(&fault))?;
-        inline_weave(&mut self.keys, path.parent().unwrap_or(folder))?;
+        inline_draft(&mut self.keys, path.parent().unwrap_or(folder))?;
         (self.material, self.material_file) = (Some(document), path.is_file().then_some(path));
         Ok(())
     }
 
+    /// A key that only a material of yarns has makes a fabric one first.
     fn assign(&mut self, key: &str, value: Value) -> Result<(), Fault> {
         let fabric = self.keys.get("material").filter(|material| material.get("fabric").is_some());
-        if let Some(keys) = fabric.filter(|_| Material::is_yarn_key(key)) {
-            let in_material = |fault: Fault| Fault::new(format!("material.{}", fault.key), fault.problem);
-            let material: Material = deserialize(keys.clone()).map_err(in_material)?;
+        let in_material = key.strip_prefix("material.").and_then(|rest| rest.split('.').next());
+        if let Some(keys) = fabric.filter(|_| in_material.is_some_and(|name| YARN_KEYS.contains(&name))) {
+            let prefixed = |fault: Fault| Fault::new(format!("material.{}", fault.key), fault.problem);
+            let mut material = Makeup::try_from(deserialize::<MaterialFile>(keys.clone()).map_err(prefixed)?)?;
             material.check()?;
-            let keys = Value::try_from(material.in_yarn_form()).map_err(|error| Fault::new("material", error))?;
+            material.describe_by_yarns();
+            let keys = Value::try_from(MaterialFile::from(material)).map_err(|error| Fault::new("material", error))?;
             set_key(&mut self.keys, "material", keys)?;
         }
         if key.starts_with("air.wind.") && self.keys.get("air").and_then(|air| air.get("wind")).is_none() {
             set_key(&mut self.keys, "air.wind", Value::from(vec![0.0; 3]))?;
         }
         set_key(&mut self.keys, key, value)
-    }
-
-    fn finish(&self) -> Result<Spec, Fault> {
-        let file: Spec = deserialize(self.keys.clone())?;
-        file.check()?;
-        Ok(file)
     }
 
     fn blame(&self, fault: &Fault) -> Error {

@@ -1,4 +1,7 @@
 //! The gradient of one number in all of a run's inputs, by stepping backwards.
+//!
+//! A state's *adjoint* is the gradient of that number in the state. A *seed* is the part of it
+//! that comes straight from the outputs which read that state.
 
 use super::run::{Direction, Run};
 use super::step::Stepper;
@@ -7,6 +10,8 @@ use crate::error::Result;
 
 /// Memory that the tapes of one call may take before they keep checkpoints only.
 pub(super) const TAPE_BYTES: usize = 128 << 20;
+/// Each checkpoint costs a new Hessian, so they are at least this many steps apart.
+const SHORTEST_INTERVAL: usize = 8;
 
 /// The states of a run. A long run keeps one in √steps, and the rest are computed again.
 #[derive(Debug)]
@@ -18,13 +23,13 @@ pub(crate) struct Tape {
 
 impl Run<'_> {
     /// Steps between checkpoints. The solver starts afresh at each, whether or not it is kept, so
-    /// that a stretch computed again is the same to the last bit.
-    fn stretch(&self) -> usize {
-        self.clock.ticks().isqrt().max(8)
+    /// that steps that are computed again are the same to the last bit.
+    fn checkpoint_interval(&self) -> usize {
+        self.clock.ticks().isqrt().max(SHORTEST_INTERVAL)
     }
 
     fn advance<'s>(&self, stepper: &'s mut Stepper<'_>, tick: usize) -> Result<&'s [f64]> {
-        if tick.is_multiple_of(self.stretch()) {
+        if tick.is_multiple_of(self.checkpoint_interval()) {
             stepper.forget();
         }
         stepper.solve(&self.clock.tick(tick))?;
@@ -39,9 +44,9 @@ impl Run<'_> {
 
     fn step_onto_tape(&self, bytes: usize, mut observe: impl FnMut(usize, &[f64])) -> Result<Tape> {
         let (state_len, ticks) = (self.model.layout.state_len, self.clock.ticks());
-        let fits = ticks <= self.stretch() || ticks.saturating_mul(state_len * size_of::<f64>()) <= bytes;
-        let mut tape = Tape { states: Vec::new(), stride: if fits { 1 } else { self.stretch() } };
-        let mut stepper = self.stepper(0);
+        let fits = ticks <= self.checkpoint_interval() || ticks.saturating_mul(state_len * size_of::<f64>()) <= bytes;
+        let mut tape = Tape { states: Vec::new(), stride: if fits { 1 } else { self.checkpoint_interval() } };
+        let mut stepper = Stepper::at_start(self, 0);
         for taken in 0..=ticks {
             let state = match taken {
                 0 => &stepper.workspace.memory[..state_len],
@@ -71,8 +76,8 @@ impl Run<'_> {
                 seed(done, &mut stepper.workspace.copy(1)[..layout.state_len]);
             }
         };
-        for first in (0..ticks).step_by(self.stretch()).rev() {
-            let end = ticks.min(first + self.stretch());
+        for first in (0..ticks).step_by(self.checkpoint_interval()).rev() {
+            let end = ticks.min(first + self.checkpoint_interval());
             let mut replayed = Vec::new();
             if tape.stride > 1 {
                 replayed.push(tape.states[first / tape.stride].clone());
@@ -86,7 +91,7 @@ impl Run<'_> {
             for (taken, pair) in (first..end).zip(states.windows(2)).rev() {
                 let tick = self.clock.tick(taken);
                 seed_after(taken + 1, &mut stepper);
-                stepper.pull_adjoint(&tick, &pair[0], &pair[1])?;
+                stepper.reverse(&tick, &pair[0], &pair[1])?;
                 let adjoint = stepper.workspace.copy(1);
                 for (index, force) in
                     forces[self.forces.frame(&tick, layout.nodes).unwrap_or_default()].iter_mut().enumerate()
@@ -97,7 +102,7 @@ impl Run<'_> {
         }
         seed_after(0, &mut stepper);
         if self.initial.is_none() {
-            stepper.workspace.run_derived(self.model.adjoints(), self.model.stages.rest.clone());
+            stepper.workspace.run_derived(self.model.adjoints(), self.model.stages.start.clone().rev());
         }
         let adjoint = stepper.workspace.copy(1);
         let parameters = adjoint[layout.parameters..][..self.parameters.len()].to_vec();
@@ -107,14 +112,17 @@ impl Run<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::Scene;
-    use crate::rollout::Setup;
+    use crate::scene::Scene;
+    use crate::solver::{Experiment, LAWS, Model, Run};
 
     #[test]
     fn checkpoints_change_no_bit_of_the_gradient() {
         let scene = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases/snag.toml")).unwrap();
-        let setup = Setup::new(&scene, &scene.parameters(scene.free_keys()).unwrap(), None).unwrap();
-        let run = setup.run(&setup.values, setup.clock(5, 40));
+        let (variables, experiment) =
+            (scene.free_variables().unwrap(), Experiment::of(&scene.spec, scene.frame().unwrap()));
+        let model = Model::new(&scene.spec, &experiment.placement, &variables, LAWS);
+        let values: Vec<f64> = variables.iter().map(|variable| variable.value).collect();
+        let run = Run::new(&model, &values, &experiment.drive, experiment.clock(5, 40));
         let [(all, exact), (few, replayed)] = [usize::MAX, 0].map(|bytes| {
             let tape = run.record(bytes, |_, _| {}).unwrap();
             (tape.states.len(), run.backward(&tape, |_, adjoint| adjoint[2 * 49 + 24] += 1.0).unwrap().parameters)

@@ -95,7 +95,8 @@ impl<'a> Batch<'a> {
         })
     }
 
-    /// The gradient of each member's outputs times its `seeds`, row by row. Without a tape it is zero.
+    /// `seeds` is a loss's gradient in the outputs. Returns its gradient in the inputs, with a row for
+    /// each member, which is zero for one without a tape.
     pub fn backward(&self, tapes: &[Option<Tape>], seeds: &[f64]) -> Result<Direction> {
         let member = |(member, (tape, seeds)): (usize, (&Option<Tape>, &[f64]))| {
             let seed = |done, adjoint: &mut [f64]| self.readout.seed(done, seeds, adjoint);

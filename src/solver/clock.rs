@@ -18,7 +18,7 @@ pub(crate) struct Clock {
     pub settles: bool,
 }
 
-/// One step of a run.
+/// One step of a run, or of the settling before it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tick {
     /// The times between which forces and grips act; equal while the cloth settles.

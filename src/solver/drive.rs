@@ -1,6 +1,6 @@
 //! What acts on the cloth from outside, as functions of time.
 
-use crate::scene::{Spec, WindField};
+use crate::scene::{Keyframes, Spec, WindField};
 use nalgebra::Vector3;
 
 /// A marker's track as a curve with a continuous velocity, so that the delay has a derivative.
@@ -78,18 +78,18 @@ pub(crate) fn mean_between(keys: &[[f64; 4]], from: f64, to: f64) -> Vector3<f64
         .sum()
 }
 
+/// Where one mover is at each time.
 #[derive(Clone, Debug)]
-enum Motion {
-    /// With the time from which they repeat.
-    Keys(Vec<[f64; 4]>, Option<f64>),
+enum Course {
+    Keys(Keyframes),
     Followed(Path),
 }
 
-impl Motion {
+impl Course {
     /// The position, and its derivative in the `delay`.
     fn at(&self, time: f64, delay: f64) -> [Vector3<f64>; 2] {
         match self {
-            Self::Keys(keys, repeat) => {
+            Self::Keys(Keyframes { keys, repeat }) => {
                 let round = repeat.zip(keys.last()).map_or([0.0; 2], |(from, last)| [from, last[0]]);
                 let period = round[1] - round[0];
                 let rounds = if period > 0.0 { ((time - round[0]) / period).floor().max(0.0) } else { 0.0 };
@@ -104,29 +104,32 @@ impl Motion {
     }
 }
 
+/// The forces, the movers' courses and the wind of one experiment.
 #[derive(Clone, Debug)]
 pub(crate) struct Drive {
     /// A node and its keys.
     forces: Vec<(usize, Vec<[f64; 4]>)>,
     /// One for each of [`Spec::movers`].
-    motions: Vec<Motion>,
+    motions: Vec<Course>,
     gusts: Vec<[f64; 4]>,
     pub field: Option<WindField>,
 }
 
 impl Drive {
     /// What follows a marker stands still until [`Drive::follow`] gives it a path.
-    pub fn of(scene: &Spec) -> Self {
-        let forces = scene.force.iter().map(|force| (scene.grid().node(force.node), force.keys.clone())).collect();
-        let motions = scene.movers().map(|(_, path)| Motion::Keys(path.keys.to_vec(), path.repeat)).collect();
-        Self { forces, motions, gusts: scene.air.gusts.clone(), field: scene.air.field.clone() }
+    pub fn of(spec: &Spec) -> Self {
+        let forces =
+            spec.forces.iter().map(|force| (spec.topology().node_at(force.node), force.keys.clone())).collect();
+        let motions = spec.movers().map(|motion| Course::Keys(motion.path().cloned().unwrap_or_default())).collect();
+        Self { forces, motions, gusts: spec.air.gusts.clone(), field: spec.air.field.clone() }
     }
 
     pub fn follow(&mut self, paths: impl Iterator<Item = Option<Path>>) {
-        self.motions
-            .iter_mut()
-            .zip(paths)
-            .for_each(|(motion, path)| path.into_iter().for_each(|path| *motion = Motion::Followed(path)));
+        for (motion, path) in self.motions.iter_mut().zip(paths) {
+            if let Some(path) = path {
+                *motion = Course::Followed(path);
+            }
+        }
     }
 
     /// The mean force on each pushed node between two times.

@@ -1,27 +1,39 @@
-//! Time stepping, and its derivatives in both modes.
+//! Implicit time stepping, and its derivatives in both modes.
+//!
+//! In reading order: an `experiment` and the `laws` make a `model`. A `run` of it goes `step` by step,
+//! each solved by `newton` or by `contact`, `forward` and then back through the `adjoint`. A `readout`
+//! picks its outputs, and a `batch` is many runs at once.
 
 mod accuracy;
 mod adjoint;
 mod batch;
 mod clock;
+mod collision;
 mod contact;
 mod drive;
+mod experiment;
+mod forward;
+mod laws;
+mod line_search;
 mod linear;
-mod model;
+pub(crate) mod model;
 mod newton;
 mod readout;
 mod run;
+mod setting;
 mod step;
 mod vectors;
 mod workspace;
 
-pub(crate) use accuracy::{Chosen, DEFAULT_ACCURACY, choose_substeps};
+pub(crate) use accuracy::{Chosen, accuracy_of, choose_substeps};
 pub(crate) use adjoint::Tape;
 pub(crate) use batch::{Batch, Outputs};
 pub(crate) use clock::Clock;
-pub(crate) use contact::check_start;
+pub(crate) use collision::check_start;
 pub(crate) use drive::{Drive, Path, mean_between};
-pub(crate) use model::{Layout, Model, Placement};
+pub(crate) use experiment::{Experiment, Placement};
+pub(crate) use laws::LAWS;
+pub(crate) use model::{Law, Layout, Model};
 pub(crate) use readout::Readout;
 pub(crate) use run::{Direction, FrameForces, Run};
 pub(crate) use vectors::in_pool;

@@ -1,8 +1,9 @@
-//! Minimises a step's potential.
+//! Newton's method on a step's potential, where nothing touches.
 //!
 //! A Hessian costs as much as several gradients, so one factorisation serves for as long as it
 //! converges quickly, across iterations and steps, and BFGS updates make up for its age.
 
+use super::line_search::{RETREAT, SMALL_MOVE, SUFFICIENT_DECREASE, shortened};
 use super::linear::LinearSolver;
 use super::vectors::{add_scaled, copy, dot, largest, set_sum};
 use super::workspace::Workspace;
@@ -11,10 +12,15 @@ const MOST_ITERATIONS: usize = 2000;
 const MOST_UPDATES: usize = 8;
 /// A correction that is more than this share of the one before calls for a new Hessian.
 const SLOW: f64 = 0.4;
-/// Moves under this share of the pitch change the potential by too little to trust its rounding.
-pub(super) const SMALL_MOVE: f64 = 1e-4;
+/// Extra iterations that cost about as much as a new Hessian.
+const HESSIAN_COST: usize = 4;
+const MOST_BACKTRACKS: usize = 40;
+/// Where no step lowers the potential, a correction under this share of the pitch is put down to rounding.
+const ROUNDING_ONLY: f64 = 1e-7;
+/// A BFGS update with less curvature than this share of the step's descent would spoil the matrix.
+const LEAST_CURVATURE: f64 = 1e-3;
 
-/// A move and the change of the gradient that it brought.
+/// A BFGS update: a move, the change of the gradient that it brought, and their product.
 #[derive(Clone, Debug, Default)]
 struct Update {
     moved: Vec<f64>,
@@ -23,13 +29,13 @@ struct Update {
 }
 
 #[derive(Clone, Debug)]
-struct Point {
+struct Iterate {
     unknowns: Vec<f64>,
     gradient: Vec<f64>,
     energy: f64,
 }
 
-impl Point {
+impl Iterate {
     fn evaluate(&mut self, workspace: &mut Workspace<'_>) -> bool {
         self.energy = workspace.evaluate(&self.unknowns, &mut self.gradient);
         self.energy.is_finite() && dot(&self.gradient, &self.gradient).is_finite()
@@ -37,8 +43,8 @@ impl Point {
 }
 
 pub(super) struct Newton {
-    point: Point,
-    trial: Point,
+    iterate: Iterate,
+    trial: Iterate,
     /// The correction, which is subtracted.
     correction: Vec<f64>,
     updates: Vec<Update>,
@@ -49,17 +55,12 @@ pub(super) struct Newton {
     wasted_iterations: usize,
 }
 
-/// The share of a correction to try after `share` brought a `rise`: the parabola's minimum, within limits.
-pub(super) fn shrunk(share: f64, descent: f64, rise: f64) -> f64 {
-    share * (0.5 * share * descent / (rise + share * descent)).clamp(0.1, 0.5)
-}
-
 impl Newton {
     pub fn new(size: usize) -> Self {
-        let point = Point { unknowns: vec![0.0; size], gradient: vec![0.0; size], energy: 0.0 };
+        let iterate = Iterate { unknowns: vec![0.0; size], gradient: vec![0.0; size], energy: 0.0 };
         Self {
-            trial: point.clone(),
-            point,
+            trial: iterate.clone(),
+            iterate,
             correction: vec![0.0; size],
             updates: vec![Update::default(); MOST_UPDATES],
             updates_in_use: 0,
@@ -76,21 +77,22 @@ impl Newton {
     /// Moves the workspace's unknowns from the prediction to a minimum, and says whether it could.
     pub fn minimise(&mut self, workspace: &mut Workspace<'_>, linear: &mut LinearSolver<'_>) -> bool {
         let model = workspace.model;
+        // The prediction may make two crossings meet. The present state never does.
         let feasible = [model.layout.next, model.layout.state].iter().any(|state| {
-            workspace.gather(state.coordinates.range().start, &mut self.point.unknowns);
-            self.point.evaluate(workspace)
+            workspace.gather(state.coordinates.range().start, &mut self.iterate.unknowns);
+            self.iterate.evaluate(workspace)
         });
         if !feasible || model.unknowns.is_empty() {
             return feasible;
         }
-        let rounding = 16.0 * f64::EPSILON * largest(&self.point.unknowns).max(model.pitch);
+        let rounding = 16.0 * f64::EPSILON * largest(&self.iterate.unknowns).max(model.pitch);
         let (mut target, mut last_size) = (f64::INFINITY, f64::INFINITY);
         let began_fresh = self.wants_hessian;
         self.updates_in_use = 0;
         for iteration in 0..MOST_ITERATIONS {
             let is_fresh = std::mem::take(&mut self.wants_hessian);
             if is_fresh {
-                workspace.set_unknowns(&self.point.unknowns);
+                workspace.set_unknowns(&self.iterate.unknowns);
                 workspace.assemble(&model.stages.terms, linear.matrix_mut());
                 self.updates_in_use = 0;
                 if !linear.refresh() {
@@ -107,26 +109,26 @@ impl Newton {
             if size <= target {
                 // A correction that is all rounding would make a cloth at rest tremble.
                 if iteration > 0 {
-                    linear.balance(&self.point.gradient, &mut self.correction);
-                    add_scaled(&mut self.point.unknowns, -1.0, &self.correction);
+                    linear.balance(&self.iterate.gradient, &mut self.correction);
+                    add_scaled(&mut self.iterate.unknowns, -1.0, &self.correction);
                 }
-                workspace.set_unknowns(&self.point.unknowns);
+                workspace.set_unknowns(&self.iterate.unknowns);
                 self.plan_next_step(began_fresh, iteration);
                 return true;
             }
             match self.search_line(workspace, size) {
-                Some(share) => {
-                    self.wants_hessian = share < 1.0 || size > SLOW * last_size || self.updates_in_use == MOST_UPDATES
+                Some(length) => {
+                    self.wants_hessian = length < 1.0 || size > SLOW * last_size || self.updates_in_use == MOST_UPDATES
                 }
                 // With a true Hessian and no way down, only rounding is left.
                 None if is_fresh => {
-                    workspace.set_unknowns(&self.point.unknowns);
-                    return size <= 1e-7 * model.pitch;
+                    workspace.set_unknowns(&self.iterate.unknowns);
+                    return size <= ROUNDING_ONLY * model.pitch;
                 }
                 None => self.wants_hessian = true,
             }
             if model.iterations == Some(iteration + 1) {
-                workspace.set_unknowns(&self.point.unknowns);
+                workspace.set_unknowns(&self.iterate.unknowns);
                 self.wants_hessian = true;
                 return true;
             }
@@ -141,13 +143,13 @@ impl Newton {
             (self.fresh_iterations, self.wasted_iterations) = (iterations, 0);
         }
         self.wasted_iterations += iterations.saturating_sub(self.fresh_iterations);
-        self.wants_hessian = self.wasted_iterations >= 4;
+        self.wants_hessian = self.wasted_iterations >= HESSIAN_COST;
     }
 
     /// L-BFGS's two loops round the factorisation.
     fn find_correction(&mut self, linear: &mut LinearSolver<'_>) -> bool {
         let (updates, correction) = (&self.updates[..self.updates_in_use], &mut self.correction);
-        copy(correction, &self.point.gradient);
+        copy(correction, &self.iterate.gradient);
         let mut weights = [0.0; MOST_UPDATES];
         for (update, weight) in updates.iter().zip(&mut weights).rev() {
             *weight = dot(&update.moved, correction) / update.curvature;
@@ -161,28 +163,28 @@ impl Newton {
         solved
     }
 
-    /// Moves by as much of the correction as lowers the potential, and returns that share.
+    /// Moves by as much of the correction as lowers the potential, and returns that step length.
     fn search_line(&mut self, workspace: &mut Workspace<'_>, size: f64) -> Option<f64> {
-        let descent = dot(&self.point.gradient, &self.correction);
+        let descent = dot(&self.iterate.gradient, &self.correction);
         let pitch = workspace.model.pitch;
-        let mut share = 1.0;
-        for _ in 0..40 {
-            set_sum(&mut self.trial.unknowns, &self.point.unknowns, -share, &self.correction);
+        let mut length = 1.0;
+        for _ in 0..MOST_BACKTRACKS {
+            set_sum(&mut self.trial.unknowns, &self.iterate.unknowns, -length, &self.correction);
             if !self.trial.evaluate(workspace) {
-                share *= 0.25;
+                length *= RETREAT;
                 continue;
             }
-            let rise = if share * size < SMALL_MOVE * pitch {
-                -0.5 * share * (descent + dot(&self.trial.gradient, &self.correction))
+            let rise = if length * size < SMALL_MOVE * pitch {
+                -0.5 * length * (descent + dot(&self.trial.gradient, &self.correction))
             } else {
-                self.trial.energy - self.point.energy
+                self.trial.energy - self.iterate.energy
             };
-            if descent > 0.0 && rise <= -1e-4 * share * descent {
+            if descent > 0.0 && rise <= -SUFFICIENT_DECREASE * length * descent {
                 self.remember_move();
-                std::mem::swap(&mut self.point, &mut self.trial);
-                return Some(share);
+                std::mem::swap(&mut self.iterate, &mut self.trial);
+                return Some(length);
             }
-            share = shrunk(share, descent, rise);
+            length = shortened(length, descent, rise);
         }
         None
     }
@@ -193,10 +195,10 @@ impl Newton {
             into.resize(new.len(), 0.0);
             set_sum(into, new, -1.0, old);
         };
-        difference(&mut update.moved, &self.trial.unknowns, &self.point.unknowns);
-        difference(&mut update.changed, &self.trial.gradient, &self.point.gradient);
+        difference(&mut update.moved, &self.trial.unknowns, &self.iterate.unknowns);
+        difference(&mut update.changed, &self.trial.gradient, &self.iterate.gradient);
         update.curvature = dot(&update.moved, &update.changed);
-        if update.curvature > -1e-3 * dot(&update.moved, &self.point.gradient) {
+        if update.curvature > -LEAST_CURVATURE * dot(&update.moved, &self.iterate.gradient) {
             self.updates_in_use += 1;
         }
     }

@@ -3,7 +3,7 @@
 use super::model::Layout;
 use std::ops::Range;
 
-/// Some rows, read after `done` steps into the outputs from `first` on.
+/// Some rows of a [`Readout`], read after `done` steps into the outputs from `first` on.
 #[derive(Clone, Debug)]
 pub(crate) struct Reading {
     pub done: usize,
@@ -11,6 +11,7 @@ pub(crate) struct Reading {
     pub first: usize,
 }
 
+/// A sparse linear map from a run's states to its outputs.
 #[derive(Clone, Debug)]
 pub(crate) struct Readout {
     /// Row `r` is the sum over `terms[starts[r]..starts[r + 1]]`, each an index and a weight.
@@ -81,7 +82,7 @@ impl Readout {
         }
     }
 
-    /// The transpose of [`Self::read`].
+    /// The transpose of [`Self::read`]: adds a gradient in the outputs to the state's `adjoint`.
     pub(super) fn seed(&self, done: usize, seeds: &[f64], adjoint: &mut [f64]) {
         for (output, terms) in self.due(done) {
             terms.iter().for_each(|&(index, weight)| adjoint[index] += weight * seeds[output]);

@@ -1,11 +1,8 @@
-//! A rollout, alone or with forward sensitivities.
+//! The inputs of one run, and changes of them.
 
 use super::clock::{Clock, Tick};
 use super::drive::Drive;
-use super::linear::Direct;
 use super::model::{Layout, Model};
-use super::step::Stepper;
-use super::vectors::in_pool;
 use crate::error::{Error, Result};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -57,6 +54,7 @@ impl Direction {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run<'a> {
     pub model: &'a Model,
+    /// The values of the model's variables.
     pub parameters: &'a [f64],
     pub drive: &'a Drive,
     pub clock: Clock,
@@ -64,76 +62,28 @@ pub(crate) struct Run<'a> {
     pub initial: Option<&'a [f64]>,
     /// Added to the scene's forces.
     pub forces: FrameForces<'a>,
+    /// Whether the cloth passes through obstacles and through itself.
+    pub ignores_contact: bool,
+    /// Raised to end the run early.
     pub stop: Option<&'a AtomicBool>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(model: &'a Model, parameters: &'a [f64], drive: &'a Drive, clock: Clock) -> Self {
-        Self { model, parameters, drive, clock, initial: None, forces: FrameForces::default(), stop: None }
+        Self {
+            model,
+            parameters,
+            drive,
+            clock,
+            initial: None,
+            forces: FrameForces::default(),
+            ignores_contact: false,
+            stop: None,
+        }
     }
 
     pub fn check_stop(&self) -> Result<()> {
         if self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) { Err(Error::Interrupted) } else { Ok(()) }
-    }
-
-    /// A stepper that holds the first state.
-    pub(super) fn stepper(&self, derivatives: usize) -> Stepper<'_> {
-        let mut stepper = Stepper::new(self, derivatives);
-        match self.initial {
-            Some(state) => stepper.workspace.memory[..state.len()].copy_from_slice(state),
-            None => stepper.workspace.run(&self.model.stages.rest),
-        }
-        stepper
-    }
-
-    /// Shows `observe` the number of steps done and the state, from 0 steps to all of them. The
-    /// state's derivative along direction `k` starts `(k + 1) × layout.len` further on.
-    pub(super) fn rollout(&self, directions: &[Direction], observe: impl FnMut(usize, &[f64]) + Send) -> Result<()> {
-        in_pool(|| self.step_forwards(directions, observe))
-    }
-
-    fn step_forwards(&self, directions: &[Direction], mut observe: impl FnMut(usize, &[f64])) -> Result<()> {
-        let (layout, tangents) = (&self.model.layout, directions.len());
-        let mut stepper = self.stepper(tangents);
-        let kernels = (tangents > 0).then(|| self.model.tangents(tangents));
-        for (index, direction) in directions.iter().enumerate() {
-            let tangent = stepper.workspace.copy(index + 1);
-            tangent[..direction.state.len()].copy_from_slice(&direction.state);
-            tangent[layout.parameters..][..direction.parameters.len()].copy_from_slice(&direction.parameters);
-        }
-        if let (Some(kernels), None) = (&kernels, self.initial) {
-            stepper.workspace.run_derived(kernels, self.model.stages.rest.clone());
-        }
-        for ticks in 0..=self.clock.ticks() {
-            if ticks > 0 {
-                let tick = self.clock.tick(ticks - 1);
-                stepper.solve(&tick)?;
-                if let Some(kernels) = &kernels {
-                    for (index, direction) in directions.iter().enumerate() {
-                        FrameForces { values: &direction.forces, ..self.forces }.write(
-                            &tick,
-                            layout,
-                            stepper.workspace.copy(index + 1),
-                        );
-                    }
-                    stepper.push_tangents(&tick, kernels, tangents)?;
-                }
-                stepper.commit(tangents);
-            }
-            if let Some(done) = self.clock.done_after(ticks) {
-                observe(done, &stepper.workspace.memory);
-            }
-        }
-        Ok(())
-    }
-
-    /// A function that factorises the first step's whole matrix, and says whether it could.
-    pub fn factorisation(&self) -> Result<impl FnMut() -> bool + use<'a>> {
-        let (pattern, mut stepper) = (&self.model.pattern, self.stepper(0));
-        let (mut matrix, mut direct) = (vec![0.0; pattern.len()], pattern.analysis(pattern.size()).map(Direct::new));
-        stepper.solve(&self.clock.tick(0))?;
-        stepper.workspace.assemble(&self.model.stages.terms, &mut matrix);
-        Ok(move || direct.as_mut().is_some_and(|direct| direct.factorise(&matrix, 0.0)))
     }
 
     /// How late the cloth's times are against the grips' (s).

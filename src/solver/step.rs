@@ -25,6 +25,7 @@ pub(super) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
+    /// `derivatives` is the number of tangents, or 1 for the adjoint.
     pub fn new(run: &'a Run<'a>, derivatives: usize) -> Self {
         let model = run.model;
         Self {
@@ -32,9 +33,23 @@ impl<'a> Stepper<'a> {
             workspace: Workspace::new(model, run.parameters, derivatives),
             linear: LinearSolver::new(&model.pattern),
             newton: Newton::new(model.unknowns.len()),
-            contact: model.surfaces.as_ref().map(|surfaces| Contact::new(model, surfaces)),
+            contact: model
+                .surfaces
+                .as_ref()
+                .filter(|_| !run.ignores_contact)
+                .map(|surfaces| Contact::new(model, surfaces)),
             columns: vec![0.0; derivatives * model.unknowns.len()],
         }
+    }
+
+    /// One that holds the run's first state.
+    pub fn at_start(run: &'a Run<'a>, derivatives: usize) -> Self {
+        let mut stepper = Self::new(run, derivatives);
+        match run.initial {
+            Some(state) => stepper.workspace.memory[..state.len()].copy_from_slice(state),
+            None => stepper.workspace.run(&run.model.stages.start),
+        }
+        stepper
     }
 
     /// Drops all that was learnt from earlier steps, so that what follows depends on the state alone.
@@ -54,21 +69,21 @@ impl<'a> Stepper<'a> {
         for (node, force) in drive.mean_forces(tick.from, tick.to) {
             (0..3).for_each(|axis| memory[layout.applied.index(axis, node)] += force[axis]);
         }
-
-        memory[layout.grip_shifts..]
+        memory[layout.mover_shifts..]
             .iter_mut()
             .zip(drive.inputs(tick.from, tick.to, self.run.delay()))
             .for_each(|(slot, value)| *slot = value);
         memory[layout.scheme..][..3].copy_from_slice(&tick.scheme());
         self.linear.set_inertia(model.node_mass / (tick.length * tick.length));
         self.workspace.run(&model.stages.before);
-        for (field, node) in drive.field.iter().flat_map(|field| (0..layout.nodes).map(move |node| (field, node))) {
+        if let Some(field) = &drive.field {
             let memory = &mut self.workspace.memory;
-            let (wind, gradient) = field.at([0, 1, 2].map(|axis| memory[layout.lagged.index(axis, node)]).into());
-            wind.iter()
-                .chain(&gradient)
-                .enumerate()
-                .for_each(|(part, &value)| memory[layout.local_wind.index(part, node)] = value);
+            for node in 0..layout.nodes {
+                let (wind, gradient) = field.at([0, 1, 2].map(|axis| memory[layout.lagged.index(axis, node)]).into());
+                for (component, &value) in wind.iter().chain(&gradient).enumerate() {
+                    memory[layout.local_wind.index(component, node)] = value;
+                }
+            }
         }
         Ok(())
     }
@@ -113,14 +128,14 @@ impl<'a> Stepper<'a> {
     }
 
     /// After [`Self::solve`], carries the tangents to the next state. Their inputs must be set.
-    pub fn push_tangents(&mut self, tick: &Tick, kernels: &[Kernel], tangents: usize) -> Result<()> {
+    pub fn advance_tangents(&mut self, tick: &Tick, kernels: &[Kernel], tangents: usize) -> Result<()> {
         let Model { layout, stages, unknowns, .. } = self.run.model;
         let column = |copy: usize| (copy - 1) * unknowns.len()..copy * unknowns.len();
         (1..=tangents).for_each(|copy| self.workspace.copy(copy)[layout.derived()].fill(0.0));
         self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()));
         self.contact.iter_mut().for_each(|contact| contact.linearise(&self.workspace.memory, tick));
         for copy in 1..=tangents {
-            self.contact.iter().for_each(|contact| contact.push(self.workspace.copy(copy)));
+            self.contact.iter().for_each(|contact| contact.add_tangent(self.workspace.copy(copy)));
             self.workspace.gather(copy * layout.len + layout.gradient.range().start, &mut self.columns[column(copy)]);
         }
         self.solve_columns(tick, false)?;
@@ -134,7 +149,7 @@ impl<'a> Stepper<'a> {
 
     /// Turns the adjoint of the state `after` a step into that of the state `before` it. The
     /// adjoints of the step's inputs are left in the workspace; those of the parameters add up.
-    pub fn pull_adjoint(&mut self, tick: &Tick, before: &[f64], after: &[f64]) -> Result<()> {
+    pub fn reverse(&mut self, tick: &Tick, before: &[f64], after: &[f64]) -> Result<()> {
         let model @ Model { layout, stages, .. } = self.run.model;
         let (state_len, kernels) = (layout.state_len, model.adjoints());
         self.workspace.memory[..state_len].copy_from_slice(before);
@@ -152,7 +167,7 @@ impl<'a> Stepper<'a> {
         self.solve_columns(tick, true)?;
         self.workspace
             .scatter(layout.len + layout.gradient.range().start, &self.columns, |entry, value| *entry = -value);
-        self.contact.iter().for_each(|contact| contact.pull(self.workspace.copy(1)));
+        self.contact.iter().for_each(|contact| contact.add_adjoint(self.workspace.copy(1)));
         self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()).rev());
         Ok(())
     }

@@ -28,25 +28,24 @@ impl RolloutOp {
     fn launch<T>(
         &self,
         place: DeviceLocation,
-        members: usize,
         rows: &Rows,
         work: impl FnOnce(Launcher<'_>) -> crate::error::Result<T>,
     ) -> Result<T> {
-        let engine = &self.shared.setup.engine;
+        let engine = &self.leg.prepared().setup.engine;
         let gpu = engine.gpu().filter(|gpu| place == DeviceLocation::Cuda { gpu_id: gpu.ordinal() });
         let gpu = gpu.ok_or_else(|| Error::msg("the tensors are on a GPU that the scene is not on; use Scene::on"))?;
-        work(engine.launcher(gpu, &self.batch(members, &[], &[]), rows)).map_err(Error::wrap)
+        work(engine.launcher(gpu, &self.leg.batch(&[], &[]), rows)).map_err(Error::wrap)
     }
 
     pub(super) fn forward_in_place(&self, inputs: [(&CudaStorage, &Layout); 3]) -> Result<(CudaStorage, Shape)> {
-        let (device, members) = (&inputs[0].0.device, inputs[0].1.dims()[0]);
-        let shape = Shape::from((members, self.readout.len));
+        let device = &inputs[0].0.device;
+        let shape = Shape::from((self.leg.members(), self.leg.output_lens()[1]));
         let result = CudaStorage::wrap_cuda_slice(device.alloc_zeros::<f64>(shape.elem_count())?, device.clone());
         let (rows, outputs) = (
             each(&inputs, |(storage, layout)| borrow(storage, layout))?,
             borrow(&result, &Layout::contiguous(&shape))?,
         );
-        self.launch(device.location(), members, &rows, |launcher| {
+        self.launch(device.location(), &rows, |launcher| {
             let tapes = launcher.forward(&[], self.is_tracked, &outputs)?;
             self.diverged.get_or_init(|| launcher.diverged(&tapes));
             self.tapes.get_or_init(|| Tapes::Gpu(tapes));
@@ -64,9 +63,7 @@ impl RolloutOp {
         let (seeds, gradients) = (seeds.contiguous()?, each(&inputs, |input| input.zeros_like())?);
         let (rows, targets, pulls) =
             (each(&inputs, |input| borrow_tensor(input))?, each(&gradients, borrow_tensor)?, borrow_tensor(&seeds)?);
-        self.launch(seeds.device().location(), seeds.dim(0)?, &rows, |launcher| {
-            launcher.backward(tapes, &pulls, &targets)
-        })?;
+        self.launch(seeds.device().location(), &rows, |launcher| launcher.backward(tapes, &pulls, &targets))?;
         Ok(gradients)
     }
 }

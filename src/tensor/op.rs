@@ -1,20 +1,13 @@
 //! A rollout as one candle operation, whose backward pass is the adjoint.
 
-use super::Shared;
-use super::state::State;
-use crate::rollout::{Tapes, each};
-use crate::solver::{Batch, Clock, FrameForces, Readout, Run};
+use crate::rollout::{Leg, Tapes, each};
 use candle_core::{CpuStorage, CustomOp3, Error, Layout, Result, Shape, Tensor};
 use std::sync::{Arc, OnceLock};
 
-/// Takes rows of states, parameters and forces. Gives rows of the positions in every frame, if
-/// they are shown, and then of the last state.
+/// Takes rows of states, parameters and forces, and gives the leg's outputs. The leg has the
+/// parameters' values already, on the host, wherever their tensor is.
 pub(super) struct RolloutOp {
-    pub shared: Arc<Shared>,
-    clock: Clock,
-    pub readout: Readout,
-    /// On the host, wherever the tensor is.
-    parameters: Vec<f64>,
+    pub leg: Arc<Leg>,
     pub is_tracked: bool,
     /// Where the forward pass leaves the times at which members diverged.
     pub diverged: Arc<OnceLock<Vec<Option<f64>>>>,
@@ -22,45 +15,14 @@ pub(super) struct RolloutOp {
 }
 
 impl RolloutOp {
-    /// Without a `state`, the run starts from the scene's flat cloth.
-    pub fn new(
-        shared: Arc<Shared>,
-        state: Option<&State>,
-        parameters: Vec<f64>,
-        frames: usize,
-        shows_frames: bool,
-        is_tracked: bool,
-    ) -> Self {
-        let (clock, layout) = (shared.setup.clock(shared.substeps, frames), &shared.setup.model.layout);
-        let taken = state.map_or(0, |state| state.frames * shared.substeps);
-        let readout = if shows_frames { Readout::frames(layout, frames, shared.substeps) } else { Readout::new() };
-        Self {
-            // The cloth settles once, as its first state is made.
-            clock: Clock { taken, settles: clock.settles && state.is_none(), ..clock },
-            readout: readout.with_state(layout, clock.steps),
-            shared,
-            parameters,
-            is_tracked,
-            diverged: Arc::default(),
-            tapes: OnceLock::new(),
-        }
-    }
-
-    pub fn batch<'a>(&'a self, members: usize, states: &'a [f64], forces: &'a [f64]) -> Batch<'a> {
-        let (initial, forces) =
-            ((!states.is_empty()).then_some(states), FrameForces { values: forces, substeps: self.shared.substeps });
-        Batch {
-            run: Run { initial, forces, ..self.shared.setup.run(&self.parameters, self.clock) },
-            members,
-            readout: &self.readout,
-        }
+    pub fn new(leg: Leg, is_tracked: bool) -> Self {
+        Self { leg: Arc::new(leg), is_tracked, diverged: Arc::default(), tapes: OnceLock::new() }
     }
 
     fn backward_on_host(&self, inputs: [&Tensor; 3], tapes: &Tapes, seeds: &Tensor) -> Result<[Tensor; 3]> {
         let [states, forces, seeds] =
             each(&[inputs[0], inputs[2], seeds], |tensor| tensor.flatten_all()?.to_vec1::<f64>())?;
-        let batch = self.batch(inputs[0].dim(0)?, &states, &forces);
-        let gradient = self.shared.setup.engine.backward(&batch, tapes, &seeds).map_err(Error::wrap)?;
+        let gradient = self.leg.backward(&states, &forces, tapes, &seeds).map_err(Error::wrap)?;
         let rows = [(gradient.state, inputs[0]), (gradient.parameters, inputs[1]), (gradient.forces, inputs[2])];
         each(&rows, |(values, like)| Tensor::from_slice(values, like.shape(), like.device()))
     }
@@ -83,16 +45,16 @@ impl CustomOp3 for RolloutOp {
         fn values<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f64]> {
             Ok(&storage.as_slice()?[layout.start_offset()..][..layout.shape().elem_count()])
         }
-        let (engine, batch) =
-            (&self.shared.setup.engine, self.batch(l1.dims()[0], values(states, l1)?, values(forces, l3)?));
+        let (states, forces) = (values(states, l1)?, values(forces, l3)?);
         let outputs = if self.is_tracked {
-            engine.record(&batch).map(|(outputs, tapes)| (self.tapes.get_or_init(|| tapes), outputs).1)
+            let (outputs, tapes) = self.leg.record(states, forces).map_err(Error::wrap)?;
+            self.tapes.get_or_init(|| tapes);
+            outputs
         } else {
-            engine.forward(&batch, &[])
+            self.leg.run(states, forces).map_err(Error::wrap)?
         };
-        let outputs = outputs.map_err(Error::wrap)?;
         self.diverged.get_or_init(|| outputs.diverged);
-        Ok((CpuStorage::F64(outputs.values), (batch.members, self.readout.len).into()))
+        Ok((CpuStorage::F64(outputs.values), (self.leg.members(), self.leg.output_lens()[1]).into()))
     }
 
     #[cfg(feature = "cuda")]

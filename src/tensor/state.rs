@@ -1,7 +1,8 @@
 //! What a simulator returns.
 
-use super::{Simulator, check_shape};
+use super::shape::check_shape;
 use crate::error::Result;
+use crate::rollout::{Quantity, Standing};
 use crate::solver::Layout;
 use candle_core::{DType, Tensor};
 
@@ -11,12 +12,10 @@ use candle_core::{DType, Tensor};
 pub struct State {
     /// Batch × the solver's state.
     pub(super) values: Tensor,
-    pub(super) simulator: Simulator,
-    pub(super) frames: usize,
-    pub(super) diverged: Vec<Option<f64>>,
+    pub(super) standing: Standing,
 }
 
-/// The result of [`Simulator::rollout`].
+/// The result of [`Simulator::rollout`](crate::Simulator::rollout).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Rollout {
@@ -32,7 +31,7 @@ impl State {
     /// # Errors
     /// If candle fails.
     pub fn positions(&self) -> Result<Tensor> {
-        self.vectors(self.starts()[0][0])
+        self.read(Quantity::Position)
     }
 
     /// The nodes' velocities (m/s), `[batch, nodes, 3]`.
@@ -40,7 +39,7 @@ impl State {
     /// # Errors
     /// If candle fails.
     pub fn velocities(&self) -> Result<Tensor> {
-        self.vectors(self.starts()[1][0])
+        self.read(Quantity::Velocity)
     }
 
     /// This state with other positions (m, `[batch, nodes, 3]`). A grip holds its nodes where they are put.
@@ -48,9 +47,7 @@ impl State {
     /// # Errors
     /// If the tensor has another shape.
     pub fn with_positions(&self, positions: &Tensor) -> Result<Self> {
-        let [now, earlier] = self.starts()[0];
-        let change = self.change("positions", positions, now)?;
-        self.shifted(&[(now, change.clone()), (earlier, change)])
+        self.with("positions", Quantity::Position, positions)
     }
 
     /// This state with other velocities (m/s, `[batch, nodes, 3]`).
@@ -58,22 +55,18 @@ impl State {
     /// # Errors
     /// If the tensor has another shape.
     pub fn with_velocities(&self, velocities: &Tensor) -> Result<Self> {
-        let [[_, earlier_position], [now, earlier]] = self.starts();
-        let change = self.change("velocities", velocities, now)?;
-        // The step before has to agree, or the next would see a sudden acceleration.
-        let step = self.simulator.frame() / self.simulator.substeps() as f64;
-        self.shifted(&[(earlier_position, (&change * -step)?), (now, change.clone()), (earlier, change)])
+        self.with("velocities", Quantity::Velocity, velocities)
     }
 
     /// The time (s) on the scene's clock.
     pub fn time(&self) -> f64 {
-        self.simulator.0.setup.clock(1, 0).start + self.frames as f64 * self.simulator.frame()
+        self.standing.time()
     }
 
     /// For each member, the time (s) at which it diverged, if it did. From then on its values are
     /// NaN and it has no gradient; the other members are not affected.
     pub fn diverged(&self) -> &[Option<f64>] {
-        &self.diverged
+        &self.standing.diverged
     }
 
     /// The same state, with gradients stopping here.
@@ -81,22 +74,9 @@ impl State {
         Self { values: self.values.detach(), ..self.clone() }
     }
 
-    pub(super) fn suits(&self, other: &Simulator) -> bool {
-        let traits = |simulator: &Simulator| {
-            (simulator.0.setup.model.layout.state_len, simulator.nodes(), simulator.substeps(), simulator.frame())
-        };
-        traits(&self.simulator) == traits(other)
-    }
-
-    /// Where positions and velocities start, each now and a step earlier.
-    fn starts(&self) -> [[usize; 2]; 2] {
-        let state = self.simulator.0.setup.model.layout.state;
-        [[state.coordinates, state.earlier_coordinates], [state.velocity, state.earlier_velocity]]
-            .map(|pair| pair.map(|field| field.range().start))
-    }
-
-    fn vectors(&self, start: usize) -> Result<Tensor> {
-        let Layout { nodes, points, .. } = self.simulator.0.setup.model.layout;
+    fn read(&self, quantity: Quantity) -> Result<Tensor> {
+        let prepared = &self.standing.prepared;
+        let (&Layout { nodes, points, .. }, start) = (prepared.layout(), prepared.start_of(quantity));
         Ok(self
             .values
             .narrow(1, start, 3 * points)?
@@ -106,26 +86,27 @@ impl State {
             .contiguous()?)
     }
 
-    /// How far `wanted` is from the vectors at `start`, in the state's own order.
-    fn change(&self, name: &str, wanted: &Tensor, start: usize) -> Result<Tensor> {
-        let Layout { nodes, points, .. } = self.simulator.0.setup.model.layout;
+    /// By tensor operations, so that gradients reach `wanted`.
+    fn with(&self, name: &str, quantity: Quantity, wanted: &Tensor) -> Result<Self> {
+        let prepared = &self.standing.prepared;
+        let &Layout { nodes, points, state_len, .. } = prepared.layout();
         check_shape(name, wanted, &[nodes, 3])?;
-        Ok(wanted
+        // In the state's own order: axis by axis, for all points.
+        let change = wanted
             .to_dtype(DType::F64)?
-            .broadcast_sub(&self.vectors(start)?)?
+            .broadcast_sub(&self.read(quantity)?)?
             .pad_with_zeros(1, 0, points - nodes)?
             .transpose(1, 2)?
             .contiguous()?
-            .flatten_from(1)?)
-    }
-
-    fn shifted(&self, changes: &[(usize, Tensor)]) -> Result<Self> {
+            .flatten_from(1)?;
         let mut values = self.values.clone();
-        for (start, change) in changes {
-            values =
-                values.broadcast_add(&change.pad_with_zeros(1, *start, values.dim(1)? - start - change.dim(1)?)?)?;
+        for (start, factor) in prepared.effects_of(quantity) {
+            values = values.broadcast_add(&(&change * factor)?.pad_with_zeros(
+                1,
+                start,
+                state_len - start - 3 * points,
+            )?)?;
         }
-        let diverged = self.diverged.iter().copied().cycle().take(values.dim(0)?).collect();
-        Ok(Self { values, diverged, ..self.clone() })
+        Ok(Self { standing: self.standing.widened(values.dim(0)?), values })
     }
 }

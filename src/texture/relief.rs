@@ -105,15 +105,8 @@ impl Relief {
     /// # Errors
     /// As [`Relief::of_mesh`].
     pub fn of_scene(scene: &Scene, sample: &Bitmap, options: &ReliefOptions) -> Result<Self> {
-        let (spec, grid, uvs) = (&scene.spec, scene.spec.grid(), scene.spec.uvs());
-        let faces = if spec.cloth.mesh.is_some() {
-            let face = |(index, nodes): (usize, [usize; 3])| Face {
-                nodes: nodes.into(),
-                normals: Vec::new(),
-                uvs: uvs.get(index).map(|uvs| uvs.to_vec()).unwrap_or_default(),
-            };
-            spec.triangles().into_iter().enumerate().map(face).collect()
-        } else {
+        let (spec, uvs) = (&scene.spec, scene.spec.topology().uvs());
+        let faces = if let Some(grid) = spec.topology().grid() {
             // A cloth that lies level is raised on its upper side.
             let faces_down = spec.pose().down.cross(&spec.pose().across).z < -0.1;
             let spans = if faces_down { [[0, 0], [0, 1], [1, 1], [1, 0]] } else { [[0, 0], [1, 0], [1, 1], [0, 1]] };
@@ -122,6 +115,13 @@ impl Relief {
                 Some(Face { uvs: nodes.iter().map(|&node| grid.uv(node)).collect(), normals: Vec::new(), nodes })
             };
             grid.places().filter_map(face).collect()
+        } else {
+            let face = |(index, nodes): (usize, [usize; 3])| Face {
+                nodes: nodes.into(),
+                normals: Vec::new(),
+                uvs: uvs.get(index).map(|uvs| uvs.to_vec()).unwrap_or_default(),
+            };
+            spec.topology().triangles().into_iter().enumerate().map(face).collect()
         };
         Self::new(spec.rest_points(&spec.pose()), faces, sample, options)
     }

@@ -1,7 +1,7 @@
 //! Recorded against simulated markers, as SVG that moves without any script.
 
+use super::markers::MarkerErrors;
 use super::text::{escape, millimetres};
-use crate::fit::Comparison;
 use crate::geometry::Point;
 use crate::numbers::{quantile, root_mean};
 
@@ -13,12 +13,12 @@ const SIDE: f64 = 300.0;
 const SHORTEST_LOOP: f64 = 4.0;
 
 /// The recorded and the simulated position of some markers, in some frames.
-fn frames(comparison: &Comparison) -> Vec<Vec<[Point; 2]>> {
-    let take = &comparison.take;
+fn frames(comparison: &MarkerErrors<'_>) -> Vec<Vec<[Point; 2]>> {
+    let take = comparison.take;
     let every = take.markers.len().div_ceil(MOST_MARKERS);
-    let end = comparison.errors.last().map_or(take.start, |&(index, _)| take.observations[index].time);
+    let end = comparison.errors.last().map_or(take.start, |&(index, _)| take.samples[index].time);
     let count = (((end - take.start) / take.interval).round() as usize + 1).min(MOST_FRAMES);
-    let mut errors = comparison.errors.iter().map(|&(index, error)| (&take.observations[index], error)).peekable();
+    let mut errors = comparison.errors.iter().map(|&(index, error)| (&take.samples[index], error)).peekable();
     let mut latest = vec![None; take.markers.len()];
     let frame = |frame: usize| {
         let time = take.start + (end - take.start) * frame as f64 / (count - 1).max(1) as f64 + 0.5 * take.interval;
@@ -31,8 +31,8 @@ fn frames(comparison: &Comparison) -> Vec<Vec<[Point; 2]>> {
 }
 
 /// Views from the front, the side and above.
-pub(super) fn motion(comparison: &Comparison) -> String {
-    let (frames, take) = (frames(comparison), &comparison.take);
+pub(super) fn motion(comparison: &MarkerErrors<'_>) -> String {
+    let (frames, take) = (frames(comparison), comparison.take);
     let corner = |share| {
         Point::from_fn(|axis, _| {
             quantile(frames.iter().flatten().flatten().map(|point| point[axis]), share).unwrap_or_default()
@@ -76,13 +76,10 @@ pub(super) fn motion(comparison: &Comparison) -> String {
 }
 
 /// Each marker's name, place on the cloth and RMS error (m), worst first.
-pub(super) fn marker_errors(comparison: &Comparison) -> Vec<(&str, [f64; 2], f64)> {
-    let take = &comparison.take;
+pub(super) fn marker_errors<'a>(comparison: &MarkerErrors<'a>) -> Vec<(&'a str, [f64; 2], f64)> {
+    let take = comparison.take;
     let mut squares = vec![Vec::new(); take.markers.len()];
-    comparison
-        .errors
-        .iter()
-        .for_each(|&(index, error)| squares[take.observations[index].marker].push(error.norm_squared()));
+    comparison.errors.iter().for_each(|&(index, error)| squares[take.samples[index].marker].push(error.norm_squared()));
     let seen = take.markers.iter().zip(squares).filter(|(_, squares)| !squares.is_empty());
     let mut errors: Vec<_> =
         seen.map(|(marker, squares)| (marker.name.as_str(), marker.shares, root_mean(squares))).collect();

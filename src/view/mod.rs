@@ -4,6 +4,7 @@ mod animation;
 mod chart;
 mod drawdown;
 mod live;
+mod markers;
 mod page;
 mod picture;
 mod plan;

@@ -1,8 +1,9 @@
 //! `report.html`: one file, with no script and nothing from the network.
 
+use super::markers::MarkerErrors;
 use super::text::{escape, millimetres, number, sheet_rows, unit_of};
 use super::{animation, plots};
-use crate::fit::{Comparison, Estimate, Fit, Report};
+use crate::fit::{Comparison, Estimate, Fit, Report, Score};
 use std::io;
 
 const WORST_MARKERS: usize = 8;
@@ -54,30 +55,44 @@ fn values(report: &Report) -> String {
     format!("{}<p class=\"note\">{note}</p>\n", table(headings, report.estimates().map(row)))
 }
 
-fn take(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
-    let score = comparison.score();
-    let markers = animation::marker_errors(comparison);
+fn markers(errors: &MarkerErrors<'_>, score: &Score, size: [f64; 2]) -> io::Result<String> {
+    let markers = animation::marker_errors(errors);
     let worst = markers.iter().take(WORST_MARKERS).map(|&(name, _, error)| ("", [name.to_owned(), millimetres(error)]));
-    let role = if comparison.is_held_out { "Held out" } else { "Fitted" };
-    let offsets = if comparison.take.has_offsets { " Each marker's constant offset is left out." } else { "" };
+    let offsets = if errors.take.has_offsets { " Each marker's constant offset is left out." } else { "" };
     Ok(format!(
-        "<h2>{role}: {}</h2>\n<p>The RMS error is {} against a motion of {}.{offsets} \
+        "<p>The RMS error is {} against a motion of {}.{offsets} \
          <span class=\"recorded\">● recorded</span> <span class=\"simulated\">● simulated</span></p>\n{}\n{}\n\
          <h3>Error per marker</h3>\n<div class=\"side-by-side\">{}{}</div>\n",
-        escape(&score.name),
         millimetres(score.rms_error),
         millimetres(score.rms_motion),
-        animation::motion(comparison),
-        plots::error_over_time(comparison).svg()?,
+        animation::motion(errors),
+        plots::error_over_time(errors).svg()?,
         animation::marker_map(&markers, size),
         table(["Worst markers", "RMS error"], worst),
     ))
 }
 
+/// One observation's section. A kind that has no plots here gets its numbers alone.
+fn section(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
+    let score = comparison.score();
+    let body = match MarkerErrors::of(comparison) {
+        Some(errors) => markers(&errors, &score, size)?,
+        None => {
+            let [error, signal] = [score.rms_error, score.rms_motion].map(|value| number(value, 3));
+            format!("<p>The RMS error is {error} against a signal of {signal}.</p>\n")
+        }
+    };
+    let role = if comparison.is_held_out { "Held out" } else { "Fitted" };
+    Ok(format!("<h2>{role}: {}</h2>\n{body}", escape(&score.name)))
+}
+
 pub(super) fn render(fit: &Fit) -> io::Result<String> {
     let report = &fit.report;
-    let takes: String =
-        fit.comparisons.iter().map(|comparison| take(comparison, fit.scene.spec.size())).collect::<io::Result<_>>()?;
+    let takes: String = fit
+        .comparisons
+        .iter()
+        .map(|comparison| section(comparison, fit.scene.spec.size()))
+        .collect::<io::Result<_>>()?;
     Ok(format!(
         r#"<!DOCTYPE html>
 <html lang="en">

@@ -39,7 +39,7 @@ impl Plan {
 
     fn write_forces(&self, out: &mut dyn io::Write) -> io::Result<()> {
         writeln!(out, "time,row,column,fx,fy,fz")?;
-        let mut keys = self.scene.spec.force.iter().flat_map(|force| force.keys.iter().map(|&key| (force.node, key)));
+        let mut keys = self.scene.spec.forces.iter().flat_map(|force| force.keys.iter().map(|&key| (force.node, key)));
         keys.try_for_each(|([row, column], [time, x, y, z])| writeln!(out, "{time:?},{row},{column},{x:?},{y:?},{z:?}"))
     }
 }

@@ -1,8 +1,10 @@
 //! What the charts of a report show.
 
 use super::chart::{Chart, Series};
-use crate::fit::{Comparison, Report};
+use super::markers::MarkerErrors;
+use crate::fit::Report;
 use crate::numbers::root_mean;
+use crate::observe::Observation;
 
 /// Points in a curve over time; longer takes are averaged down to this.
 const MOST_TIMES: usize = 400;
@@ -55,17 +57,16 @@ pub(super) fn paths(report: &Report) -> Chart {
     }
 }
 
-pub(super) fn error_over_time(comparison: &Comparison) -> Chart {
-    let take = &comparison.take;
-    let time = |&(index, _): &(usize, _)| take.observations[index].time;
+pub(super) fn error_over_time(comparison: &MarkerErrors<'_>) -> Chart {
+    let take = comparison.take;
+    let time = |&(index, _): &(usize, _)| take.samples[index].time;
     let width = take.interval.max((take.end() - take.start) / MOST_TIMES as f64);
     let bins = || {
         comparison
             .errors
             .chunk_by(|a, b| ((time(a) - take.start) / width).round() == ((time(b) - take.start) / width).round())
     };
-    let moves: Vec<f64> = take.squared_moves(take.end()).collect();
-    let mut moves = moves.iter().copied();
+    let mut moves = take.squared_signal(take.end()).into_iter();
     let errors =
         bins().map(|bin| (time(&bin[0]), 1e3 * root_mean(bin.iter().map(|(_, error)| error.norm_squared())))).collect();
     let motion = bins().map(|bin| (time(&bin[0]), 1e3 * root_mean(moves.by_ref().take(bin.len())))).collect();

@@ -3,6 +3,7 @@
 use crate::fit::{Estimate, Report};
 use crate::material::Sheet;
 pub(super) use crate::numbers::number;
+use crate::parameters::Parameter;
 use std::fmt;
 
 /// A length in metres, written in millimetres.
@@ -16,24 +17,7 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 pub(super) fn unit_of(key: &str) -> &'static str {
-    let name = key.trim_end_matches(".warp").trim_end_matches(".weft").rsplit('.').next().unwrap_or_default();
-    match (name, key.starts_with("material.fabric.")) {
-        ("weight", _) => "g/m²",
-        ("threads_per_cm", _) => "1/cm",
-        ("stretch" | "shear", true) | ("slide_stiffness", _) => "N/m",
-        ("bend", true) => "N·m",
-        ("stretch" | "shear", false) => "Pa",
-        ("bend", false) => "N",
-        ("density", _) => "kg/m",
-        ("spacing" | "radius", _) => "m",
-        ("slide_damping", _) => "N·s/m",
-        ("damping" | "delay", _) => "s",
-        ("normal_drag", _) => "kg/m³",
-        ("tangent_drag", _) => "kg/(m²·s)",
-        ("added_mass", _) => "kg/m²",
-        ("x" | "y" | "z", _) => "m/s",
-        _ => "",
-    }
+    key.parse().map_or("", |parameter: Parameter| parameter.unit())
 }
 
 pub(super) fn sheet_rows(sheet: &Sheet) -> [(&'static str, String); 5] {

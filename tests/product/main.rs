@@ -1,5 +1,7 @@
 //! The library and the command line, as their users meet them. One binary, since linking is slow.
 
+mod arrays;
+mod building;
 mod captures;
 mod command_line;
 mod contact;
@@ -11,6 +13,7 @@ mod formats;
 mod garments;
 mod gradients;
 mod hybrid;
+mod layout;
 mod learning;
 mod physics;
 mod pictures;

@@ -13,7 +13,7 @@ const REACH: f64 = 0.03;
 pub(super) fn attach(scene: &Spec, recording: &Recording) -> Result<Vec<Option<Site>>> {
     let (points, reach) = (scene.rest_points(&scene.pose()), REACH * scene.extent());
     let (tree, Bounds { low, high }) =
-        (Tree::fixed(scene.triangles(), &points), Bounds::around(points.iter().copied()));
+        (Tree::fixed(scene.topology().triangles(), &points), Bounds::around(points.iter().copied()));
     let first =
         recording.tracks.iter().filter_map(|track| track.seen().next()).map(|seen| seen.time).fold(f64::MAX, f64::min);
     let site = |track: &Track| {
@@ -28,7 +28,7 @@ pub(super) fn attach(scene: &Spec, recording: &Recording) -> Result<Vec<Option<S
         });
         let shares =
             (marker - low).remove_row((high - low).imin()).component_div(&nalgebra::Vector2::from(scene.size()));
-        Some(Site { shares: shares.map(|share| share.clamp(0.0, 1.0)).into(), cell: None, nodes: Some(nearest.1?) })
+        Some(Site { shares: shares.map(|share| share.clamp(0.0, 1.0)).into(), cell: None, nodes: nearest.1? })
     };
     let sites: Vec<_> = recording.tracks.iter().map(site).collect();
     let problem =

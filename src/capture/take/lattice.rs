@@ -65,7 +65,11 @@ impl Lattice {
             groups.iter().for_each(|&group| sizes[group] += 1);
             let fullest = sizes.iter().copied().max().unwrap_or(0);
             let mut kept = 0;
-            let number = |&size: &usize| (2 * size > fullest).then(|| (kept, kept += 1).0);
+            let number = |&size: &usize| {
+                let is_line = 2 * size > fullest;
+                kept += usize::from(is_line);
+                is_line.then(|| kept - 1)
+            };
             sizes.iter().map(number).collect::<Vec<_>>()
         });
         let shape = numbers.each_ref().map(|numbers| numbers.iter().flatten().count());

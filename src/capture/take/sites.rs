@@ -4,7 +4,7 @@ use super::lattice::Lattice;
 use crate::capture::recording::{Recording, Track};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::{Grid, Spec};
+use crate::scene::{Grid, Grip, Spec};
 
 /// Where a marker sits.
 #[derive(Clone, Copy, Debug)]
@@ -13,8 +13,14 @@ pub(in crate::capture) struct Site {
     pub shares: [f64; 2],
     /// [column, row] in the markers' grid, by which a grip may name it in any take.
     pub cell: Option<[usize; 2]>,
-    /// On a garment, the nodes round it and their weights.
-    pub nodes: Option<[(usize, f64); 4]>,
+    /// The nodes round it, with their weights.
+    pub nodes: [(usize, f64); 4],
+}
+
+impl Site {
+    fn on(grid: Grid, shares: [f64; 2], cell: Option<[usize; 2]>) -> Self {
+        Self { shares, cell, nodes: grid.interpolation(shares) }
+    }
 }
 
 /// [column, row] of a name like `r2c3`, after any `subject:` before it.
@@ -56,7 +62,7 @@ pub(in crate::capture) fn opening_positions(recording: &Recording) -> Vec<Option
 }
 
 /// The site of each track that is on the cloth.
-pub(super) fn locate(scene: &Spec, recording: &Recording) -> Result<Vec<Option<Site>>> {
+pub(super) fn locate(scene: &Spec, grid: Grid, recording: &Recording) -> Result<Vec<Option<Site>>> {
     let (size, tracks) = (scene.size(), &recording.tracks);
     if !scene.recording.markers.is_empty() {
         let site = |track: &Track| {
@@ -64,7 +70,7 @@ pub(super) fn locate(scene: &Spec, recording: &Recording) -> Result<Vec<Option<S
             let place = table.get(&track.name).or_else(|| {
                 table.iter().find(|(name, _)| name.eq_ignore_ascii_case(&track.name)).map(|(_, place)| place)
             })?;
-            Some(Site { nodes: None, shares: [0, 1].map(|way| place[way] / size[way]), cell: None })
+            Some(Site::on(grid, [0, 1].map(|way| place[way] / size[way]), None))
         };
         return Ok(tracks.iter().map(site).collect());
     }
@@ -88,7 +94,7 @@ pub(super) fn locate(scene: &Spec, recording: &Recording) -> Result<Vec<Option<S
     };
     Ok(cells
         .into_iter()
-        .map(|cell| cell.map(|cell| Site { nodes: None, shares: [share(cell, 0), share(cell, 1)], cell: Some(cell) }))
+        .map(|cell| cell.map(|cell| Site::on(grid, [share(cell, 0), share(cell, 1)], Some(cell))))
         .collect())
 }
 
@@ -175,10 +181,11 @@ fn misfit(scene: &Spec, lattice: &Lattice, points: &[Point], names: &[&str]) -> 
             .zip(&lattice.cells)
             .all(|(number, cell)| *cell == Some([number % lattice.shape[0], number / lattice.shape[0]]))
     };
-    let from_grip = |grip: &crate::scene::Grip| {
-        let cell = lattice.cells[names.iter().position(|name| grip.follow.as_deref() == Some(name))?]?;
-        let Grid { columns, rows } = scene.grid();
-        let apart = |[row, column]: [usize; 2]| {
+    let from_grip = |grip: &Grip| {
+        let cell = lattice.cells[names.iter().position(|name| grip.motion.marker() == Some(name))?]?;
+        let [columns, rows] = scene.topology().address_range();
+        let apart = |node: usize| {
+            let [row, column] = scene.topology().address(node);
             let share = |index: usize, count: usize| index as f64 / (count - 1) as f64;
             (share(column, columns) - share(cell[0], lattice.shape[0]))
                 .hypot(share(row, rows) - share(cell[1], lattice.shape[1]))
@@ -186,5 +193,5 @@ fn misfit(scene: &Spec, lattice: &Lattice, points: &[Point], names: &[&str]) -> 
         scene.held_by(grip).into_iter().map(apart).min_by(f64::total_cmp)
     };
     2.0 * aspect + turned - 0.5 * f64::from(numbering(names).is_some_and(by_rows))
-        + 5.0 * scene.grip.iter().filter_map(from_grip).sum::<f64>()
+        + 5.0 * scene.grips.iter().filter_map(from_grip).sum::<f64>()
 }

@@ -6,7 +6,7 @@ use crate::capture::recording::{Recording, Track};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::numbers::root_mean;
-use crate::scene::{Pose, Spec, Start};
+use crate::scene::{Grid, Pose, Spec, Start};
 use nalgebra::Vector2;
 
 /// The share of the time before a grip moves that is trusted to be rest.
@@ -87,19 +87,19 @@ impl Source<'_> {
     }
 
     /// `first` is the time of the first frame and `interval` that between frames (s).
-    pub fn start(&self, first: f64, interval: f64) -> Result<Beginning> {
+    pub fn start(&self, grid: Grid, first: f64, interval: f64) -> Result<Beginning> {
         let (cloth, first_frame) = (&self.scene.cloth, self.first_frame(first));
         let (onset, rest_end) = self.rest(first, first_frame);
         let settles = cloth.start.map_or(rest_end.is_some(), |start| start == Start::Settled);
         let positions = self.positions(rest_end.unwrap_or(first_frame).max(first_frame));
         let matches = self.matches(&positions);
         let mut warnings = self.check_scale(&matches)?;
-        let pose = if cloth.origin.is_some() { self.scene.pose() } else { self.fitted_pose(&matches, settles)? };
-        self.check_pose(&matches, &pose, settles, &mut warnings);
+        let pose = if cloth.origin.is_some() { self.scene.pose() } else { self.fitted_pose(grid, &matches, settles)? };
+        self.check_pose(grid, &matches, &pose, settles, &mut warnings);
         // A scene with a pose of its own starts at 0, even if the first few frames were lost.
         let lost_opening =
             cloth.origin.is_some() && self.paths.iter().all(Option::is_none) && (0.0..5.5 * interval).contains(&first);
-        let displacements = if settles { self.displacements(&matches, &positions, &pose) } else { Vec::new() };
+        let displacements = if settles { self.displacements(grid, &matches, &positions, &pose) } else { Vec::new() };
         Ok(Beginning {
             time: if lost_opening { 0.0 } else { first },
             onset,
@@ -116,7 +116,7 @@ impl Source<'_> {
         Beginning {
             time: first,
             onset: first,
-            settles: self.scene.cloth.start == Some(Start::Settled),
+            settles: self.scene.cloth.settles(),
             pose: self.scene.pose(),
             displacements: Vec::new(),
             positions: self.positions(first),
@@ -139,17 +139,18 @@ impl Source<'_> {
             .collect())
     }
 
-    fn check_pose(&self, matches: &Matches, pose: &Pose, settles: bool, warnings: &mut Vec<String>) {
+    fn check_pose(&self, grid: Grid, matches: &Matches, pose: &Pose, settles: bool, warnings: &mut Vec<String>) {
         let (misfit, [width, height]) = (matches.misfit(pose), self.scene.size());
         if misfit > 0.25 * width.max(height) {
             let causes = "check recording.up, the markers' names, and cloth.origin, which may be left out";
             warnings.push(format!("the first frames lie {misfit:.3} m from the scene's flat cloth; {causes}"));
         }
         let gravity = Point::from(self.scene.gravity).try_normalize(0.0);
-        let held_at_top = self.scene.grip.iter().flat_map(|grip| self.scene.held_by(grip)).all(|[row, _]| row == 0);
+        let held_at_top =
+            self.scene.grips.iter().flat_map(|grip| self.scene.held_by(grip)).all(|node| grid.place(node)[0] == 0);
         if settles
             && held_at_top
-            && !self.scene.grip.iter().any(|grip| grip.clamp)
+            && !self.scene.grips.iter().any(|grip| grip.clamp)
             && gravity.is_some_and(|gravity| gravity.dot(&pose.down) < 0.7)
         {
             warnings.push(
@@ -159,12 +160,12 @@ impl Source<'_> {
         }
     }
 
-    fn fitted_pose(&self, matches: &Matches, settles: bool) -> Result<Pose> {
+    fn fitted_pose(&self, grid: Grid, matches: &Matches, settles: bool) -> Result<Pose> {
         let problem =
             "the first frames show no three markers off one line, so the cloth's pose is unknown; give cloth.origin";
         let mut pose = matches.pose().ok_or_else(|| Error::input(&self.recording.name, problem))?;
         // A hanging cloth sags, so only the markers at its grips are where the flat one would be.
-        let (grid, grips, size) = (self.scene.grid(), self.scene.grip_of_nodes(), self.scene.size());
+        let (grips, size) = (self.scene.grip_of_nodes(), self.scene.size());
         let is_held = |flat: &Vector2<f64>| {
             grid.interpolation([flat.x / size[0], flat.y / size[1]])
                 .iter()
@@ -185,7 +186,7 @@ impl Source<'_> {
 
     /// Puts grips where their markers on the cloth are, and bows the rest towards the markers,
     /// so that it settles into the folds that were recorded.
-    fn displacements(&self, matches: &Matches, positions: &[Option<Point>], pose: &Pose) -> Vec<Point> {
+    fn displacements(&self, grid: Grid, matches: &Matches, positions: &[Option<Point>], pose: &Pose) -> Vec<Point> {
         let offset_of = |track: &Option<usize>| {
             let marker = self.on_cloth.iter().position(|(on_cloth, _)| Some(*on_cloth) == *track)?;
             Some(positions[marker]? - pose.place(self.flat(&self.on_cloth[marker].1)))
@@ -194,7 +195,7 @@ impl Source<'_> {
         if grip_offsets.iter().all(Option::is_none) {
             return Vec::new();
         }
-        let (grid, offsets) = (self.scene.grid(), matches.offsets(pose).collect::<Vec<_>>());
+        let offsets: Vec<Point> = matches.offsets(pose).collect();
         let pitch = self.scene.pitch(&self.scene.material.yarns());
         let displacement = |([row, column], grip): ([usize; 2], Option<usize>)| match grip {
             Some(grip) => grip_offsets[grip].unwrap_or_default(),

@@ -1,69 +1,78 @@
-//! Where a simulation puts a take's markers.
+//! The markers on a cloth, as an observation.
 
-use super::Take;
 use crate::capture::recording::{Recording, Sample, Track};
+use crate::error::{Error, Result};
 use crate::geometry::Point;
+use crate::observe::{Observation, Origin, Residuals, Timing};
 use crate::scene::Unit;
-use crate::solver::{Clock, Readout, Run};
+use crate::solver::{Clock, Layout, Readout};
 
-/// The simulated position at each of a take's first observations.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Prediction {
-    pub positions: Vec<Point>,
-    /// For each observation, the position's derivative along each direction.
-    pub derivatives: Vec<Point>,
-    /// Where each marker is before the first step.
-    pub at_start: Vec<Point>,
+/// Motion under this share of the pitch counts as none.
+const LEAST_MOTION: f64 = 1e-3;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Marker {
+    pub name: String,
+    /// Shares of the cloth's width and height, from the top left.
+    pub shares: [f64; 2],
+    /// Where it is in the opening frames, if it is seen in them.
+    pub opening: Option<Point>,
+    /// The nodes round it, with their weights.
+    pub nodes: [(usize, f64); 4],
 }
 
-impl Take {
-    /// The steps that reach the time `until`.
-    pub fn clock(&self, substeps: usize, until: f64) -> Clock {
-        let clock =
-            Clock { start: self.start, step: self.frame / substeps as f64, taken: 0, steps: 0, settles: self.settles };
-        let last = self.observations[..self.count_until(until)].last().map_or(self.start, |last| last.time);
-        Clock { steps: clock.reading(last).0, ..clock }
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MarkerSample {
+    pub time: f64,
+    pub marker: usize,
+    /// `None` while the marker is hidden.
+    pub position: Option<Point>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct MarkerTracks {
+    pub name: String,
+    pub markers: Vec<Marker>,
+    /// In order of time.
+    pub samples: Vec<MarkerSample>,
+    /// When the simulation starts, and when the cloth begins to move (s).
+    pub start: f64,
+    pub onset: f64,
+    /// The usual time between frames (s).
+    pub interval: f64,
+    /// Whether each marker may be off its place by a constant, so that only its motion counts.
+    pub has_offsets: bool,
+    /// The standard deviation along each axis (m).
+    pub(super) noise: Point,
+    /// The cloth's shortest pitch (m).
+    pub(super) pitch: f64,
+    pub warnings: Vec<String>,
+}
+
+/// Where a simulation puts the markers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Prediction {
+    /// Each marker, before the first step.
+    pub at_start: Vec<Point>,
+    /// One for each of the first samples.
+    pub positions: Vec<Point>,
+}
+
+impl MarkerTracks {
+    /// The time of the last sample (s).
+    pub fn end(&self) -> f64 {
+        self.samples.last().map_or(self.start, |last| last.time)
     }
 
-    fn count_until(&self, until: f64) -> usize {
-        self.observations.partition_point(|observation| observation.time <= until)
+    fn samples_until(&self, until: f64) -> &[MarkerSample] {
+        &self.samples[..self.samples.partition_point(|sample| sample.time <= until)]
     }
 
-    /// Reads each marker at the start, and then each observation up to the time `until`, off a run
-    /// whose clock came from [`Take::clock`] with the same time.
-    pub fn readout(&self, run: &Run<'_>, until: f64) -> Readout {
-        let (mut readout, state) = (Readout::new(), run.model.layout.state);
-        let observations = self.observations[..self.count_until(until)].iter().map(|seen| (seen.marker, seen.time));
-        for (marker, time) in (0..self.markers.len()).map(|marker| (marker, self.start)).chain(observations) {
-            let ((done, shares), nodes) = (run.clock.reading(time), self.markers[marker].nodes);
-            let row = |axis| {
-                let fields = [state.coordinates, state.earlier_coordinates, state.velocity].into_iter().zip(shares);
-                let terms = fields.flat_map(move |(field, share)| {
-                    nodes.map(|(node, weight)| (field.index(axis, node), share * weight))
-                });
-                terms.filter(|&(_, weight)| weight != 0.0)
-            };
-            let rows = readout.add_rows((0..3).map(row));
-            readout.read_after(done, rows);
-        }
-        readout
-    }
-
-    /// From the outputs of [`Take::readout`], with their derivatives along some `directions`.
-    pub fn prediction(&self, outputs: &[f64], directions: usize) -> Prediction {
-        let points = outputs.as_chunks::<3>().0;
-        let (markers, width) = (self.markers.len(), points.len() / (1 + directions));
-        let derivatives = |index: usize| (1..=directions).map(move |copy| Point::from(points[copy * width + index]));
-        Prediction {
-            at_start: points[..markers].iter().copied().map(Point::from).collect(),
-            positions: points[markers..width].iter().copied().map(Point::from).collect(),
-            derivatives: (markers..width).flat_map(derivatives).collect(),
-        }
-    }
-
-    /// The seeds for [`Take::readout`] of a loss whose gradients in the predicted positions are `pulls`.
-    pub fn seeds(&self, pulls: &[Point]) -> Vec<f64> {
-        std::iter::repeat_n(0.0, 3 * self.markers.len()).chain(pulls.iter().flatten().copied()).collect()
+    /// From the outputs of the readout, or from a change of them.
+    pub fn prediction(&self, outputs: &[f64]) -> Prediction {
+        let mut at_start: Vec<Point> = outputs.as_chunks().0.iter().copied().map(Point::from).collect();
+        let positions = at_start.split_off(self.markers.len());
+        Prediction { at_start, positions }
     }
 
     /// How far a marker was off its place in the opening frames, where markers may be.
@@ -77,24 +86,159 @@ impl Take {
     /// The positions as a forecast: where markers may be off their places, each keeps the offset
     /// that it had in the opening frames.
     pub fn forecast(&self, prediction: &Prediction) -> Vec<Point> {
-        prediction
-            .positions
-            .iter()
-            .zip(&self.observations)
-            .map(|(position, observation)| position + self.offset(prediction, observation.marker))
-            .collect()
+        let positions = prediction.positions.iter().zip(&self.samples);
+        positions.map(|(position, sample)| position + self.offset(prediction, sample.marker)).collect()
     }
 
-    /// A recording of the take's cloth markers at `positions`, one for each observation.
-    pub fn recording(&self, positions: &[Point]) -> Recording {
+    /// A recording of the markers at `positions`, one for each sample, with a run's `warnings`.
+    pub fn recording(&self, positions: &[Point], warnings: Vec<String>) -> Recording {
         let mut tracks: Vec<Track> = self.markers.iter().map(|marker| Track::new(&marker.name)).collect();
-        for (observation, &position) in self.observations.iter().zip(positions) {
-            tracks[observation.marker].samples.push(Sample { time: observation.time, position });
+        for (sample, &position) in self.samples.iter().zip(positions) {
+            tracks[sample.marker].samples.push(Sample { time: sample.time, position });
         }
         Recording {
             unit: Some(Unit::Metre),
-            warnings: self.warnings.clone(),
+            warnings: [self.warnings.clone(), warnings].concat(),
             ..Recording::new(&self.name, "prediction", tracks)
         }
+    }
+
+    /// Inverse to each axis's noise, with a mean square of 1.
+    fn axis_weights(&self) -> Point {
+        self.noise.map(f64::recip).normalize() * 3f64.sqrt()
+    }
+
+    /// Those of the first `count` samples that have a position: each one's number, marker and position.
+    fn seen(&self, count: usize) -> impl Iterator<Item = (usize, usize, Point)> + Clone {
+        let samples = self.samples[..count].iter().enumerate();
+        samples.filter_map(|(number, sample)| Some((number, sample.marker, sample.position?)))
+    }
+
+    /// `positions`, which are those of the first samples, less the recorded ones.
+    fn differences(&self, positions: &[Point]) -> Residuals {
+        let origin = |(sample, series, _): (usize, usize, Point)| {
+            let frame = ((self.samples[sample].time - self.start) / self.interval).round() as usize;
+            Origin { sample, series, frame }
+        };
+        let seen = self.seen(positions.len());
+        let values = seen.clone().flat_map(|(sample, _, recorded)| <[f64; 3]>::from(positions[sample] - recorded));
+        Residuals { width: 3, values: values.collect(), origins: seen.map(origin).collect() }
+    }
+
+    /// Weights the axes of one vector for each seen sample among the first `count`. Where markers
+    /// may be off their places, it takes each marker's mean out too. The map is its own transpose.
+    fn weigh(&self, count: usize, mut values: Vec<f64>) -> Vec<f64> {
+        let (weights, vectors) = (self.axis_weights(), values.as_chunks_mut::<3>().0);
+        let mut sums = vec![(Point::zeros(), 0.0); self.markers.len()];
+        if self.has_offsets {
+            for ((_, marker, _), vector) in self.seen(count).zip(&*vectors) {
+                sums[marker] = (sums[marker].0 + Point::from(*vector), sums[marker].1 + 1.0);
+            }
+        }
+        for ((_, marker, _), vector) in self.seen(count).zip(vectors) {
+            let mean = sums[marker].0 / f64::max(sums[marker].1, 1.0);
+            *vector = (Point::from(*vector) - mean).component_mul(&weights).into();
+        }
+        values
+    }
+
+    /// How many samples `outputs` reach.
+    fn samples_in(&self, outputs: &[f64]) -> usize {
+        outputs.len() / 3 - self.markers.len()
+    }
+}
+
+impl Observation for MarkerTracks {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn timing(&self) -> Timing {
+        Timing { onset: self.onset, interval: self.interval, end: self.end() }
+    }
+
+    /// Reads each marker at the start, and then each sample, hidden or not.
+    fn readout(&self, layout: &Layout, clock: &Clock, until: f64) -> Readout {
+        let (mut readout, state) = (Readout::new(), layout.state);
+        let samples = self.samples_until(until).iter().map(|sample| (sample.marker, sample.time));
+        for (marker, time) in (0..self.markers.len()).map(|marker| (marker, self.start)).chain(samples) {
+            let ((done, shares), nodes) = (clock.reading(time), self.markers[marker].nodes);
+            let row = |axis| {
+                let fields = [state.coordinates, state.earlier_coordinates, state.velocity].into_iter().zip(shares);
+                let terms = fields.flat_map(move |(field, share)| {
+                    nodes.map(|(node, weight)| (field.index(axis, node), share * weight))
+                });
+                terms.filter(|&(_, weight)| weight != 0.0)
+            };
+            let rows = readout.add_rows((0..3).map(row));
+            readout.read_after(done, rows);
+        }
+        readout
+    }
+
+    fn residuals(&self, outputs: &[f64]) -> Residuals {
+        let differences = self.differences(&self.prediction(outputs).positions);
+        Residuals { values: self.weigh(self.samples_in(outputs), differences.values), ..differences }
+    }
+
+    fn tangent(&self, _: &[f64], change: &[f64]) -> Vec<f64> {
+        let (count, of_samples) = (self.samples_in(change), &change.as_chunks::<3>().0[self.markers.len()..]);
+        self.weigh(count, self.seen(count).flat_map(|(sample, ..)| of_samples[sample]).collect())
+    }
+
+    fn adjoint(&self, outputs: &[f64], gradient: &[f64]) -> Vec<f64> {
+        let (count, mut in_outputs) = (self.samples_in(outputs), vec![0.0; outputs.len()]);
+        for ((sample, ..), vector) in self.seen(count).zip(self.weigh(count, gradient.to_vec()).chunks(3)) {
+            in_outputs[3 * (self.markers.len() + sample)..][..3].copy_from_slice(vector);
+        }
+        in_outputs
+    }
+
+    fn noise(&self) -> f64 {
+        self.noise.x * self.axis_weights().x
+    }
+
+    /// The squared distance of each seen sample from where its marker starts.
+    fn squared_signal(&self, until: f64) -> Vec<f64> {
+        let mut starts: Vec<Option<Point>> = self.markers.iter().map(|marker| marker.opening).collect();
+        let seen = self.seen(self.samples_until(until).len());
+        seen.map(|(_, marker, position)| (position - *starts[marker].get_or_insert(position)).norm_squared()).collect()
+    }
+
+    fn least_signal(&self) -> f64 {
+        LEAST_MOTION * self.pitch
+    }
+
+    fn last_sample_time(&self, until: f64) -> f64 {
+        self.samples_until(until).last().map_or(self.start, |last| last.time)
+    }
+
+    fn check_has_content(&self) -> Result<()> {
+        if self.samples.iter().any(|sample| sample.position.is_some() && sample.time > self.start) {
+            return Ok(());
+        }
+        let problem = "no cloth marker is seen after the first frame, so there is nothing to fit; record a longer take";
+        Err(Error::input(&self.name, problem))
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn errors(&self, mut residuals: Residuals) -> Residuals {
+        let weights = self.axis_weights();
+        residuals.values.iter_mut().zip(weights.iter().cycle()).for_each(|(value, weight)| *value /= weight);
+        residuals
+    }
+
+    fn forecast_errors(&self, outputs: &[f64]) -> Residuals {
+        self.differences(&self.forecast(&self.prediction(outputs)))
+    }
+
+    /// Displacements after a frame of zeros, since markers need not share their times.
+    fn motion(&self, outputs: &[f64]) -> (usize, Vec<f64>) {
+        let (Prediction { at_start, positions }, width) = (self.prediction(outputs), 3 * self.markers.len());
+        let moves = positions.iter().zip(&self.samples).map(|(position, sample)| position - at_start[sample.marker]);
+        (width, std::iter::repeat_n(0.0, width).chain(moves.flat_map(<[f64; 3]>::from)).collect())
     }
 }

@@ -48,7 +48,7 @@ pub(crate) struct Contacts {
 
 impl Contacts {
     pub fn new(scene: &Spec, points: &[Point]) -> Self {
-        let room = || Vec::with_capacity(4 * scene.grid().nodes() + 1000);
+        let room = || Vec::with_capacity(4 * scene.nodes() + 1000);
         Self {
             outlook: Outlook::new(points),
             obstacles: Obstacles::new(scene, points),

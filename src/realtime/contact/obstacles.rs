@@ -169,8 +169,8 @@ impl Search<'_> {
 
 impl Obstacles {
     pub fn new(scene: &Spec, points: &[Point]) -> Self {
-        let cloth = Mesh { vertices: Vec::new(), triangles: scene.triangles() };
-        let (edges, bodies) = (cloth.edges(), scene.obstacle.iter().zip(scene.bodies()));
+        let cloth = Mesh { vertices: Vec::new(), triangles: scene.topology().triangles() };
+        let (edges, bodies) = (cloth.edges(), scene.obstacles.iter().zip(scene.bodies()));
         let longest = edges.iter().map(|&[a, b]| (points[a] - points[b]).norm()).fold(0.0, f64::max);
         let obstacles = bodies.map(|(obstacle, (first, body))| {
             let is_blunt = body.form == Form::Round
@@ -199,7 +199,7 @@ impl Obstacles {
             has_thin: obstacles.iter().any(|obstacle| matches!(obstacle.form, Form::Solid | Form::Shell)),
             obstacles,
             span: 1.1 * longest,
-            is_near: vec![false; scene.grid().nodes()],
+            is_near: vec![false; scene.nodes()],
             triangles: cloth.triangles,
             edges,
         }

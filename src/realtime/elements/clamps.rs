@@ -6,7 +6,7 @@ use crate::realtime::budget::Shares;
 use crate::realtime::fabric::Fabric;
 use crate::realtime::particles::Particles;
 use crate::realtime::table::Vector;
-use crate::scene::{Pose, Spec};
+use crate::scene::{Grid, Pose, Spec};
 
 /// A segment that leaves a clamp, and bends away from the direction that it holds.
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +21,8 @@ pub(crate) struct Clamp {
 }
 
 impl Clamp {
-    pub fn all(scene: &Spec, pose: &Pose, fabric: &Fabric) -> Vec<Self> {
-        let (grid, pitch) = (scene.grid(), scene.pitch(&scene.material.yarns()));
+    pub fn all(scene: &Spec, grid: Grid, pose: &Pose, fabric: &Fabric) -> Vec<Self> {
+        let pitch = scene.pitch(&scene.material.yarns());
         let (is_clamped, grips) = (scene.clamped_nodes(), scene.grip_of_nodes());
         let clamp = |(place, (way, steps)): ([usize; 2], (usize, isize))| {
             let other = grid.node(grid.along(place, way, steps)?);

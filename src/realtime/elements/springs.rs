@@ -5,7 +5,7 @@ use crate::material::{SPRING_SPANS, WEFT};
 use crate::realtime::budget::{Rates, Shares};
 use crate::realtime::fabric::Fabric;
 use crate::realtime::particles::Particles;
-use crate::scene::Spec;
+use crate::scene::{Grid, Spec};
 
 #[derive(Clone, Copy, Debug)]
 struct Spring {
@@ -23,8 +23,8 @@ pub(crate) struct Springs {
 }
 
 impl Springs {
-    pub fn new(scene: &Spec, fabric: &Fabric) -> Self {
-        let (grid, yarns) = (scene.grid(), scene.material.yarns());
+    pub fn new(scene: &Spec, grid: Grid, fabric: &Fabric) -> Self {
+        let yarns = scene.material.yarns();
         let (pitch, mut springs) = (scene.pitch(&yarns), Vec::new());
         let kinds = yarns.springs(pitch);
         for (kind, (span, [length, stiffness])) in SPRING_SPANS.into_iter().zip(kinds).enumerate() {

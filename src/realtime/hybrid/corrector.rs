@@ -9,7 +9,7 @@ use crate::realtime::elements::Elements;
 use crate::realtime::physics::Physics;
 use crate::realtime::table::{Table, Vector};
 use crate::realtime::timing::TICK;
-use crate::scene::Scene;
+use crate::scene::{Grid, Spec};
 use std::sync::Arc;
 
 /// A verdict is due after this share of a tick, so that frames which are a little short do not skip one.
@@ -33,16 +33,16 @@ pub(crate) struct Corrector {
 }
 
 impl Corrector {
-    pub fn new(networks: Arc<Networks>, scene: &Scene) -> Self {
-        let (spec, nodes) = (&scene.spec, scene.spec.grid().nodes());
+    pub fn new(networks: Arc<Networks>, spec: &Spec, grid: Grid) -> Self {
+        let nodes = grid.nodes();
         Self {
-            objection: networks.range.objection(spec),
-            features: Features::new(spec.grid()),
+            objection: networks.range.objection(spec, grid),
+            features: Features::new(grid),
             outputs: Table::new(nodes, 0),
             blend: spec.hybrid.blend.unwrap_or(1.0) as f32,
             given: f64::MIN,
             shifts: vec![[Vector::zeros(); 2]; nodes],
-            steering: Steering::new(spec.grid()),
+            steering: Steering::new(grid),
             networks,
         }
     }

@@ -32,8 +32,8 @@ pub(crate) struct Subdivision {
 
 impl Subdivision {
     /// Without a `network` it only interpolates.
-    pub fn new(scene: &Spec, network: Option<Arc<Network>>) -> Self {
-        let (coarse, pitch) = (scene.grid(), scene.pitch(&scene.material.yarns()));
+    pub fn new(scene: &Spec, coarse: Grid, network: Option<Arc<Network>>) -> Self {
+        let pitch = scene.pitch(&scene.material.yarns());
         let fine = Grid { columns: FINER * (coarse.columns - 1) + 1, rows: FINER * (coarse.rows - 1) + 1 };
         Self {
             coarse,

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::files::Weights;
-use crate::scene::Spec;
+use crate::scene::{Grid, Spec};
 
 const NAMES: [&str; 6] = [
     "weight (kg/m²)",
@@ -21,8 +21,8 @@ pub(crate) struct Range(pub [[f32; 2]; 6]);
 
 impl Range {
     /// That of one scene, between its warp and its weft.
-    pub fn of(scene: &Spec) -> Self {
-        let (yarns, grid) = (scene.material.yarns(), scene.grid());
+    pub fn of(scene: &Spec, grid: Grid) -> Self {
+        let yarns = scene.material.yarns();
         let sheet = yarns.sheet();
         let pairs = [
             [sheet.weight; 2],
@@ -46,16 +46,16 @@ impl Range {
     }
 
     /// The first of a scene's values that lies outside, in words.
-    pub fn outlier(self, scene: &Spec) -> Option<String> {
+    pub fn outlier(self, scene: &Spec, grid: Grid) -> Option<String> {
         let outside = |((name, [low, high]), own): ((&str, [f32; 2]), [f32; 2])| {
             let value = own.into_iter().find(|value| !(low / SLACK..=high * SLACK).contains(value))?;
             let [value, low, high] = [value, low, high].map(|number| crate::numbers::number(number.into(), 2));
             Some(format!("the {name} is {value}, and training had {low} to {high}"))
         };
-        NAMES.into_iter().zip(self.0).zip(Self::of(scene).0).find_map(outside)
+        NAMES.into_iter().zip(self.0).zip(Self::of(scene, grid).0).find_map(outside)
     }
 
-    pub(super) fn objection(self, scene: &Spec) -> Option<String> {
-        Some(format!("{}; the network is off, and `hybrid` runs as `realtime`", self.outlier(scene)?))
+    pub(super) fn objection(self, scene: &Spec, grid: Grid) -> Option<String> {
+        Some(format!("{}; the network is off, and `hybrid` runs as `realtime`", self.outlier(scene, grid)?))
     }
 }

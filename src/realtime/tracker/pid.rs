@@ -2,8 +2,9 @@
 
 use super::sighting::Sighting;
 use crate::error::{Error, Result};
+use crate::parameters::{Named, Parameter, Property, Variable};
 use crate::realtime::cloth::Cloth;
-use crate::scene::{Parameter, Scene, Solver};
+use crate::scene::Scene;
 
 /// The steered value stays within e to the power of this, either way.
 const FURTHEST: f64 = 3.0;
@@ -15,7 +16,7 @@ const BLEND: &str = "hybrid.blend";
 #[derive(Clone, Debug)]
 pub(super) struct Pid {
     /// `None` for the hybrid solver's blend.
-    parameter: Option<Parameter>,
+    variable: Option<Variable>,
     start: f64,
     output: f64,
     integral: f64,
@@ -26,14 +27,16 @@ pub(super) struct Pid {
 
 impl Pid {
     pub fn new(scene: &Scene, key: &str) -> Result<Self> {
-        let parameter = (key != BLEND)
-            .then(|| scene.value(key).and_then(|_| Ok(scene.parameters(&[key])?.remove(0))))
-            .transpose()?;
-        let start = parameter.as_ref().map_or(scene.spec.hybrid.blend.unwrap_or(1.0), |parameter| parameter.value);
-        let is_elastic = [".stretch", ".bend", ".shear", ".damping"].iter().any(|name| key.contains(name))
-            && scene.spec.cloth.mesh.is_none();
-        let can_change =
-            key.starts_with("air.") || is_elastic || (key == BLEND && scene.spec.solver() == Solver::Hybrid);
+        let variable = (key != BLEND).then(|| scene.variable(&Named::of_key(key))).transpose()?;
+        let start = variable.as_ref().map_or(scene.spec.hybrid.blend.unwrap_or(1.0), |variable| variable.value);
+        let can_change = match variable.as_ref().map(|variable| variable.parameter.property()) {
+            None => scene.spec.method().has_network,
+            Some(Property::Air) => true,
+            Some(Property::Stretch | Property::Bend | Property::Shear | Property::Damping) => {
+                scene.spec.topology().grid().is_some()
+            }
+            Some(Property::Mass | Property::Spacing | Property::Other) => false,
+        };
         if !can_change || start == 0.0 {
             return Err(Error::input(
                 "steers",
@@ -42,7 +45,7 @@ impl Pid {
                 ),
             ));
         }
-        Ok(Self { parameter, start, output: 0.0, integral: 0.0, last_error: 0.0, earlier: None })
+        Ok(Self { variable, start, output: 0.0, integral: 0.0, last_error: 0.0, earlier: None })
     }
 
     /// In its key's unit.
@@ -64,10 +67,10 @@ impl Pid {
 
     fn apply(&self, cloth: &mut Cloth, output: f64) -> Result<()> {
         let value = self.start * output.exp();
-        match &self.parameter {
-            Some(parameter) => {
-                let mut scene = cloth.scene().with_values(std::slice::from_ref(parameter), &[value])?;
-                if !parameter.key.starts_with("air.wind") {
+        match &self.variable {
+            Some(variable) => {
+                let mut scene = cloth.scene().with_values(std::slice::from_ref(variable), &[value])?;
+                if !Parameter::Wind.covers(&variable.parameter) {
                     scene.spec.air.wind = cloth.physics.air.wind;
                 }
                 cloth.physics.retune(&scene);
@@ -79,7 +82,7 @@ impl Pid {
 
     /// `error` is how far the logarithm seems to be off. The integral rests while the output is at a limit.
     fn steer(&mut self, error: f64, [proportional, integral, derivative]: [f64; 3]) {
-        let highest = if self.parameter.is_some() { FURTHEST } else { -self.start.ln() };
+        let highest = if self.variable.is_some() { FURTHEST } else { -self.start.ln() };
         let wanted = proportional * error + integral * (self.integral + error) + derivative * (error - self.last_error);
         self.output = wanted.clamp(-FURTHEST, highest);
         if self.output == wanted || (wanted - self.output) * error < 0.0 {

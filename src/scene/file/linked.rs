@@ -1,10 +1,10 @@
 //! Keys that name a file. Each is replaced by what the file holds, so that a saved scene needs no other.
 
-use crate::scene::spec::Written;
 use crate::error::{Error, Result};
 use crate::files::read_text;
 use crate::geometry::Mesh;
 use crate::material::inline_weave;
+use crate::scene::spec::Written;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;

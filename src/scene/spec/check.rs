@@ -4,7 +4,7 @@ use super::air::WindField;
 use super::grid::Grid;
 use super::motion::{Motion, check_keys};
 use super::solver::Discretisation;
-use super::task::{Goal, Task};
+use super::task::{ControlTask, Goal};
 use super::topology::{Scale, Topology};
 use super::whole::Spec;
 use crate::error::Fault;
@@ -14,7 +14,7 @@ use crate::parameters::Range;
 use std::collections::HashMap;
 
 const MOST_CROSSINGS: usize = 10_000_000;
-const MOST_FRAMES: usize = 10_000_000;
+pub(crate) const MOST_FRAMES: usize = 10_000_000;
 const MOST_SUBSTEPS: usize = 1_000_000;
 const MOST_SAMPLES: usize = 4096;
 
@@ -177,7 +177,7 @@ impl Spec {
         Ok(())
     }
 
-    fn check_task(&self, task: &Task) -> Result<(), Fault> {
+    fn check_task(&self, task: &ControlTask) -> Result<(), Fault> {
         let (nodes, grips, holders) = (task.nodes(), task.grips(), self.grip_of_nodes());
         let problem = "has nothing to move; give `nodes` or `grips`";
         Fault::unless(!(nodes.is_empty() && grips.is_empty()), "control", problem)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 /// What [`control`](crate::control()) is to learn. It needs nodes to push or grips to move.
 #[derive(Clone, Debug)]
-pub struct Task {
+pub struct ControlTask {
     pub(crate) goal: Goal,
     /// When the forces and the grips' motion end (s).
     pub(crate) until: f64,
@@ -39,7 +39,7 @@ pub(crate) struct Actuators<T> {
     pub limit: f64,
 }
 
-impl Task {
+impl ControlTask {
     fn new(goal: Goal, until: f64) -> Self {
         Self {
             goal,

@@ -9,7 +9,7 @@ use super::obstacle::{Body, Obstacle};
 use super::pose::Pose;
 use super::settings::{Capture, FitSettings, Hybrid, Time};
 use super::solver::{Discretisation, Method, Solver};
-use super::task::Task;
+use super::task::ControlTask;
 use super::topology::Topology;
 use crate::geometry::{Panel, Point};
 use crate::kernel::Scalar;
@@ -37,7 +37,7 @@ pub(crate) struct Spec {
     pub time: Time,
     pub recording: Capture,
     pub fit: FitSettings,
-    pub control: Option<Task>,
+    pub control: Option<ControlTask>,
     pub hybrid: Hybrid,
 }
 
@@ -121,6 +121,15 @@ impl Spec {
             }
         }
         holders
+    }
+
+    /// For each of the cloth's nodes and then of the obstacles' points, whether nothing holds it.
+    pub fn free_points(&self) -> Vec<bool> {
+        let mut is_free: Vec<bool> = self.grip_of_nodes().iter().map(Option::is_none).collect();
+        for (obstacle, (first, body)) in self.obstacles.iter().zip(self.bodies()) {
+            is_free.resize(first + body.core.vertices.len(), obstacle.mass().is_some());
+        }
+        is_free
     }
 
     /// For each node, whether its slope is held.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 const PIECE: usize = 1024;
 
 /// Keeps the pairs that are near for as long as every point stays within the bounds they were found for.
-pub(super) struct Detector<'a> {
+pub(crate) struct Detector<'a> {
     surfaces: &'a Surfaces,
     bounds: Vec<Bounds>,
     near: Vec<Pair>,

@@ -8,14 +8,14 @@ use crate::physics::contact;
 const MOST_ADVANCES: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Between(Meeting),
     /// With its unit normal. The second point is on the plane.
     Plane(Point),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub kind: Kind,
     pub points: [usize; 4],
     /// Whose friction and bounce apply.
@@ -27,14 +27,13 @@ pub(super) struct Pair {
 
 /// A pair that touches.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Touch<S> {
+pub(crate) struct Touch<S> {
     /// Of the points, for the line between the closest ones.
     pub weights: [S; 4],
     pub normal: Vec3<S>,
     /// J, and N along the normal.
     pub energy: S,
     pub force: S,
-
     /// The energy's gradient at each point.
     pub gradient: [Vec3<S>; 4],
 }

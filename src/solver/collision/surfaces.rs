@@ -1,9 +1,11 @@
 //! All that can touch in a model, and which parts of it are near each other.
 
 use super::pair::{Kind, Pair};
+use crate::error::Result;
 use crate::geometry::{Bounds, Meeting, Mesh, Point, Tree, pierces};
-use crate::scene::{Form, Parameter, Scene, Spec};
-use crate::solver::model::Setting;
+use crate::parameters::{Parameter, Variable};
+use crate::scene::{Form, Scene, Spec};
+use crate::solver::setting::Setting;
 
 /// The barrier's unit of force, as an acceleration of one node (m/s²). Its own weight then presses
 /// a cloth in by 6% of the thickness.
@@ -11,7 +13,7 @@ const FIRMNESS: f64 = 1000.0;
 
 /// The cloth, or one obstacle.
 #[derive(Debug)]
-pub(super) struct Surface {
+pub(crate) struct Surface {
     pub radius: f64,
     pub friction: Setting,
     pub bounce: f64,
@@ -19,6 +21,7 @@ pub(super) struct Surface {
     rank: f64,
 }
 
+/// Parts that are searched together.
 #[derive(Debug)]
 struct Group {
     points: Vec<usize>,
@@ -29,9 +32,9 @@ struct Group {
 #[derive(Debug)]
 pub(crate) struct Surfaces {
     /// The cloth's is first.
-    pub(super) surfaces: Vec<Surface>,
+    pub(crate) surfaces: Vec<Surface>,
     surface_of: Vec<usize>,
-    is_held: Vec<bool>,
+    is_free: Vec<bool>,
     /// The cloth, and all obstacles but the planes.
     groups: [Group; 2],
     /// Which groups' points meet which groups' triangles.
@@ -39,30 +42,28 @@ pub(crate) struct Surfaces {
     planes: Vec<(usize, Point)>,
     /// The first points of the boxes.
     solids: Vec<usize>,
-    pub(super) thickness: f64,
+    pub(crate) thickness: f64,
     /// N.
-    pub(super) firmness: f64,
-    pub(super) node_mass: f64,
+    pub(crate) firmness: f64,
+    pub(crate) node_mass: f64,
 }
 
 impl Surfaces {
     /// `points` are the cloth's nodes and then the obstacles', where they start.
-    pub fn new(scene: &Spec, parameters: &[Parameter], points: &[Point], is_held: Vec<bool>, node_mass: f64) -> Self {
-        let (grid, setting) = (scene.grid(), |key: &str, value| Setting::new(parameters, key, value));
+    pub fn new(spec: &Spec, variables: &[Variable], points: &[Point], node_mass: f64) -> Self {
+        let setting = |parameter, value| Setting::new(variables, &parameter, value);
         let cloth = Surface {
             radius: 0.0,
-            friction: setting("material.friction", scene.material.friction),
+            friction: setting(Parameter::Friction, spec.material.friction),
             bounce: 0.0,
             rank: f64::INFINITY,
         };
         let (mut surfaces, mut surface_of, mut planes, mut solids) =
-            (vec![cloth], vec![0; grid.nodes()], Vec::new(), Vec::new());
+            (vec![cloth], vec![0; spec.nodes()], Vec::new(), Vec::new());
         let (mut corners, mut edges, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, (obstacle, (first, body))) in scene.obstacle.iter().zip(scene.bodies()).enumerate() {
-            let (friction, last) = (
-                setting(&format!("obstacle.{index}.friction"), obstacle.friction),
-                first + body.core.vertices.len() - 1,
-            );
+        for (index, (obstacle, (first, body))) in spec.obstacles.iter().zip(spec.bodies()).enumerate() {
+            let friction = setting(Parameter::ObstacleFriction(index), obstacle.friction);
+            let last = first + body.core.vertices.len() - 1;
             surfaces.push(Surface { radius: body.radius, friction, bounce: obstacle.bounce, rank: obstacle.friction });
             surface_of.resize(last + 1, index + 1);
             match body.form {
@@ -76,25 +77,25 @@ impl Surfaces {
             edges.extend(body.core.creases().into_iter().map(|edge| edge.map(|point| first + point)));
             triangles.extend(body.core.triangles.iter().map(|triangle| triangle.map(|point| first + point)));
         }
-        let sheet = Mesh { vertices: Vec::new(), triangles: scene.triangles() };
+        let sheet = Mesh { vertices: Vec::new(), triangles: spec.topology().triangles() };
         let group = |corners, edges, triangles| Group {
             points: corners,
             edges: Tree::new(edges, points),
             triangles: Tree::new(triangles, points),
         };
-        let has_free_body = scene.obstacle.iter().any(|obstacle| obstacle.mass.is_some());
-        let meetings = [([0, 1], true), ([1, 0], true), ([0, 0], scene.cloth.self_contact), ([1, 1], has_free_body)];
+        let has_free_body = spec.obstacles.iter().any(|obstacle| obstacle.mass().is_some());
+        let meetings = [([0, 1], true), ([1, 0], true), ([0, 0], spec.cloth.self_contact), ([1, 1], has_free_body)];
         Self {
             groups: [
-                group((0..grid.nodes()).collect(), sheet.edges(), sheet.triangles),
+                group((0..spec.nodes()).collect(), sheet.edges(), sheet.triangles),
                 group(corners, edges, triangles),
             ],
             meetings: meetings.into_iter().filter(|&(_, meets)| meets).map(|(groups, _)| groups).collect(),
-            thickness: scene.thickness(),
+            thickness: spec.thickness(),
             firmness: FIRMNESS * node_mass,
             surfaces,
             surface_of,
-            is_held,
+            is_free: spec.free_points(),
             planes,
             solids,
             node_mass,
@@ -108,7 +109,7 @@ impl Surfaces {
         let clearance =
             if sides == [0, 0] { self.thickness } else { sides.iter().map(|&side| self.surfaces[side].radius).sum() };
         let surface = sides[usize::from(self.surfaces[sides[1]].rank < self.surfaces[sides[0]].rank)];
-        (is_apart && !points.iter().all(|&point| self.is_held[point])).then(|| Pair {
+        (is_apart && points.iter().any(|&point| self.is_free[point])).then(|| Pair {
             kind,
             points,
             surface,
@@ -118,7 +119,7 @@ impl Surfaces {
     }
 
     /// The pairs that could touch while each point stays within its `bounds`.
-    pub(super) fn near(&self, bounds: &[Bounds]) -> Vec<Pair> {
+    pub(crate) fn near(&self, bounds: &[Bounds]) -> Vec<Pair> {
         let radius = |point: usize| self.surfaces[self.surface_of[point]].radius.max(self.thickness / 2.0);
         let grown: Vec<Bounds> = bounds.iter().enumerate().map(|(point, bounds)| bounds.grown(radius(point))).collect();
         let mut pairs = Vec::new();
@@ -179,15 +180,11 @@ impl Surfaces {
 }
 
 /// Refuses a scene whose `points` start inside an obstacle.
-pub(crate) fn check_start(scene: &Scene, points: &[Point]) -> crate::error::Result<()> {
-    let spec = &scene.spec;
-    if spec.obstacle.is_empty() {
+pub(crate) fn check_start(scene: &Scene, points: &[Point]) -> Result<()> {
+    if scene.spec.obstacles.is_empty() {
         return Ok(());
     }
-    let bodies = spec.obstacle.iter().zip(spec.bodies());
-    let of_bodies = bodies.flat_map(|(obstacle, (_, body))| vec![obstacle.mass.is_none(); body.core.vertices.len()]);
-    let is_held = spec.grip_of_nodes().iter().map(Option::is_some).chain(of_bodies).collect();
     let problem = "starts inside the cloth or another obstacle, or right on a mesh; move them apart";
-    let found = Surfaces::new(spec, &[], points, is_held, 1.0).overlapped(points);
+    let found = Surfaces::new(&scene.spec, &[], points, 1.0).overlapped(points);
     found.map_or(Ok(()), |obstacle| Err(scene.blame(&format!("obstacle[{obstacle}]"), problem)))
 }

@@ -3,12 +3,10 @@
 //! Friction depends on the normal force, and so has no potential. It has one while that force and
 //! the normal are held still, and Newton's method refreshes them until they no longer change.
 
-use super::detector::Detector;
-use super::pair::{Pair, Touch};
-use super::surfaces::Surfaces;
 use crate::geometry::{Point, Region};
 use crate::kernel::{Dual, Scalar, Vec3};
 use crate::physics::contact::{slip, smoothed_speed};
+use crate::solver::collision::{Detector, Pair, Surfaces, Touch};
 use crate::solver::linear::Coupling;
 use nalgebra::{Matrix3, SMatrix};
 use std::collections::HashMap;
@@ -21,7 +19,9 @@ const BOUNCE_STIFFNESS: f64 = 1000.0;
 /// What contact reads from a step's memory.
 pub(super) struct Step<'a> {
     pub surfaces: &'a Surfaces,
+    /// Each surface's coefficient.
     pub frictions: Vec<f64>,
+    /// In seconds.
     pub length: f64,
     /// The new velocity is this times the new position less `stopped`.
     pub gain: f64,
@@ -74,18 +74,18 @@ impl Step<'_> {
     }
 }
 
-/// Friction with its limit (N) and its plane held still.
-struct Grip {
+/// One pair's friction, with its Coulomb limit (N) and its plane held still.
+struct LaggedFriction {
     pair: Pair,
     weights: [f64; 4],
     normal: Vec3<f64>,
     limit: f64,
     /// An estimate of the force over its limit. With it in the Hessian, Newton's method does not
     /// leap back and forth across sticking (Chan, Golub and Mulet's primal-dual form).
-    load: Point,
+    mobilised: Point,
 }
 
-impl Grip {
+impl LaggedFriction {
     fn slip(&self, step: &Step<'_>, moves: [Vec3<f64>; 4]) -> Vec3<f64> {
         slip(Vec3::combined(self.weights, moves) * step.gain, self.normal)
     }
@@ -114,34 +114,43 @@ fn outer(normal: Vec3<f64>) -> Matrix3<f64> {
 
 pub(super) struct Potential<'a> {
     pub step: &'a Step<'a>,
-    grips: Vec<Grip>,
+    lagged: Vec<LaggedFriction>,
 }
 
 impl<'a> Potential<'a> {
     pub fn new(step: &'a Step<'a>) -> Self {
-        Self { step, grips: Vec::new() }
+        Self { step, lagged: Vec::new() }
     }
 
     /// Takes friction's limits and planes from `points`.
     pub fn refresh(&mut self, detector: &mut Detector<'_>, points: &[Point]) {
-        let loads: HashMap<_, _> = self.grips.iter().map(|grip| (grip.pair.points, grip.load)).collect();
-        let grip = |(pair, region): (Pair, Region)| {
+        let earlier: HashMap<_, _> =
+            self.lagged.iter().map(|friction| (friction.pair.points, friction.mobilised)).collect();
+        let friction = |(pair, region): (Pair, Region)| {
             let Touch { weights, normal, force, .. } =
                 pair.touch(region, pair.gather(points), self.step.surfaces.firmness);
-            let (limit, load) =
-                (self.step.frictions[pair.surface] * force, loads.get(&pair.points).copied().unwrap_or_default());
-            (limit > 0.0).then(|| Grip { pair, weights, normal, limit, load: slip(Vec3(load.into()), normal).0.into() })
+            let (limit, mobilised) =
+                (self.step.frictions[pair.surface] * force, earlier.get(&pair.points).copied().unwrap_or_default());
+            (limit > 0.0).then(|| LaggedFriction {
+                pair,
+                weights,
+                normal,
+                limit,
+                mobilised: slip(Vec3(mobilised.into()), normal).0.into(),
+            })
         };
-        self.grips = detector.touching(points).into_iter().filter_map(grip).collect();
+        self.lagged = detector.touching(points).into_iter().filter_map(friction).collect();
     }
 
     /// Updates the estimates of friction for Newton's `moves` from `points`.
-    pub fn expect(&mut self, points: &[Point], moves: &[Point]) {
-        for grip in &mut self.grips {
-            let (slip, change) = (grip.slip_at(self.step, points), grip.slip(self.step, grip.pair.gather(moves)));
+    pub fn update_estimates(&mut self, points: &[Point], moves: &[Point]) {
+        for friction in &mut self.lagged {
+            let (slip, change) =
+                (friction.slip_at(self.step, points), friction.slip(self.step, friction.pair.gather(moves)));
             let speed = smoothed_speed(slip);
-            grip.load =
-                ((Point::from((slip + change).0) - grip.load * (slip.dot(change) / speed)) / speed).cap_magnitude(1.0);
+            friction.mobilised = ((Point::from((slip + change).0) - friction.mobilised * (slip.dot(change) / speed))
+                / speed)
+                .cap_magnitude(1.0);
         }
     }
 
@@ -158,13 +167,13 @@ impl<'a> Potential<'a> {
             let touch = pair.touch(region, pair.gather(points), step.surfaces.firmness);
             value.add(&pair, touch.energy, touch.gradient);
         }
-        for grip in &self.grips {
-            let slip = grip.slip_at(step, points);
+        for friction in &self.lagged {
+            let slip = friction.slip_at(step, points);
             let speed = smoothed_speed(slip);
             value.add(
-                &grip.pair,
-                grip.limit * speed / step.gain,
-                grip.weights.map(|weight| slip * (weight * grip.limit / speed)),
+                &friction.pair,
+                friction.limit * speed / step.gain,
+                friction.weights.map(|weight| slip * (weight * friction.limit / speed)),
             );
         }
         for (pair, rebound @ (_, shortfall)) in self.rebounds(points) {
@@ -185,16 +194,16 @@ impl<'a> Potential<'a> {
                 hessian: SMatrix::from_fn(|row, column| gradient[row / 3].0[row % 3].slopes[column]),
             }
         });
-        let grips = self.grips.iter().map(|grip| {
-            let slip = grip.slip_at(step, points);
-            let (speed, turning) = (smoothed_speed(slip), grip.load * Point::from(slip.0).transpose());
-            let block = Matrix3::identity() - outer(grip.normal) - (turning + turning.transpose()) / (2.0 * speed);
-            Coupling::through(grip.pair.points, grip.weights, block * (grip.limit * step.gain / speed))
+        let lagged = self.lagged.iter().map(|friction| {
+            let slip = friction.slip_at(step, points);
+            let (speed, turning) = (smoothed_speed(slip), friction.mobilised * Point::from(slip.0).transpose());
+            let block = Matrix3::identity() - outer(friction.normal) - (turning + turning.transpose()) / (2.0 * speed);
+            Coupling::through(friction.pair.points, friction.weights, block * (friction.limit * step.gain / speed))
         });
         let rebounds = self.rebounds(points).filter(|(_, (_, shortfall))| *shortfall > 0.0);
         let rebounds = rebounds.map(|(pair, (touch, _))| {
             Coupling::through(pair.points, touch.weights, outer(touch.normal) * step.rebound_stiffness())
         });
-        barriers.chain(grips).chain(rebounds).collect()
+        barriers.chain(lagged).chain(rebounds).collect()
     }
 }

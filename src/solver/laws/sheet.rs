@@ -1,32 +1,36 @@
-//! The triangle model, after Baraff and Witkin 1998: its elements and its terms.
+//! The triangle model, after Baraff and Witkin 1998.
 
-use super::layout::Field;
-use super::reader::Reader;
-use super::terms::falling;
-use crate::geometry::{Beyond, Facet, Panel, Point};
-use crate::kernel::{Elements, Expr, Scalar, Slot, Vec3};
+use super::masses::falling;
+use crate::geometry::{Beyond, Facet, Point};
+use crate::kernel::{Expr, Scalar, Slot, Vec3};
 use crate::material::{WARP, WEFT};
 use crate::physics::hinge::{self, Fold};
 use crate::physics::{shear, stretch};
+use crate::solver::model::{Declaration, Field, Reader, Triangulation, triangle};
 
-/// The handle, after six nodes, of a triangle's own numbers.
-const OWN: usize = 6;
-/// Where they are in a triangle's row: its area, its slopes, and then those of each hinge.
+/// Where a triangle's numbers are in its row: its area, its slopes, and then those of each hinge.
 const SLOPES: usize = 1;
 const HINGES: usize = 5;
 /// Curvatures, the rest angle's cosine and sine, the sign of the flap, and a clamp's direction.
 const PER_HINGE: usize = 9;
-/// Triangles in a band, which one thread works through.
-const BAND_TRIANGLES: usize = 256;
 
-pub(super) struct Triangles {
-    pub elements: Elements,
-    /// For each node; see [`Panel::levels`].
-    pub levels: Vec<usize>,
-    /// Where their numbers start among the constants, and how many triangles there are.
+/// Each triangle's own numbers, which lie among the constants one kind after another.
+#[derive(Clone, Copy)]
+struct Triangles {
     first: usize,
     count: usize,
     has_clamps: bool,
+}
+
+pub(super) fn declare(step: &mut Declaration<'_>) {
+    let Some(Triangulation { panel, elements, .. }) = step.stencils.triangulation() else { return };
+    let rows: Vec<_> = panel.facets.iter().map(|facet| numbers(facet, &panel.points)).collect();
+    let first = step.constants((0..rows[0].len()).flat_map(|column| rows.iter().map(move |row| row[column])));
+    let has_clamps =
+        panel.facets.iter().flat_map(|facet| facet.hinges).any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_)));
+    let triangles = Triangles { first, count: rows.len(), has_clamps };
+    step.term(elements.clone(), move |reader| triangles.membrane(reader));
+    step.term(elements.clone(), move |reader| triangles.bending(reader));
 }
 
 fn numbers(facet: &Facet, points: &[Point]) -> Vec<f64> {
@@ -64,34 +68,12 @@ fn to_first_order<'g>(
 }
 
 impl Triangles {
-    pub fn new(panel: &Panel, held: impl Iterator<Item = usize>, constants: &mut Vec<f64>) -> Self {
-        let levels = panel.levels(held);
-        let level = |facet: &Facet| facet.stencil().into_iter().map(|node| levels[node]).min();
-        let mut facets = panel.facets.clone();
-        facets.sort_by_cached_key(level);
-        let (mut bands, mut index) = (vec![Vec::new()], 0);
-        for facets in facets.chunk_by(|a, b| level(a) == level(b)) {
-            let mut band = bands.pop_if(|band| band.len() < BAND_TRIANGLES).unwrap_or_default();
-            for [a, b, c, d, e, f] in facets.iter().map(Facet::stencil) {
-                band.push(Some([a, b, c, d, e, f, index]));
-                index += 1;
-            }
-            bands.push(band);
-        }
-        let (first, rows) =
-            (constants.len(), facets.iter().map(|facet| numbers(facet, &panel.points)).collect::<Vec<_>>());
-        constants.extend((0..rows[0].len()).flat_map(|column| rows.iter().map(move |row| row[column])));
-        let has_clamps =
-            facets.iter().flat_map(|facet| facet.hinges).any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_)));
-        Self { elements: Elements::from_bands(bands), levels, first, count: facets.len(), has_clamps }
-    }
-
-    fn number<'g>(&self, reader: &Reader<'g>, column: usize) -> Expr<'g> {
-        reader.graph.untracked(Slot::at(reader.layout.constants + self.first + column * self.count, OWN))
+    fn number<'g>(self, reader: &Reader<'g>, column: usize) -> Expr<'g> {
+        reader.graph.untracked(Slot::at(reader.layout.constants + self.first + column * self.count, triangle::NUMBER))
     }
 
     /// Inertia, weight, stretch and shear.
-    pub fn membrane<'g>(&self, reader: &Reader<'g>) -> Expr<'g> {
+    fn membrane<'g>(self, reader: &Reader<'g>) -> Expr<'g> {
         let (Reader { layout, scheme, .. }, yarns) = (reader, &reader.yarns);
         let strains = |field: Field| {
             let edges = [1, 2].map(|node| reader.vector(field, node) - reader.vector(field, 0));
@@ -125,7 +107,7 @@ impl Triangles {
         energy * self.number(reader, 0)
     }
 
-    pub fn bending<'g>(&self, reader: &Reader<'g>) -> Expr<'g> {
+    fn bending<'g>(self, reader: &Reader<'g>) -> Expr<'g> {
         let (Reader { layout, scheme, .. }, area) = (reader, self.number(reader, 0));
         let [mut curvatures, mut rates] = [[Expr::from(0.0); 3]; 2];
         for side in 0..3 {
@@ -143,12 +125,9 @@ impl Triangles {
             let [now, earlier] =
                 [layout.state.coordinates, layout.state.earlier_coordinates].map(|field| angle(corners(field)));
             let next = corners(layout.next.coordinates);
-            // A step that stops early has no gradients, and so no need of the dear second derivatives of an angle.
-            let new = if reader.plan.scene.time.iterations.is_some() {
-                to_first_order(reader, next, angle)
-            } else {
-                angle(next)
-            };
+            // A step that stops early has no gradients, and so no need of the costly second derivatives of an angle.
+            let new =
+                if reader.spec.time.iterations.is_some() { to_first_order(reader, next, angle) } else { angle(next) };
             for part in 0..3 {
                 curvatures[part] = curvatures[part] + number(part) * (new + present.angle());
                 rates[part] = rates[part] + number(part) * scheme.rate(new, now, earlier);

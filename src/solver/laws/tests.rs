@@ -1,7 +1,9 @@
 //! Every term and every pass against finite differences, on crumpled cloth.
 
-use super::{Model, Placement};
+use super::list::LAWS;
 use crate::scene::Scene;
+use crate::solver::experiment::Placement;
+use crate::solver::model::Model;
 use crate::solver::vectors::dot;
 use crate::solver::workspace::Workspace;
 use rand::{Rng, SeedableRng};
@@ -23,8 +25,8 @@ fn models() -> Vec<(Model, Vec<f64>)> {
         let scene = Scene::from_toml(&text).unwrap().with(&["material.weave='twill'", "material.slide_stiffness=5"]);
         let file = scene.unwrap().spec;
         let (parameters, placement) =
-            (file.all_parameters(), Placement { masses: vec![(12, 1e-6)], ..Placement::of(&file) });
-        (Model::new(&file, &placement, &parameters), parameters.iter().map(|parameter| parameter.value).collect())
+            (file.all_variables(), Placement { masses: vec![(12, 1e-6)], ..Placement::of(&file) });
+        (Model::new(&file, &placement, &parameters, LAWS), parameters.iter().map(|parameter| parameter.value).collect())
     };
     let bundles = "{ size = [0.004, 0.005], grid = [5, 6] }";
     let others = ["sheet", "implicit-springs"].map(|solver| format!("{bundles}\nsolver = '{solver}'"));
@@ -37,7 +39,7 @@ fn crumpled<'a>(model: &'a Model, values: &[f64], random: &mut ChaCha8Rng) -> Wo
     let mut shake = |memory: &mut [f64], range: Range<usize>, size: f64| {
         memory[range].iter_mut().for_each(|value| *value += size * random.random_range(-1.0..1.0));
     };
-    workspace.run(&model.stages.rest);
+    workspace.run(&model.stages.start);
     for (field, size) in [
         (layout.state.coordinates, 0.1 * PITCH),
         (layout.state.earlier_coordinates, 0.02 * PITCH),
@@ -140,10 +142,10 @@ fn every_pass_has_its_tangent_and_the_transpose_of_that_as_its_adjoint() {
 #[test]
 fn crimp_alone_gives_the_reference_contact_force() {
     let spec = Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases/snag.toml")).unwrap().spec;
-    let model = Model::new(&spec, &Placement::of(&spec), &[]);
+    let model = Model::new(&spec, &Placement::of(&spec), &[], LAWS);
     let mut workspace = Workspace::new(&model, &[], 0);
     workspace.memory[model.layout.scheme..][..3].copy_from_slice(&[STEP, 0.0, 1.0]);
-    workspace.run(&model.stages.rest);
+    workspace.run(&model.stages.start);
     workspace.run(&model.stages.before);
     for (column, expected) in (1..).zip([2.3978e-4, 3.0148e-4, 2.7141e-4, 3.0148e-4, 2.3978e-4]) {
         let force = workspace.memory[model.layout.contact_force.index(0, 3 * 7 + column)];

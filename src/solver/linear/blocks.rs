@@ -1,7 +1,6 @@
 //! The matrix as dense blocks between nodes, in an order that two threads can sweep.
 
-use super::pattern::Pattern;
-
+/// Stand for entries of a block that the scalar matrix does not have.
 pub(super) const ZERO: u32 = u32::MAX;
 pub(super) const ONE: u32 = u32::MAX - 1;
 
@@ -28,21 +27,19 @@ pub(super) struct BlockPattern {
 }
 
 impl BlockPattern {
-    /// Of the first `size` unknowns.
-    pub fn new(pattern: &Pattern, size: usize) -> Self {
-        let (nodes, side) = (&pattern.sweep.nodes, if size == pattern.positions { 3 } else { 5 });
+    /// Of the first `size` unknowns, of which a node has `side`. `entries` gives the row and the
+    /// column of each of their entries in the scalar matrix.
+    pub fn new(sweep: &Sweep, size: usize, side: usize, entries: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let nodes = &sweep.nodes;
         let mut places = vec![0; size];
         for (place, unknown) in nodes.iter().flat_map(|unknowns| &unknowns[..side]).enumerate() {
             unknown.iter().for_each(|&unknown| places[unknown as usize] = place as u32);
         }
         let lower_entries = || {
-            let places = &places;
-            (0..size)
-                .flat_map(|column| pattern.rows[pattern.column(column)].iter().map(move |&row| (row as usize, column)))
-                .map(move |(row, column)| {
-                    [places[row].max(places[column]), places[row].min(places[column])]
-                        .map(|place| (place as usize / side, place as usize % side))
-                })
+            entries.clone().map(|(row, column)| {
+                let (a, b) = (places[row as usize] as usize, places[column as usize] as usize);
+                [a.max(b), a.min(b)].map(|place| (place / side, place % side))
+            })
         };
         let mut rows: Vec<Vec<u32>> = (0..nodes.len() as u32).map(|diagonal| vec![diagonal]).collect();
         for [(row, _), (column, _)] in lower_entries() {
@@ -64,7 +61,7 @@ impl BlockPattern {
                 sources[entry([above, below])] = source;
             }
         }
-        Self { side, columns: rows.concat(), starts, places, sources, ends: pattern.sweep.ends }
+        Self { side, columns: rows.concat(), starts, places, sources, ends: sweep.ends }
     }
 
     pub fn nodes(&self) -> usize {

@@ -1,8 +1,8 @@
 //! The step's matrix with entries that contact adds outside its fixed pattern.
 
-use super::LinearSolver;
 use super::direct::{Analysis, Direct};
 use super::pattern::Pattern;
+use super::solver::{LinearSolver, MOST_SHIFTS, SHIFT_GROWTH};
 use crate::geometry::Point;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::lu::{NumericLu, factorize_symbolic_lu};
@@ -150,9 +150,9 @@ impl<'a> Coupled<'a> {
         }
         // Buckling lasts, so the search starts just under the last shift.
         let least = inertia / 16.0;
-        let first = if self.shift > least { self.shift / 4.0 } else { 0.0 };
-        self.shift = std::iter::successors(Some(first), |shift| Some((shift * 4.0).max(least)))
-            .take(40)
+        let first = if self.shift > least { self.shift / SHIFT_GROWTH } else { 0.0 };
+        self.shift = std::iter::successors(Some(first), |shift| Some((shift * SHIFT_GROWTH).max(least)))
+            .take(MOST_SHIFTS)
             .find(|&shift| direct.factorise(&values, shift))?;
         let mut correction = gradient.to_vec();
         direct.solve(&mut correction, gradient.len().max(1));

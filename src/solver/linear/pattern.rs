@@ -43,7 +43,7 @@ impl Pattern {
     }
 
     /// The row and column of each entry.
-    pub(super) fn places(&self) -> impl Iterator<Item = (u32, u32)> {
+    pub(super) fn places(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
         (0..self.size()).flat_map(|column| self.rows[self.column(column)].iter().map(move |&row| (row, column as u32)))
     }
 
@@ -57,7 +57,10 @@ impl Pattern {
 
     /// The positions' block or the whole, node by node.
     pub(super) fn blocks(&self, size: usize) -> &BlockPattern {
-        self.blocks[usize::from(size == self.size())].get_or_init(|| BlockPattern::new(self, size))
+        let (side, entries) =
+            (if size == self.positions { 3 } else { 5 }, self.places().take(self.starts[size] as usize));
+        self.blocks[usize::from(size == self.size())]
+            .get_or_init(|| BlockPattern::new(&self.sweep, size, side, entries))
     }
 
     /// The rows and values of a column's entries above the diagonal, and the diagonal entry.

@@ -1,23 +1,14 @@
-//! Linear systems in a step's Hessian, and the choice of how to solve them.
+//! The choice of how to solve with the matrix.
 //!
 //! Small systems go to sparse Cholesky. Larger ones go to conjugate gradients, and fall back on
-//! Cholesky when those take longer than it would. Where the crossings are stuck, either works on
-//! the positions alone. Every choice rests on counts, never on timing, so results repeat.
+//! Cholesky when those take longer than it would. Where static friction holds every crossing
+//! (they are *stuck*), either works on the positions alone.
+//! Every choice rests on counts, never on timing, so results repeat.
 
-mod blocks;
-mod coupled;
-mod direct;
-mod incomplete;
-mod iterative;
-mod pattern;
-
-pub(crate) use blocks::Sweep;
-pub(crate) use coupled::{Coupled, Coupling};
-pub(crate) use direct::Direct;
-pub(crate) use pattern::Pattern;
-
-use super::vectors::{add_scaled, copy, dot};
-use iterative::{Goal, Iterative, Outcome};
+use super::direct::Direct;
+use super::iterative::{self, Goal, Iterative, Outcome};
+use super::pattern::Pattern;
+use crate::solver::vectors::{add_scaled, copy, dot};
 use rayon::prelude::*;
 
 /// Nodes up to which Cholesky is always the faster.
@@ -26,15 +17,19 @@ const SMALL_NODES: usize = 30;
 const LARGEST_DIRECT: usize = 400_000;
 /// Arc lengths count as stuck when their coupling to all else is this share of their diagonal.
 const STUCK: f64 = 0.02;
-/// The residual that Newton's corrections may leave.
+/// The relative residual that Newton's corrections may leave.
 const ROUGH: f64 = 0.02;
+/// A matrix that is not positive definite gets a shift on its diagonal, which grows by this factor until it is.
+pub(super) const SHIFT_GROWTH: f64 = 4.0;
+/// After this many shifts the matrix is taken to be broken.
+pub(super) const MOST_SHIFTS: usize = 40;
 
 enum Method<'a> {
     Direct(Direct),
     Iterative(Box<dyn Iterative + 'a>),
 }
 
-pub(super) struct LinearSolver<'a> {
+pub(crate) struct LinearSolver<'a> {
     pattern: &'a Pattern,
     matrix: Vec<f64>,
     /// How the first `self.size` unknowns are solved for; the rest are stuck.
@@ -109,7 +104,7 @@ impl<'a> LinearSolver<'a> {
 
     /// The same for a matrix like the last. Buckling lasts, so the search starts just under the last shift.
     pub fn refresh_again(&mut self) -> bool {
-        self.refresh_from(self.shift / 4.0)
+        self.refresh_from(self.shift / SHIFT_GROWTH)
     }
 
     fn refresh_from(&mut self, least_shift: f64) -> bool {
@@ -121,7 +116,8 @@ impl<'a> LinearSolver<'a> {
         if let Some(Method::Iterative(solver)) = &mut self.method {
             solver.load(&self.matrix);
         }
-        let shifts = std::iter::once(0.0).chain((0..40).map(|tries| self.inertia * 4f64.powi(tries)));
+        let shifts =
+            std::iter::once(0.0).chain((0..MOST_SHIFTS as i32).map(|tries| self.inertia * SHIFT_GROWTH.powi(tries)));
         let shift = shifts.filter(|&shift| shift >= least_shift || least_shift < self.inertia).find(|&shift| {
             match &mut self.method {
                 Some(Method::Direct(factor)) => factor.factorise(&self.matrix, shift),

@@ -1,100 +1,40 @@
-//! A scene compiled into the passes of one time step. A model never changes; state is separate.
+//! The laws' formulas as kernels.
 
-mod bodies;
-mod hessian;
-mod layout;
-mod reader;
-mod sheet;
-mod stencils;
-mod terms;
-#[cfg(test)]
-mod tests;
-mod updates;
-
-pub(crate) use layout::{Field, Layout};
-
-use super::contact::Surfaces;
-use super::linear::Pattern;
-use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
-use crate::material::{SPRING_SPANS, WARP, WEFT};
-use crate::scene::{Parameter, Pose, Solver, Spec};
-use bodies::Bodies;
-use hessian::{Assembly, HessianDraft};
-use layout::Counts;
-use nalgebra::Vector3;
-use reader::{Plan, Reader};
-use sheet::Triangles;
+use super::declaration::{Declaration, Law, Term, Update};
+use super::hessian::{self, Assembly, HessianDraft};
+use super::layout::{Counts, Layout};
+use super::ordering::Unknowns;
+use super::reader::{Context, Reader};
+use super::scheme::Order;
+use super::stencils::Stencils;
+use crate::kernel::{Expr, Graph, Kernel, Pass, Slot};
+use crate::parameters::{Parameter, Variable};
+use crate::scene::Spec;
+use crate::solver::collision::Surfaces;
+use crate::solver::experiment::Placement;
+use crate::solver::linear::Pattern;
+use crate::solver::setting::Setting;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use stencils::Stencils;
-use updates::Writes;
 
-/// Newton's method stops when its correction is this share of the step's first, without contact
-/// and with it.
-const DEFAULT_TOLERANCE: [f64; 2] = [1e-6, 1e-4];
-
-/// A value that is read outside the kernels.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Setting {
-    Parameter(usize),
-    Fixed(f64),
-}
-
-impl Setting {
-    pub fn new(parameters: &[Parameter], key: &str, value: f64) -> Self {
-        parameters.iter().position(|parameter| parameter.key == key).map_or(Self::Fixed(value), Self::Parameter)
-    }
-
-    pub fn index(self) -> Option<usize> {
-        if let Self::Parameter(index) = self { Some(index) } else { None }
-    }
-
-    pub fn value(self, parameters: &[f64]) -> f64 {
-        match self {
-            Self::Parameter(index) => parameters[index],
-            Self::Fixed(value) => value,
-        }
-    }
-}
-
-/// What a recording may change about the cloth.
-#[derive(Clone, Debug)]
-pub(crate) struct Placement {
-    pub pose: Pose,
-    /// Each node's offset (m) from the flat cloth in the first state, or none at all.
-    pub displacements: Vec<Vector3<f64>>,
-    /// Extra mass (kg) at some nodes.
-    pub masses: Vec<(usize, f64)>,
-    /// Whether what is applied to a held node is its velocity (m/s), and not a force that does nothing.
-    pub is_steered: bool,
-}
-
-impl Placement {
-    pub fn of(scene: &Spec) -> Self {
-        Self { pose: scene.pose(), displacements: Vec::new(), masses: Vec::new(), is_steered: false }
-    }
-
-    /// Where the cloth's nodes and then the obstacles' points start.
-    pub fn points(&self, scene: &Spec) -> Vec<Vector3<f64>> {
-        let flat = scene.rest_points(&self.pose).into_iter();
-        let nodes =
-            flat.enumerate().map(|(node, flat)| flat + self.displacements.get(node).copied().unwrap_or_default());
-        nodes.chain(scene.bodies().iter().flat_map(|(_, body)| body.core.points())).collect()
-    }
-}
+/// Newton's method stops when its correction is this share of the step's first.
+const USUAL_TOLERANCE: f64 = 1e-6;
+/// Friction's iterations converge slowly, and the step's own error is larger there.
+const USUAL_TOLERANCE_WITH_CONTACT: f64 = 1e-4;
 
 /// Which passes make up each stage of a step.
 #[derive(Clone, Debug)]
 pub(crate) struct Stages {
     /// Makes the first state; not part of a step.
-    pub rest: Range<usize>,
+    pub start: Range<usize>,
     pub before: Range<usize>,
     /// Gradient and value of the potential.
     pub terms: Range<usize>,
     pub after: Range<usize>,
 }
 
+/// All that stays the same from step to step and from run to run. Runs share it, and never change it.
 #[derive(Debug)]
 pub(crate) struct Model {
     pub layout: Layout,
@@ -107,6 +47,8 @@ pub(crate) struct Model {
     /// The other way round; `None` for what is held.
     pub unknown_at: Vec<Option<u32>>,
     pub pattern: Pattern,
+    pub order: Order,
+    /// What can touch, if the scene has contact.
     pub surfaces: Option<Surfaces>,
     pub delay: Setting,
     /// The shortest segment at rest (m) and a node's mass (kg): scales for the solver's tests.
@@ -120,76 +62,55 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    /// Values other than `parameters` are built in, and have no derivatives.
-    pub fn new(scene: &Spec, placement: &Placement, parameters: &[Parameter]) -> Self {
-        let grid = scene.grid();
-        let whole_numbers = grid.columns.max(grid.rows);
-        let mut constants: Vec<f64> = (0..whole_numbers).map(|number| number as f64).collect();
-        constants.extend(placement.masses.iter().map(|&(_, mass)| mass));
-        let garment = scene.cloth.mesh.as_ref().map(|_| scene.rest_points(&placement.pose));
-        let offsets = garment.as_ref().unwrap_or(&placement.displacements);
-        let displacements = (!offsets.is_empty()).then_some(constants.len());
-        constants.extend((0..3).flat_map(|axis| offsets.iter().map(move |offset| offset[axis])));
-        let bodies = Bodies::new(scene, &mut constants);
-        let stencils = Stencils::new(scene, &bodies);
-        let held = (0..grid.nodes()).filter(|&node| !stencils.is_free[node]);
-        let triangles = (scene.solver() == Solver::Sheet)
-            .then(|| Triangles::new(&scene.panel(&placement.pose), held, &mut constants));
+    /// Values other than `variables` are built in, and have no derivatives.
+    pub fn new(spec: &Spec, placement: &Placement, variables: &[Variable], laws: &[Law]) -> Self {
+        let stencils = Stencils::new(spec, &placement.pose);
+        let declared = Declaration::of(laws, &stencils, placement);
+        let kinds = stencils.lattice().map(|lattice| lattice.kinds()).unwrap_or_default();
         let layout = Layout::new(&Counts {
-            nodes: grid.nodes(),
+            nodes: spec.nodes(),
             points: stencils.is_free.len(),
-            has_wind_field: scene.air.field.is_some(),
-            sliding: scene.is_true_yarn(),
-            yarn_kinds: stencils.kinds().count(),
-            movers: scene.movers().count(),
-            parameters: parameters.len(),
-            constants: constants.len(),
+            has_wind_field: spec.air.field.is_some(),
+            sliding: spec.yarns_slide(),
+            histories: declared.histories.len,
+            temporaries: declared.temporaries.len,
+            yarn_kinds: kinds.len(),
+            movers: spec.movers().count(),
+            parameters: variables.len(),
+            constants: declared.constants.len(),
         });
-        let masses = placement.masses.iter().zip(whole_numbers..).map(|(&(node, _), constant)| [node, constant]);
-        let plan = Plan {
-            scene,
-            pose: placement.pose,
-            is_steered: placement.is_steered,
-            displacements,
-            parameters,
-            stencils,
-            triangles,
-            layout,
+        let context = Context { spec, placement, variables, kinds, layout };
+        let mut recorder = Recorder { context: &context, passes: Vec::new(), hessians: Vec::new() };
+        let stages = Stages {
+            start: recorder.stage(declared.at_start, Recorder::update),
+            before: recorder.stage(declared.before, Recorder::update),
+            terms: recorder.stage(declared.terms, Recorder::term),
+            after: recorder.stage(declared.after, Recorder::update),
         };
-        let mut builder = Builder { plan: &plan, passes: Vec::new(), hessians: Vec::new() };
-        let stages = builder.stages(Elements::from_rows(masses.chain(bodies.masses.iter().copied())), &bodies);
+        let Recorder { passes, hessians, .. } = recorder;
 
-        let (unknowns, positions) = plan.stencils.unknowns();
-        let mut unknown_at = vec![None; layout.dimension * layout.points];
-        unknowns.iter().zip(0u32..).for_each(|(&index, unknown)| unknown_at[index] = Some(unknown));
-        let (pattern, assembly) = hessian::place(
-            builder.hessians,
-            &builder.passes[stages.terms.clone()],
-            &plan,
-            &unknowns,
-            &unknown_at,
-            positions,
-        );
-        let yarns = scene.material.yarns();
-        let node_mass = yarns.sheet().weight * scene.pitch(&yarns).iter().product::<f64>();
-        let is_held = plan.stencils.is_free.iter().map(|is_free| !is_free);
+        let unknowns = Unknowns::new(&stencils, layout.dimension);
+        let (pattern, assembly) =
+            hessian::place(hessians, &passes[stages.terms.clone()], &layout, &stencils, &unknowns);
+        let yarns = spec.material.yarns();
+        let node_mass = yarns.sheet().weight * spec.pitch(&yarns).iter().product::<f64>();
+        let usual_tolerance = if spec.has_contact() { USUAL_TOLERANCE_WITH_CONTACT } else { USUAL_TOLERANCE };
         Self {
             layout,
-            constants,
-            passes: builder.passes,
+            constants: declared.constants,
+            passes,
             stages,
             assembly,
-            unknowns,
-            unknown_at,
+            unknowns: unknowns.coordinates,
+            unknown_at: unknowns.numbers,
             pattern,
-            surfaces: scene
-                .has_contact()
-                .then(|| Surfaces::new(scene, parameters, &placement.points(scene), is_held.collect(), node_mass)),
-            delay: Setting::new(parameters, "recording.delay", scene.recording.delay),
-            pitch: scene.shortest_pitch(),
+            order: Order::of(spec),
+            surfaces: spec.has_contact().then(|| Surfaces::new(spec, variables, &placement.points(spec), node_mass)),
+            delay: Setting::new(variables, &Parameter::Delay, spec.recording.delay),
+            pitch: spec.shortest_pitch(),
             node_mass,
-            tolerance: scene.time.tolerance.unwrap_or(DEFAULT_TOLERANCE[usize::from(scene.has_contact())]),
-            iterations: scene.time.iterations,
+            tolerance: spec.time.tolerance.unwrap_or(usual_tolerance),
+            iterations: spec.time.iterations,
             tangents: Mutex::default(),
             adjoints: OnceLock::new(),
         }
@@ -209,98 +130,35 @@ impl Model {
     }
 }
 
-struct Builder<'a> {
-    plan: &'a Plan<'a>,
+/// Runs formulas on a graph, and compiles what they leave.
+struct Recorder<'a> {
+    context: &'a Context<'a>,
     passes: Vec<Pass>,
     hessians: Vec<HessianDraft>,
 }
 
-impl Builder<'_> {
-    fn stages(&mut self, masses: Elements, bodies: &Bodies) -> Stages {
-        let (stencils, sliding) = (&self.plan.stencils, self.plan.layout.is_sliding());
-        let rest = self.stage(|builder| {
-            builder.update(stencils.nodes(), updates::rest_state);
-            builder.update(bodies.nodes.clone(), bodies::rest_state);
-        });
-        let before = self.stage(|builder| {
-            builder.update(Elements::from_rows([[]]), updates::yarn_table);
-            builder.update(stencils.nodes(), updates::predict);
-            builder.update(bodies.nodes.clone(), updates::predict);
-            if sliding {
-                builder.update(stencils.segments(), updates::convection);
-                builder.update(stencils.crossings(), updates::normal);
-                builder.update(stencils.segments(), updates::stretch_pressure);
-                builder.update(stencils.joints(), updates::bend_pressure);
-                builder.update(stencils.crossings(), updates::contact_force);
-            }
-        });
-        let terms = self.stage(|builder| {
-            match &builder.plan.triangles {
-                Some(triangles) => {
-                    builder.term(triangles.elements.clone(), |reader| triangles.membrane(reader));
-                    builder.term(triangles.elements.clone(), |reader| triangles.bending(reader));
-                    builder.term(triangles.elements.clone(), terms::air);
-                }
-                None => builder.grid_terms(),
-            }
-            builder.term(stencils.nodes(), terms::applied);
-            builder.term(masses, terms::point_mass);
-            builder.term(bodies.struts.clone(), bodies::strut);
-            if sliding {
-                builder.term(stencils.crossings(), terms::sliding);
-            }
-        });
-        let after = self.stage(|builder| {
-            builder.update(stencils.nodes(), updates::velocity);
-            builder.update(bodies.nodes.clone(), updates::velocity);
-            if sliding {
-                builder.update(stencils.crossings(), updates::drag_anchors);
-            }
-        });
-        Stages { rest, before, terms, after }
-    }
-
-    fn grid_terms(&mut self) {
-        let (stencils, has_springs) = (&self.plan.stencils, self.plan.scene.solver() == Solver::ImplicitSprings);
-        self.term(stencils.segments(), terms::segment);
-        for way in [WARP, WEFT] {
-            self.term(stencils.clamped_segments(way), |reader| terms::clamp(reader, way));
-        }
-        if has_springs {
-            // The segments are the stretch springs.
-            for (kind, &span) in SPRING_SPANS.iter().enumerate().skip(2) {
-                self.term(stencils.springs(span), |reader| terms::spring(reader, kind));
-            }
-        } else {
-            self.term(stencils.joints(), terms::joint);
-            for (share, corners) in stencils.corners() {
-                self.term(corners, |reader| terms::corner(reader, share));
-            }
-        }
-        self.term(stencils.triangles(), terms::air);
-    }
-
-    fn stage(&mut self, add_passes: impl FnOnce(&mut Self)) -> Range<usize> {
+impl Recorder<'_> {
+    fn stage<T>(&mut self, formulas: Vec<T>, record: fn(&mut Self, T)) -> Range<usize> {
         let first = self.passes.len();
-        add_passes(self);
+        formulas.into_iter().for_each(|formula| record(self, formula));
         first..self.passes.len()
     }
 
-    fn update(&mut self, elements: Elements, formula: impl for<'g> Fn(&Reader<'g>) -> Writes<'g>) {
+    fn update(&mut self, (elements, formula): Update) {
         if elements.is_empty() {
             return;
         }
         let graph = Graph::default();
-        let writes = formula(&Reader::new(&graph, self.plan));
+        let writes = formula(&Reader::new(&graph, self.context));
         self.passes.push(Pass::new(&graph, elements, &writes, &[]));
     }
 
-    fn term(&mut self, elements: Elements, formula: impl for<'g> Fn(&Reader<'g>) -> Expr<'g>) {
+    fn term(&mut self, (elements, formula): Term) {
         if elements.is_empty() {
             return;
         }
-        let (graph, layout) = (Graph::default(), &self.plan.layout);
-        let energy = formula(&Reader::new(&graph, self.plan));
+        let (graph, layout) = (Graph::default(), &self.context.layout);
+        let energy = formula(&Reader::new(&graph, self.context));
         if energy.is_zero() {
             return;
         }

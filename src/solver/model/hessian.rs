@@ -4,7 +4,9 @@
 //! nodes. Neighbouring elements then add to neighbouring places, which SIMD and a GPU both need.
 //! A sheet's nodes have no such order, and its derivatives are summed entry by entry.
 
-use super::reader::Plan;
+use super::layout::Layout;
+use super::ordering::Unknowns;
+use super::stencils::{Stencils, Structure};
 use crate::kernel::{Elements, Expr, Graph, Kernel, Pass, Slot};
 use crate::solver::linear::Pattern;
 
@@ -54,28 +56,27 @@ pub(crate) struct Assembly {
 pub(super) fn place(
     drafts: Vec<HessianDraft>,
     terms: &[Pass],
-    plan: &Plan<'_>,
-    unknowns: &[usize],
-    unknown_at: &[Option<u32>],
-    positions: usize,
+    layout: &Layout,
+    stencils: &Stencils<'_>,
+    unknowns: &Unknowns,
 ) -> (Pattern, Assembly) {
-    let (starts, rows, assembly) = match plan.triangles {
-        Some(_) => by_entries(drafts, terms, plan, unknowns.len(), unknown_at),
-        None => by_diagonals(drafts, terms, plan, unknowns, unknown_at),
+    let Unknowns { coordinates, positions, numbers } = unknowns;
+    let (starts, rows, assembly) = match stencils.structure {
+        Structure::Triangles(_) => by_entries(drafts, terms, layout, coordinates.len(), numbers),
+        Structure::Lattice(_) => by_diagonals(drafts, terms, layout, coordinates, numbers),
     };
-    let levels = plan.triangles.as_ref().map(|triangles| &triangles.levels[..]);
-    (Pattern::new(starts, rows, positions, plan.stencils.sweep(unknown_at, levels)), assembly)
+    (Pattern::new(starts, rows, *positions, unknowns.sweep(stencils)), assembly)
 }
 
 /// Gives the pattern's starts and rows too.
 fn by_entries(
     drafts: Vec<HessianDraft>,
     terms: &[Pass],
-    plan: &Plan<'_>,
+    layout: &Layout,
     size: usize,
     unknown_at: &[Option<u32>],
 ) -> (Vec<u32>, Vec<u32>, Assembly) {
-    let (points, first) = (plan.layout.points, plan.layout.next.coordinates.range().start);
+    let (points, first) = (layout.points, layout.next.coordinates.range().start);
     let ends =
         |term: &Pass, element: usize, pair: &[Slot; 2]| pair.map(|slot| term.elements.address(element, slot) - first);
     let entry = |ends: [usize; 2]| {
@@ -115,11 +116,11 @@ fn by_entries(
 fn by_diagonals(
     drafts: Vec<HessianDraft>,
     terms: &[Pass],
-    plan: &Plan<'_>,
+    layout: &Layout,
     unknowns: &[usize],
     unknown_at: &[Option<u32>],
 ) -> (Vec<u32>, Vec<u32>, Assembly) {
-    let (nodes, coordinates) = (plan.layout.points, plan.layout.next.coordinates.range());
+    let (nodes, coordinates) = (layout.points, layout.next.coordinates.range());
     let (mut diagonals, mut is_used) = (Vec::new(), Vec::new());
     let hessian = |(term, HessianDraft { kernel, pairs }): (&Pass, HessianDraft)| {
         // The element before nearly always had the same diagonals.

@@ -1,22 +1,25 @@
 //! Where everything that a step reads and writes lies in one flat memory.
 
-use crate::kernel::Slot;
+use crate::geometry::Point;
+use crate::kernel::{Expr, Slot, Vec3};
 use std::ops::Range;
 
 /// Numbers that describe one kind of yarn: density, stretch, bend, rest length and gap.
 pub(crate) const YARN_COLUMNS: usize = 5;
+/// The component of a coordinate field that holds the warp's arc length. The weft's follows.
+pub(crate) const ARC: usize = 3;
 
-/// Values at the nodes, one component after another.
+/// Values at the nodes, or at the elements of a stencil, one component after another.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Field {
     base: usize,
-    nodes: usize,
+    sites: usize,
     components: usize,
 }
 
 impl Field {
     pub fn index(self, component: usize, node: usize) -> usize {
-        self.base + component * self.nodes + node
+        self.base + component * self.sites + node
     }
 
     /// One component at the node that `handle` names.
@@ -25,7 +28,41 @@ impl Field {
     }
 
     pub fn range(self) -> Range<usize> {
-        self.base..self.base + self.components * self.nodes
+        self.base..self.base + self.components * self.sites
+    }
+
+    /// Adds a vector at the node that `handle` names.
+    pub fn vector_writes<'g>(self, handle: usize, vector: Vec3<Expr<'g>>) -> impl Iterator<Item = (Slot, Expr<'g>)> {
+        (0..3).map(move |axis| (self.slot(axis, handle), vector.0[axis]))
+    }
+
+    pub(super) fn shifted(self, by: usize) -> Self {
+        Self { base: self.base + by, ..self }
+    }
+}
+
+/// Leads to one mover's inputs: its shift in this step (m), and then that shift's derivative in the delay.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MoverHandle(usize);
+
+impl MoverHandle {
+    /// Numbers for each mover.
+    const WIDTH: usize = 6;
+
+    /// `mover` is a place among [`Spec::movers`](crate::scene::Spec::movers).
+    pub fn of(mover: usize) -> Self {
+        Self(Self::WIDTH * mover)
+    }
+
+    /// One axis of the shift and of its derivative, for elements whose `handle` is a mover's.
+    pub fn slots(layout: &Layout, axis: usize, handle: usize) -> [Slot; 2] {
+        [0, Self::WIDTH / 2].map(|vector| Slot::at(layout.mover_shifts + vector + axis, handle))
+    }
+}
+
+impl From<MoverHandle> for usize {
+    fn from(handle: MoverHandle) -> Self {
+        handle.0
     }
 }
 
@@ -38,9 +75,8 @@ pub(crate) struct StateFields {
     pub earlier_coordinates: Field,
     pub earlier_velocity: Field,
     pub earlier_applied: Field,
-    /// The contact force a step earlier, before it is cut off at zero.
-    pub earlier_pressure: Field,
-    pub anchor: Field,
+    /// Where the histories that laws declare start.
+    pub(super) histories: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,10 +98,15 @@ pub(crate) struct Layout {
     pub stopped: Field,
     /// The new coordinates at which the new acceleration would be zero.
     pub coasting: Field,
+    /// The forces that are known before the solve (N).
     pub explicit_force: Field,
-    pub normal: Field,
+    /// The force with which sliding yarns press on each other at a crossing (N).
     pub contact_force: Field,
-    pub yarn_kinds: usize,
+    /// Where the temporaries that laws declare start.
+    pub(super) temporaries: usize,
+    /// Where the table of yarns starts.
+    pub(super) yarn_kinds: usize,
+    /// The potential's gradient in the new coordinates, and where its value is.
     pub gradient: Field,
     pub energy: usize,
 
@@ -73,8 +114,8 @@ pub(crate) struct Layout {
     pub applied: Field,
     /// The wind field near each node, and its gradient by columns.
     pub local_wind: Field,
-    /// For each mover, its shift in this step and that shift's derivative in the delay.
-    pub grip_shifts: usize,
+    /// See [`MoverHandle`].
+    pub mover_shifts: usize,
     pub gust: usize,
     pub parameters: usize,
     /// The step's length, 1 if it may use the earlier state, and 1 if it keeps its velocity.
@@ -89,25 +130,28 @@ pub(super) struct Counts {
     pub points: usize,
     pub has_wind_field: bool,
     pub sliding: bool,
+    pub histories: usize,
+    pub temporaries: usize,
     pub yarn_kinds: usize,
     pub movers: usize,
     pub parameters: usize,
     pub constants: usize,
 }
 
-struct Cursor {
-    next: usize,
-    nodes: usize,
+/// Hands out consecutive places.
+#[derive(Default)]
+pub(super) struct Cursor {
+    pub len: usize,
 }
 
 impl Cursor {
     fn values(&mut self, count: usize) -> usize {
-        self.next += count;
-        self.next - count
+        self.len += count;
+        self.len - count
     }
 
-    fn field(&mut self, components: usize) -> Field {
-        Field { base: self.values(components * self.nodes), nodes: self.nodes, components }
+    pub fn field(&mut self, sites: usize, components: usize) -> Field {
+        Field { base: self.values(components * sites), sites, components }
     }
 }
 
@@ -115,15 +159,14 @@ impl Layout {
     pub(super) fn new(counts: &Counts) -> Self {
         let (points, sliding) = (counts.points, usize::from(counts.sliding));
         let dimension = 3 + 2 * sliding;
-        let mut cursor = Cursor { next: 0, nodes: points };
+        let mut cursor = Cursor::default();
         let [state, next] = [(); 2].map(|()| StateFields {
-            coordinates: cursor.field(dimension),
-            velocity: cursor.field(dimension),
-            earlier_coordinates: cursor.field(dimension),
-            earlier_velocity: cursor.field(dimension),
-            earlier_applied: cursor.field(3),
-            earlier_pressure: cursor.field(sliding),
-            anchor: cursor.field(2 * sliding),
+            coordinates: cursor.field(points, dimension),
+            velocity: cursor.field(points, dimension),
+            earlier_coordinates: cursor.field(points, dimension),
+            earlier_velocity: cursor.field(points, dimension),
+            earlier_applied: cursor.field(points, 3),
+            histories: cursor.values(counts.histories),
         });
         Self {
             nodes: counts.nodes,
@@ -131,25 +174,25 @@ impl Layout {
             dimension,
             state,
             next,
-            state_len: cursor.next / 2,
-            lagged: cursor.field(dimension),
-            lagged_velocity: cursor.field(dimension),
-            stopped: cursor.field(dimension),
-            coasting: cursor.field(dimension),
-            explicit_force: cursor.field(dimension),
-            normal: cursor.field(3 * sliding),
-            contact_force: cursor.field(sliding),
+            state_len: cursor.len / 2,
+            lagged: cursor.field(points, dimension),
+            lagged_velocity: cursor.field(points, dimension),
+            stopped: cursor.field(points, dimension),
+            coasting: cursor.field(points, dimension),
+            explicit_force: cursor.field(points, dimension),
+            contact_force: cursor.field(points, sliding),
+            temporaries: cursor.values(counts.temporaries),
             yarn_kinds: cursor.values(YARN_COLUMNS * counts.yarn_kinds),
-            gradient: cursor.field(dimension),
+            gradient: cursor.field(points, dimension),
             energy: cursor.values(1),
-            applied: cursor.field(3),
-            local_wind: cursor.field(12 * usize::from(counts.has_wind_field)),
-            grip_shifts: cursor.values(6 * counts.movers),
+            applied: cursor.field(points, 3),
+            local_wind: cursor.field(points, 12 * usize::from(counts.has_wind_field)),
+            mover_shifts: cursor.values(MoverHandle::WIDTH * counts.movers),
             gust: cursor.values(3),
             parameters: cursor.values(counts.parameters),
             scheme: cursor.values(3),
             constants: cursor.values(counts.constants),
-            len: cursor.next,
+            len: cursor.len,
         }
     }
 
@@ -166,6 +209,11 @@ impl Layout {
     pub fn point_indices(&self) -> impl Iterator<Item = usize> + use<> {
         let field = self.state.coordinates;
         (0..self.points).flat_map(move |node| (0..3).map(move |axis| field.index(axis, node)))
+    }
+
+    /// The positions of all points in a copy of a coordinate field.
+    pub fn points_in(&self, field: &[f64]) -> Vec<Point> {
+        (0..self.points).map(|point| Point::from_fn(|axis, _| field[axis * self.points + point])).collect()
     }
 
     /// All that a step computes, and so clears first.

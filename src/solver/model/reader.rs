@@ -1,97 +1,60 @@
 //! What a formula may read while it is being recorded.
 
+use super::handles::segment;
+use super::lattice::Kind;
 use super::layout::{Field, Layout, YARN_COLUMNS};
-use super::sheet::Triangles;
-use super::stencils::{Stencils, segment};
-use crate::kernel::{Expr, Graph, Scalar, Slot, Vec3};
+use super::scheme::{Order, Scheme};
+use crate::kernel::{Expr, Graph, Slot, Vec3};
 use crate::material::{WARP, WEFT, Yarn, Yarns};
+use crate::parameters::Variable;
 use crate::physics::Segment;
-use crate::scene::{Parameter, Pose, Spec, Values};
+use crate::scene::{Spec, Values};
+use crate::solver::experiment::Placement;
+
+/// What a formula adds, and where.
+pub(crate) type Writes<'g> = Vec<(Slot, Expr<'g>)>;
 
 /// All that is known of a model before any formula is recorded.
-pub(super) struct Plan<'a> {
-    pub scene: &'a Spec,
-    pub pose: Pose,
-    pub is_steered: bool,
-    /// Where among the constants the nodes' first offsets are, one axis after another. A garment's are
-    /// its positions.
-    pub displacements: Option<usize>,
-    pub parameters: &'a [Parameter],
-    pub stencils: Stencils<'a>,
-    /// The elements of the sheet model, if that is the solver.
-    pub triangles: Option<Triangles>,
+pub(super) struct Context<'a> {
+    pub spec: &'a Spec,
+    pub placement: &'a Placement,
+    pub variables: &'a [Variable],
+    pub kinds: Vec<Kind>,
     pub layout: Layout,
 }
 
-/// One kind of yarn, with the rest length of its segments and the gap it keeps between crossings.
+/// One kind of yarn, with the rest length of its segments and the gap that it keeps between crossings (m).
 #[derive(Clone, Copy)]
-pub(super) struct YarnKind<'g> {
+pub(crate) struct YarnKind<'g> {
     pub yarn: Yarn<Expr<'g>>,
     pub rest: Expr<'g>,
     pub gap: Expr<'g>,
 }
 
-/// The weights of BDF2, or of backward Euler where there is contact: BDF2 extrapolates an impact,
-/// and rebounds from it at up to the full speed.
-///
-/// A first step has no history, and takes the trapezoid for the position and a backward difference
-/// for all else. Either scheme is then exact for a constant acceleration.
-#[derive(Clone, Copy)]
-pub(super) struct Scheme<'g> {
-    pub step: Expr<'g>,
-    pub has_history: Expr<'g>,
-    /// 1 in a step of BDF2, else 0.
-    pub looks_back: Expr<'g>,
-    pub keeps_velocity: Expr<'g>,
-}
-
-impl<'g> Scheme<'g> {
-    /// The new velocity's derivative in the new position.
-    pub fn velocity_gain(self) -> Expr<'g> {
-        (self.looks_back * 0.5 - self.has_history + 2.0) / self.step
-    }
-
-    /// The derivative of any other quantity's rate in that quantity's new value.
-    pub fn rate_gain(self) -> Expr<'g> {
-        (self.looks_back * 0.5 + 1.0) / self.step
-    }
-
-    /// The new value at which a quantity's rate would be zero.
-    pub fn stationary(self, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
-        now + (now - earlier) * (self.looks_back / 3.0)
-    }
-
-    pub fn rate(self, new: Expr<'g>, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
-        (new - self.stationary(now, earlier)) * self.rate_gain()
-    }
-
-    pub fn extrapolated(self, now: Expr<'g>, earlier: Expr<'g>) -> Expr<'g> {
-        now + (now - earlier) * self.looks_back
-    }
-}
-
-pub(super) struct Reader<'g> {
+/// One element's view of the memory. Its methods take the element's handles.
+pub(crate) struct Reader<'g> {
     pub graph: &'g Graph,
-    pub plan: &'g Plan<'g>,
+    pub spec: &'g Spec,
+    pub placement: &'g Placement,
     pub layout: &'g Layout,
-    /// Inputs where they are free, and constants elsewhere, so that what is zero costs nothing.
+    /// The scene's parameters: inputs where they are free, so that all that reads them has
+    /// derivatives in them, and constants elsewhere, so that what is zero costs nothing.
     pub values: Values<Expr<'g>>,
     pub yarns: Yarns<Expr<'g>>,
-    pub scheme: Scheme<'g>,
+    pub scheme: Scheme<Expr<'g>>,
+    kinds: &'g [Kind],
 }
 
 impl<'g> Reader<'g> {
-    pub fn new(graph: &'g Graph, plan: &'g Plan<'g>) -> Self {
-        let layout = &plan.layout;
-        let values = plan.scene.map_values(&mut |key, _, value| {
-            let free = plan.parameters.iter().position(|parameter| parameter.key == key);
-            free.map_or(Expr::from(value), |index| graph.tracked(Slot::shared(layout.parameters + index)))
+    pub(super) fn new(graph: &'g Graph, context: &'g Context<'g>) -> Self {
+        let Context { spec, placement, variables, kinds, layout } = context;
+        let values = spec.map_values(&mut |parameter, value| match Variable::position(variables, &parameter) {
+            Some(index) => graph.tracked(Slot::shared(layout.parameters + index)),
+            None => Expr::from(value),
         });
-        let [step, has_history, keeps_velocity] =
-            [0, 1, 2].map(|index| graph.untracked(Slot::shared(layout.scheme + index)));
+        let weights = [0, 1, 2].map(|index| graph.untracked(Slot::shared(layout.scheme + index)));
         let yarns = values.material.yarns();
-        let looks_back = has_history * f64::from(!plan.scene.has_contact());
-        Self { graph, plan, layout, values, yarns, scheme: Scheme { step, has_history, looks_back, keeps_velocity } }
+        Self { graph, spec, placement, layout, values, yarns, scheme: Scheme::new(weights, Order::of(spec)), kinds }
     }
 
     pub fn scalar(&self, field: Field, component: usize, node: usize) -> Expr<'g> {
@@ -109,24 +72,6 @@ impl<'g> Reader<'g> {
     /// Three constants in a row.
     pub fn constants(&self, handle: usize) -> Vec3<Expr<'g>> {
         Vec3::from_fn(|offset| self.graph.untracked(Slot::at(self.layout.constants + offset, handle)))
-    }
-
-    /// The mean wind at three nodes. A field is looked up outside the kernels, so the term in its
-    /// gradient is zero but for its derivative.
-    pub fn wind(&self, nodes: [usize; 3]) -> Vec3<Expr<'g>> {
-        let (layout, air) = (self.layout, &self.values.air);
-        let gust = |axis| {
-            if air.gusts.is_empty() { Expr::from(0.0) } else { self.graph.untracked(Slot::shared(layout.gust + axis)) }
-        };
-        let local = |node: usize| {
-            let column = |column: usize| {
-                Vec3::from_fn(|axis| self.graph.untracked(layout.local_wind.slot(3 * column + axis, node)))
-            };
-            let place = self.vector(layout.lagged, node).0;
-            (0..3).fold(column(0), |wind, axis| wind + column(1 + axis) * (place[axis] - place[axis].detached()))
-        };
-        let nodes = nodes.into_iter().filter(|_| air.field.is_some());
-        nodes.fold(Vec3(air.wind) + Vec3::from_fn(gust), |wind, node| wind + local(node) * Expr::from(1.0 / 3.0))
     }
 
     /// The new velocity of a node.
@@ -149,11 +94,11 @@ impl<'g> Reader<'g> {
     }
 
     /// The table of yarn kinds, from the material.
-    pub fn yarn_table(&self) -> Vec<[Expr<'g>; YARN_COLUMNS]> {
-        let (scene, yarns) = (self.plan.scene, &self.yarns);
-        let pitch = scene.pitch(yarns);
-        let row = |(way, variant, interlaces): (usize, usize, bool)| {
-            let Yarn { density, stretch, bend } = if scene.is_true_yarn() {
+    fn yarn_table(&self) -> Vec<[Expr<'g>; YARN_COLUMNS]> {
+        let (spec, yarns) = (self.spec, &self.yarns);
+        let pitch = spec.pitch(yarns);
+        let row = |&Kind { way, variant, interlaces }: &Kind| {
+            let Yarn { density, stretch, bend } = if self.layout.is_sliding() {
                 yarns.repeat[way][variant % yarns.repeat[way].len()]
             } else {
                 yarns.blend(way).times(pitch[way] / yarns.spacing[way] * [1.0, 0.5][variant])
@@ -161,9 +106,16 @@ impl<'g> Reader<'g> {
             let crossed = if way == WARP { WEFT } else { WARP };
             [density, stretch, bend, pitch[crossed], yarns.radius * if interlaces { 4.0 } else { 2.0 }]
         };
-        self.plan.stencils.kinds().map(row).collect()
+        self.kinds.iter().map(row).collect()
     }
 
+    /// Puts the table into the memory, once a step, so that no element works its row out again.
+    pub fn yarn_table_writes(&self) -> Writes<'g> {
+        let slots = (self.layout.yarn_kinds..).map(Slot::shared);
+        slots.zip(self.yarn_table().into_iter().flatten()).collect()
+    }
+
+    /// What all kinds share is not read from the table, so that it can be folded in.
     pub fn yarn_kind(&self, handle: usize) -> YarnKind<'g> {
         let table = self.yarn_table();
         let [density, stretch, bend, rest, gap] = std::array::from_fn(|column| {
@@ -178,21 +130,5 @@ impl<'g> Reader<'g> {
             }
         });
         YarnKind { yarn: Yarn { density, stretch, bend }, rest, gap }
-    }
-
-    /// The largest friction force at a crossing (N).
-    pub fn friction_limit(&self, node: usize) -> Expr<'g> {
-        self.values.material.friction * self.scalar(self.layout.contact_force, 0, node)
-    }
-
-    /// The stiffness (N·m) of a shear corner before jamming and contact.
-    pub fn corner_stiffness(&self) -> Expr<'g> {
-        let (yarns, pitch) = (&self.yarns, self.plan.scene.pitch(&self.yarns));
-        let cells = if self.plan.scene.is_true_yarn() {
-            Expr::from(1.0)
-        } else {
-            pitch[WARP] * pitch[WEFT] / yarns.mean_spacing().squared()
-        };
-        yarns.shear * yarns.mean_spacing() * cells
     }
 }

@@ -61,7 +61,7 @@ impl Player {
     /// # Errors
     /// If the port is taken, or the scene cannot run in real time.
     pub fn new(scene: &Scene, port: u16) -> Result<Self> {
-        let solver = if scene.spec.solver().is_implicit() { Solver::Realtime } else { scene.spec.solver() };
+        let solver = if scene.spec.method().is_implicit() { Solver::Realtime } else { scene.spec.solver() };
         // The steps that suit an implicit solver would leave this one limp.
         let substeps = scene.spec.time.substeps.filter(|_| solver == scene.spec.solver());
         let original = scene.edited(|spec| (spec.solver, spec.time.substeps) = (Some(solver), substeps))?;

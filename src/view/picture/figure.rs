@@ -3,7 +3,7 @@
 use super::shapes::{CLOTH, Part, across};
 use crate::geometry::{Bounds, Mesh, Point, area_vectors};
 use crate::material::{WARP, WEFT};
-use crate::scene::{Body, Form};
+use crate::scene::{Body, Form, Grid};
 use crate::simulate::Trajectory;
 
 /// Beyond this many crossings a yarn is under a few pixels wide, and the cloth is drawn as a sheet.
@@ -24,9 +24,9 @@ pub(super) struct Figure<'a> {
 
 impl<'a> Figure<'a> {
     pub fn new(trajectory: &'a Trajectory, frames: &[usize]) -> Self {
-        let (grid, bodies) = (trajectory.scene.spec.grid(), trajectory.scene.spec.bodies());
+        let (nodes, bodies) = (trajectory.scene.spec.nodes(), trajectory.scene.spec.bodies());
         let mut extent: Vec<Point> =
-            frames.iter().flat_map(|&frame| trajectory.points(frame).into_iter().take(grid.nodes())).collect();
+            frames.iter().flat_map(|&frame| trajectory.points(frame).into_iter().take(nodes)).collect();
         let cloth = Bounds::around(extent.iter().copied());
         let reach = cloth.grown(1.5 * (cloth.high - cloth.low).norm());
         for points in frames.iter().map(|&frame| trajectory.points(frame)) {
@@ -45,14 +45,14 @@ impl<'a> Figure<'a> {
     pub fn parts(&self, frame: usize) -> Vec<Part> {
         let (points, spec) = (self.trajectory.points(frame), &self.trajectory.scene.spec);
         let surface = self.trajectory.surface(frame);
-        let mut parts = if spec.is_true_yarn()
-            && spec.grid().nodes() == surface.vertices.len()
-            && surface.vertices.len() <= MOST_CROSSINGS
-        {
-            // These point to the side on which a warp that is on top lies.
-            self.yarns(&points, &surface.normals().iter().map(|normal| -normal).collect::<Vec<_>>())
-        } else {
-            vec![Part::of_cloth(&surface)]
+        let shows_yarns =
+            spec.yarns_slide() && spec.nodes() == surface.vertices.len() && spec.nodes() <= MOST_CROSSINGS;
+        let mut parts = match spec.topology().grid().filter(|_| shows_yarns) {
+            // These normals point to the side on which a warp that is on top lies.
+            Some(grid) => {
+                self.yarns(grid, &points, &surface.normals().iter().map(|normal| -normal).collect::<Vec<_>>())
+            }
+            None => vec![Part::of_cloth(&surface)],
         };
         parts.extend(self.bodies.iter().enumerate().map(|(index, (first, body))| Part {
             name: format!("obstacle {index}"),
@@ -62,14 +62,15 @@ impl<'a> Figure<'a> {
     }
 
     /// One part for each colour and type of yarn; or for the warp and the weft, if there is only one type.
-    fn yarns(&self, points: &[Point], normals: &[Point]) -> Vec<Part> {
+    fn yarns(&self, grid: Grid, points: &[Point], normals: &[Point]) -> Vec<Part> {
         let spec = &self.trajectory.scene.spec;
-        let (grid, material, mut parts) = (spec.grid(), &spec.material, Vec::<Part>::new());
+        let (material, mut parts) = (&spec.material, Vec::<Part>::new());
         // Real yarns flatten each other, where round ones this thick would cut through their neighbours.
         let radius = material.yarns().radius.min(0.3 * spec.shortest_pitch());
-        for (way, yarns, length, repeat) in
-            [(WARP, grid.columns, grid.rows, &material.warp), (WEFT, grid.rows, grid.columns, &material.weft)]
-        {
+        for (way, yarns, length, repeat) in [
+            (WARP, grid.columns, grid.rows, material.type_names(WARP)),
+            (WEFT, grid.rows, grid.columns, material.type_names(WEFT)),
+        ] {
             for yarn in 0..yarns {
                 let crossing = |along: usize| {
                     let place @ [row, column] = if way == WARP { [along, yarn] } else { [yarn, along] };
@@ -80,7 +81,7 @@ impl<'a> Figure<'a> {
                     .colours
                     .as_ref()
                     .and_then(|colours| colours[way].get(yarn.checked_rem(colours[way].len())?));
-                let kind = if material.yarn.len() > 1 { &repeat[yarn % repeat.len()] } else { ["warp", "weft"][way] };
+                let kind = if material.type_count() > 1 { &repeat[yarn % repeat.len()] } else { ["warp", "weft"][way] };
                 let name = dyed.map_or(kind.to_owned(), |colour| format!("{kind} {colour:?}"));
                 let index = parts.iter().position(|part| part.name == name).unwrap_or(parts.len());
                 if index == parts.len() {

@@ -1,0 +1,12 @@
+//! A recording laid on a scene: what drives the cloth, how it starts, and what to compare.
+
+mod garment;
+pub(super) mod lattice;
+mod laying;
+mod opening;
+pub(super) mod sites;
+mod start;
+mod tracks;
+
+pub(crate) use laying::Take;
+pub(crate) use tracks::{MarkerTracks, Prediction};

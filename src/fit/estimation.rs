@@ -1,0 +1,32 @@
+//! The way into a fit.
+
+use super::objective::Objective;
+use super::options::FitOptions;
+use super::result::Fit;
+use super::space::Space;
+use super::{course, summary};
+use crate::capture::Recording;
+use crate::error::Result;
+use crate::observe::{Dataset, measurements};
+use crate::scene::Scene;
+
+/// Fits the scene's [free](crate::SceneBuilder::free) values to all `recordings` at once, starting from the scene's.
+///
+/// # Errors
+/// If nothing is free, a recording does not suit the scene, or the scene diverges at its start.
+pub fn fit(scene: &Scene, recordings: &[Recording], options: &FitOptions) -> Result<Fit> {
+    fit_datasets(scene, &datasets(recordings), options)
+}
+
+pub(super) fn datasets(recordings: &[Recording]) -> Vec<&dyn Dataset> {
+    recordings.iter().map(|recording| recording as &dyn Dataset).collect()
+}
+
+/// [`fit`] for data of any kinds.
+pub(super) fn fit_datasets(scene: &Scene, fitted: &[&dyn Dataset], options: &FitOptions) -> Result<Fit> {
+    let space = Space::new(scene)?;
+    let (to_fit, held_out) = (measurements(scene, fitted)?, measurements(scene, &datasets(&options.validation))?);
+    let objective = Objective::new(scene, &space, to_fit, options.stop.as_deref())?;
+    let outcome = course::run(&objective, options)?;
+    summary::summarise(&objective, outcome, held_out, fitted, options)
+}

@@ -1,0 +1,48 @@
+//! What a fit returns.
+
+use super::report::{Estimate, Report, Score};
+use crate::numbers::root_mean;
+use crate::observe::{Observation, Residuals};
+use crate::parameters::Parameter;
+use crate::scene::Scene;
+use std::sync::Arc;
+
+/// The result of [`fit`](crate::fit()).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The scene with the fitted values.
+    pub scene: Scene,
+    /// The values, their intervals, and how the fit went.
+    pub report: Report,
+    /// How many runs of a take the search made, with or without derivatives.
+    pub rollouts: usize,
+    pub(crate) comparisons: Vec<Comparison>,
+}
+
+impl Fit {
+    /// The estimate of a parameter, as [`Report::estimate`] gives it.
+    pub fn estimate(&self, parameter: Parameter) -> Option<&Estimate> {
+        self.report.estimate(parameter)
+    }
+}
+
+/// An observation beside its simulation.
+#[derive(Clone, Debug)]
+pub(crate) struct Comparison {
+    pub observation: Arc<dyn Observation>,
+    pub is_held_out: bool,
+    /// Of the samples up to the time `until` (s).
+    pub errors: Residuals,
+    pub(super) until: f64,
+}
+
+impl Comparison {
+    pub fn score(&self) -> Score {
+        Score {
+            name: self.observation.name().to_owned(),
+            rms_error: root_mean(self.errors.squares()),
+            rms_motion: root_mean(self.observation.squared_signal(self.until)),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Where a search stands, as the optimisers see it.
+
+use super::evaluation::{Evaluation, Loss, Stage};
+use super::objective::Objective;
+use super::options::FitOptions;
+use super::report::Iteration;
+use crate::error::{Error, Result};
+use crate::scene::Optimiser;
+use std::sync::atomic::Ordering;
+
+const USUAL_ITERATIONS: usize = 60;
+/// L-BFGS has only gradients to learn the curvature from.
+const USUAL_LBFGS_ITERATIONS: usize = 500;
+/// The steps a frame of a start that is scored before any step was chosen.
+const FALLBACK_SUBSTEPS: usize = 2;
+
+/// How closely an optimiser has to converge.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Convergence {
+    /// It stops when no coordinate would move by more than this share of its standard deviation,
+    pub share_of_deviation: f64,
+    /// or by more than this.
+    pub least_step: f64,
+    /// Directions with a larger standard deviation are left alone.
+    pub largest_deviation: f64,
+}
+
+impl Convergence {
+    /// A window only has to lead into the next.
+    pub const WINDOW: Self = Self { share_of_deviation: 1.0, least_step: 0.1, largest_deviation: 0.5 };
+    /// For a time step that may yet be halved.
+    pub const ROUGH: Self = Self { share_of_deviation: 0.5, least_step: 0.01, largest_deviation: 3.0 };
+    pub const FINAL: Self = Self { share_of_deviation: 0.3, least_step: 1e-6, largest_deviation: 3.0 };
+}
+
+pub(super) struct Search<'a> {
+    pub objective: &'a Objective<'a>,
+    pub options: &'a FitOptions,
+    pub current: Evaluation,
+    pub loss: Loss,
+    /// The iterate with the lowest loss on the whole measurements, while windows are fitted.
+    pub best_whole: Option<Evaluation>,
+    pub history: Vec<Iteration>,
+}
+
+impl<'a> Search<'a> {
+    /// At the scene's values, which are not evaluated yet.
+    pub fn new(objective: &'a Objective<'a>, options: &'a FitOptions) -> Self {
+        let stage = Stage { substeps: objective.scene.spec.time.substeps.unwrap_or(FALLBACK_SUBSTEPS), window: None };
+        let current = Evaluation { z: objective.space.start.clone(), stage, parts: Vec::new() };
+        Self { objective, options, current, loss: Loss::SQUARED, best_whole: None, history: Vec::new() }
+    }
+
+    pub fn check_stop(&self) -> Result<()> {
+        if self.objective.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            Err(Error::Interrupted)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn is_out_of_iterations(&self) -> bool {
+        let settings = &self.objective.scene.spec.fit;
+        let usual =
+            if settings.optimiser == Some(Optimiser::Lbfgs) { USUAL_LBFGS_ITERATIONS } else { USUAL_ITERATIONS };
+        self.history.len() > settings.max_iterations.unwrap_or(usual)
+    }
+
+    /// Narrows the robust loss to the current residuals. Within a stage it never widens, so the loss only falls.
+    pub fn adapt_loss(&mut self) -> Loss {
+        self.loss.scale = self.loss.scale.min(self.objective.loss_for(&self.current).scale);
+        self.loss
+    }
+
+    /// Makes `evaluation` the current point, and notes its loss on the whole measurements.
+    pub fn accept(&mut self, evaluation: Evaluation) -> Result<()> {
+        let (objective, stage) = (self.objective, evaluation.stage);
+        let whole = match stage.window.map(|_| objective.evaluate(&evaluation.z, Stage { window: None, ..stage })) {
+            None | Some(Err(Error::Diverged { .. })) => None,
+            Some(whole) => Some(whole?),
+        };
+        self.current = evaluation;
+        let scored = whole.as_ref().unwrap_or(&self.current);
+        let loss = scored.loss(objective.loss_for(scored));
+        let is_best = self.history.iter().all(|earlier| loss < earlier.loss);
+        let (rms_error, values) = (objective.rms_error(scored), objective.space.values(&scored.z));
+        self.history.push(Iteration { loss, rms_error, values, window: stage.window, substeps: stage.substeps });
+        if is_best && (whole.is_some() || self.history.len() == 1) {
+            self.best_whole = Some(scored.clone());
+        }
+        self.announce(stage);
+        Ok(())
+    }
+
+    fn announce(&self, stage: Stage) {
+        let part = stage.window.map_or("whole takes".to_owned(), |frames| format!("first {frames} frames of motion"));
+        self.options.announce(&format!("{part}, {} steps a frame", stage.substeps), &self.history);
+    }
+
+    /// Goes on from `evaluation`, in its stage, without counting an iteration.
+    pub fn enter(&mut self, evaluation: Evaluation) {
+        (self.loss, self.current) = (self.objective.loss_for(&evaluation), evaluation);
+    }
+
+    /// The current point in another stage, with its Jacobian.
+    pub fn linearise(&self, stage: Stage) -> Result<Evaluation> {
+        self.announce(stage);
+        self.objective.linearise(&self.current.z, stage)
+    }
+}

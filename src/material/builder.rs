@@ -1,0 +1,166 @@
+//! Materials in code.
+
+use super::file::{MaterialFile, inline_weave};
+use super::makeup::{Description, Fabric, Makeup, Moduli, YarnByYarn};
+use super::pair::Pair;
+use super::presets::{PRESET_NAMES, preset};
+use super::weave::Weave;
+use super::yarns::Sheet;
+use crate::error::{Error, Fault, Result, suggestion};
+use crate::files::{Document, deserialize, read_text};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// What a cloth is made of. Its numbers are checked when a scene is built with it.
+///
+/// A material is given as a *fabric*, by the values of the whole sheet, or yarn by yarn. To set a
+/// sheet value on the second kind makes it a fabric, with its types of yarn blended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material(pub(crate) Makeup);
+
+/// One type of yarn, for [`Material::of_yarns`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct YarnType {
+    name: String,
+    moduli: Moduli<f64>,
+}
+
+impl YarnType {
+    /// `density` is in kg/m, the `stretch` modulus in Pa and the `bend` modulus in N. `name` is
+    /// the one in [`Parameter::YarnBend`](crate::Parameter::YarnBend) and its like.
+    pub fn new(name: impl Into<String>, density: f64, stretch: f64, bend: f64) -> Self {
+        Self { name: name.into(), moduli: Moduli { density, stretch, bend } }
+    }
+}
+
+impl Material {
+    /// One of `silk`, `cotton`, `denim`, `leather` and `flannel`.
+    ///
+    /// # Errors
+    /// If there is no such preset.
+    pub fn preset(name: &str) -> Result<Self> {
+        let unknown = || Error::input(name, format!("there is no such preset; {}", suggestion(name, &PRESET_NAMES)));
+        Self::read(&preset(name).ok_or_else(unknown)?, Path::new(""))
+    }
+
+    /// Reads a material file.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or a key is unknown or out of range.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let document = Document { name: path.display().to_string(), text: read_text(path)? };
+        Self::read(&document, path.parent().unwrap_or(Path::new("")))
+    }
+
+    fn read(document: &Document, folder: &Path) -> Result<Self> {
+        let mut keys = document.parse()?;
+        inline_weave(&mut keys, folder)?;
+        let checked = || {
+            let makeup = Makeup::try_from(deserialize::<MaterialFile>(keys.into())?)?;
+            makeup.check()?;
+            Ok(Self(makeup))
+        };
+        checked().map_err(|fault: Fault| {
+            document.blame(&Fault::new(fault.key.strip_prefix("material.").unwrap_or(&fault.key), &fault.problem))
+        })
+    }
+
+    /// A plain weave with a `weight` in g/m², `stretch` and `shear` stiffnesses in N/m, and a
+    /// `bend` stiffness in N·m.
+    pub fn fabric(
+        weight: f64,
+        threads_per_cm: impl Into<Pair>,
+        stretch: impl Into<Pair>,
+        bend: impl Into<Pair>,
+        shear: f64,
+    ) -> Self {
+        let (threads_per_cm, stretch, bend) = (threads_per_cm.into(), stretch.into(), bend.into());
+        let fabric = Fabric { weight, threads_per_cm, stretch, bend, shear };
+        Self(Makeup::new(Description::Fabric { fabric, radius: None }))
+    }
+
+    /// A plain weave whose `warp` and `weft` repeat the yarns given. `spacing` and `radius` are in
+    /// m, and the `shear` modulus in Pa.
+    ///
+    /// # Errors
+    /// If two yarns have one name and different values.
+    pub fn of_yarns(
+        warp: &[YarnType],
+        weft: &[YarnType],
+        spacing: impl Into<Pair>,
+        radius: f64,
+        shear: f64,
+    ) -> Result<Self> {
+        let mut types = BTreeMap::new();
+        for YarnType { name, moduli } in warp.iter().chain(weft) {
+            if types.insert(name.clone(), *moduli).is_some_and(|other| other != *moduli) {
+                return Err(Error::input("material", format!("two different yarns are named `{name}`; rename one")));
+            }
+        }
+        let repeat = [warp, weft].map(|yarns| yarns.iter().map(|yarn| yarn.name.clone()).collect());
+        Ok(Self(Makeup::new(Description::Yarns(YarnByYarn { types, repeat, spacing: spacing.into(), radius, shear }))))
+    }
+
+    /// With a weave such as `plain`, `twill 3/1`, `satin 8`, `basket 3` or `herringbone 2/2`.
+    ///
+    /// # Errors
+    /// If the name is no weave's.
+    pub fn with_weave(self, name: &str) -> Result<Self> {
+        let weave = Weave::named(name).map_err(|problem| Error::input("weave", problem))?;
+        Ok(Self(Makeup { weave, ..self.0 }))
+    }
+
+    /// With this mass per area (g/m²).
+    #[must_use]
+    pub fn with_weight(self, weight: f64) -> Self {
+        self.with_fabric(|fabric| fabric.weight = weight)
+    }
+
+    /// With this many yarns per centimetre.
+    #[must_use]
+    pub fn with_threads_per_cm(self, threads: impl Into<Pair>) -> Self {
+        self.with_fabric(|fabric| fabric.threads_per_cm = threads.into())
+    }
+
+    /// With this tension per unit strain (N/m).
+    #[must_use]
+    pub fn with_stretch(self, stretch: impl Into<Pair>) -> Self {
+        self.with_fabric(|fabric| fabric.stretch = stretch.into())
+    }
+
+    /// With this bending stiffness (N·m).
+    #[must_use]
+    pub fn with_bend(self, bend: impl Into<Pair>) -> Self {
+        self.with_fabric(|fabric| fabric.bend = bend.into())
+    }
+
+    /// With this shear stiffness at rest (N/m).
+    #[must_use]
+    pub fn with_shear(self, shear: f64) -> Self {
+        self.with_fabric(|fabric| fabric.shear = shear)
+    }
+
+    /// With this coefficient of friction, between yarns and of the cloth on itself.
+    #[must_use]
+    pub fn with_friction(self, friction: f64) -> Self {
+        Self(Makeup { friction, ..self.0 })
+    }
+
+    /// With this viscosity over its stiffness (s).
+    #[must_use]
+    pub fn with_damping(self, damping: f64) -> Self {
+        Self(Makeup { damping, ..self.0 })
+    }
+
+    /// The sheet that the material amounts to.
+    pub fn sheet(&self) -> Sheet {
+        self.0.yarns().sheet()
+    }
+
+    fn with_fabric(self, change: impl FnOnce(&mut Fabric<f64>)) -> Self {
+        let (mut fabric, radius) = self.0.as_fabric();
+        change(&mut fabric);
+        Self(Makeup { description: Description::Fabric { fabric, radius }, ..self.0 })
+    }
+}

@@ -1,0 +1,125 @@
+//! The keys of a material file. `docs/scene.md` gives their meaning.
+
+use super::draft::Draft;
+use super::makeup::{
+    Description, Fabric, Makeup, Moduli, USUAL_FRICTION, USUAL_SLIDE_DAMPING, USUAL_SLIDE_STIFFNESS, YarnByYarn,
+};
+use super::pair::Pair;
+use super::weave::Weave;
+use crate::error::{Fault, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+use toml::{Table, Value};
+
+/// The keys that a `fabric` table stands in for.
+pub(crate) const YARN_KEYS: [&str; 5] = ["spacing", "shear", "warp", "weft", "yarn"];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "a table of material keys")]
+pub(crate) struct MaterialFile {
+    weave: Weave,
+    colours: Option<[Vec<[u8; 3]>; 2]>,
+    spacing: Option<Pair>,
+    radius: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warp: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    weft: Vec<String>,
+    shear: Option<f64>,
+    friction: Option<f64>,
+    slide_stiffness: Option<f64>,
+    slide_damping: Option<f64>,
+    damping: Option<f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    yarn: BTreeMap<String, Moduli<f64>>,
+    fabric: Option<Fabric<f64>>,
+}
+
+impl TryFrom<MaterialFile> for Makeup {
+    type Error = Fault;
+
+    fn try_from(file: MaterialFile) -> Result<Self, Fault> {
+        let are_given = [
+            file.spacing.is_some(),
+            file.shear.is_some(),
+            !file.warp.is_empty(),
+            !file.weft.is_empty(),
+            !file.yarn.is_empty(),
+        ];
+        let problem = match file.fabric {
+            Some(_) => "follows from the `fabric` table; remove one of the two",
+            None => "is missing or empty; add it, or describe the material in a `fabric` table",
+        };
+        for (key, is_given) in YARN_KEYS.into_iter().zip(are_given) {
+            Fault::unless(is_given != file.fabric.is_some(), &format!("material.{key}"), problem)?;
+        }
+        let description = match (file.fabric, file.spacing, file.shear, file.radius) {
+            (Some(fabric), .., radius) => Description::Fabric { fabric, radius },
+            (None, Some(spacing), Some(shear), Some(radius)) => Description::Yarns(YarnByYarn {
+                types: file.yarn,
+                repeat: [file.warp, file.weft],
+                spacing,
+                radius,
+                shear,
+            }),
+            _ => return Err(Fault::new("material.radius", "is missing; add it, in m")),
+        };
+        Ok(Self {
+            weave: file.weave,
+            colours: file.colours,
+            description,
+            friction: file.friction.unwrap_or(USUAL_FRICTION),
+            slide_stiffness: file.slide_stiffness.unwrap_or(USUAL_SLIDE_STIFFNESS),
+            slide_damping: file.slide_damping.unwrap_or(USUAL_SLIDE_DAMPING),
+            damping: file.damping.unwrap_or_default(),
+        })
+    }
+}
+
+impl From<Makeup> for MaterialFile {
+    fn from(makeup: Makeup) -> Self {
+        let common = Self {
+            weave: makeup.weave,
+            colours: makeup.colours,
+            friction: Some(makeup.friction),
+            slide_stiffness: Some(makeup.slide_stiffness),
+            slide_damping: Some(makeup.slide_damping),
+            damping: Some(makeup.damping),
+            ..Self::default()
+        };
+        match makeup.description {
+            Description::Fabric { fabric, radius } => Self { fabric: Some(fabric), radius, ..common },
+            Description::Yarns(YarnByYarn { types, repeat: [warp, weft], spacing, radius, shear }) => Self {
+                yarn: types,
+                warp,
+                weft,
+                spacing: Some(spacing),
+                radius: Some(radius),
+                shear: Some(shear),
+                ..common
+            },
+        }
+    }
+}
+
+/// Replaces a `weave` that names a draft's file by its rows. A draft also gives the yarns' colours,
+/// and their spacing unless the material has its own.
+pub(crate) fn inline_weave(material: &mut Table, folder: &Path) -> Result<()> {
+    let Some(name) = material.get("weave").and_then(Value::as_str).filter(|name| Draft::is_file(name, folder)) else {
+        return Ok(());
+    };
+    let draft = Draft::load(folder.join(name))?;
+    material.insert("weave".to_owned(), draft.rows().into());
+    if draft.colours.iter().all(|colours| !colours.is_empty()) {
+        let listed =
+            draft.colours.iter().map(|colours| colours.iter().map(|colour| colour.to_vec()).collect::<Vec<_>>());
+        material.entry("colours").or_insert(listed.collect::<Vec<_>>().into());
+    }
+    let Some(spacing) = draft.spacing() else { return Ok(()) };
+    match material.get_mut("fabric").and_then(Value::as_table_mut) {
+        Some(fabric) => fabric.entry("threads_per_cm").or_insert(spacing.map(|gap| 0.01 / gap).to_vec().into()),
+        None => material.entry("spacing").or_insert(spacing.to_vec().into()),
+    };
+    Ok(())
+}

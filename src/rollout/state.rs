@@ -1,0 +1,89 @@
+//! A batch's state as plain numbers.
+
+use super::leg::{Standing, batch_size, rows_in};
+use super::prepared::Quantity;
+use crate::error::Result;
+
+/// A batch of cloths at one time, with all that the next step needs: positions, velocities, the
+/// laws' histories, and the step before. Clone it to come back to it.
+#[derive(Clone, Debug)]
+pub struct ArrayState {
+    pub(super) values: Vec<f64>,
+    pub(super) standing: Standing,
+}
+
+impl ArrayState {
+    /// The size of the batch.
+    pub fn members(&self) -> usize {
+        self.standing.diverged.len()
+    }
+
+    /// The frames since the start.
+    pub fn frames(&self) -> usize {
+        self.standing.frames
+    }
+
+    /// The time (s) on the scene's clock.
+    pub fn time(&self) -> f64 {
+        self.standing.time()
+    }
+
+    /// For each member, the time (s) at which it diverged, if it did. From then on its values are
+    /// NaN and it has no gradient; the other members are not affected.
+    pub fn diverged(&self) -> &[Option<f64>] {
+        &self.standing.diverged
+    }
+
+    /// All its numbers, a row for each member, for [`ArraySimulator::restore`](crate::ArraySimulator::restore).
+    /// Their order is the solver's own, and may differ from release to release.
+    pub fn as_slice(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The nodes' positions (m), `[members, nodes, 3]`.
+    pub fn positions(&self) -> Vec<f64> {
+        self.read(Quantity::Position)
+    }
+
+    /// The nodes' velocities (m/s), `[members, nodes, 3]`.
+    pub fn velocities(&self) -> Vec<f64> {
+        self.read(Quantity::Velocity)
+    }
+
+    /// This state with other positions (m, `[members, nodes, 3]`). A grip holds its nodes where they are put.
+    ///
+    /// # Errors
+    /// If the array has another length.
+    pub fn with_positions(&self, positions: &[f64]) -> Result<Self> {
+        self.with("positions", Quantity::Position, positions)
+    }
+
+    /// This state with other velocities (m/s, `[members, nodes, 3]`).
+    ///
+    /// # Errors
+    /// If the array has another length.
+    pub fn with_velocities(&self, velocities: &[f64]) -> Result<Self> {
+        self.with("velocities", Quantity::Velocity, velocities)
+    }
+
+    fn read(&self, quantity: Quantity) -> Vec<f64> {
+        let prepared = &self.standing.prepared;
+        let (states, start) = (self.values.chunks(prepared.layout().state_len), prepared.start_of(quantity));
+        states.flat_map(|state| prepared.node_offsets().map(move |offset| state[start + offset])).collect()
+    }
+
+    fn with(&self, name: &str, quantity: Quantity, wanted: &[f64]) -> Result<Self> {
+        let prepared = &self.standing.prepared;
+        let width = 3 * prepared.layout().nodes;
+        let members = batch_size(&[self.members(), rows_in(name, wanted, width)?])?;
+        let mut values = self.values.repeat(members / self.members());
+        let (start, effects) = (prepared.start_of(quantity), prepared.effects_of(quantity));
+        for (state, wanted) in values.chunks_mut(prepared.layout().state_len).zip(wanted.chunks(width).cycle()) {
+            for (offset, wanted) in prepared.node_offsets().zip(wanted) {
+                let change = wanted - state[start + offset];
+                effects.iter().for_each(|(field, factor)| state[field + offset] += factor * change);
+            }
+        }
+        Ok(Self { values, standing: self.standing.widened(members) })
+    }
+}

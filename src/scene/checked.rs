@@ -1,0 +1,130 @@
+//! The scene that users hold. One that exists is valid.
+
+use super::file::SceneFile;
+use super::spec::{Grid, Spec};
+use crate::device::Device;
+use crate::error::{Error, Fault, Result};
+use crate::files::{Document, FORMAT_VERSION};
+use crate::material::{Material, MaterialFile, Sheet};
+use crate::parameters::Named;
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+
+/// A cloth, its material, what holds and pushes it, and what to estimate.
+///
+/// Make one with [`Scene::builder`], or read one with [`Scene::load`]. `docs/scene.md` lists the keys of the file.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub(crate) spec: Spec,
+    pub(crate) device: Device,
+    pub(super) source: Source,
+    /// The keys of `spec.fit.free`.
+    free_keys: Vec<String>,
+}
+
+/// Where a scene came from, so that an error can name the file and the line.
+#[derive(Clone, Debug)]
+pub(super) struct Source {
+    pub document: Document,
+    pub material_file: Option<PathBuf>,
+}
+
+impl Scene {
+    /// Checks `spec`, and writes its material in a form that has the free parameters.
+    pub(super) fn new(mut spec: Spec, device: Device, source: Source) -> Result<Self, Fault> {
+        spec.check()?;
+        let material = spec.material.clone();
+        spec.fit.free.iter().filter_map(Named::parameter).for_each(|free| spec.material.make_room_for(free));
+        if spec.material != material {
+            spec.check()?;
+        }
+        let free_keys = spec.fit.free.iter().map(Named::to_string).collect();
+        Ok(Self { spec, device, source, free_keys })
+    }
+
+    /// Nodes of the cloth as `[columns, rows]`. Node `row × columns + column` is counted from the
+    /// top left. A garment's nodes are one row.
+    pub fn grid(&self) -> [usize; 2] {
+        self.spec.topology().address_range()
+    }
+
+    /// The cloth's triangles, as numbers of nodes.
+    pub fn triangles(&self) -> Vec<[usize; 3]> {
+        self.spec.topology().triangles()
+    }
+
+    /// What was repaired or assumed as the scene was read.
+    pub fn warnings(&self) -> Vec<String> {
+        let of_mesh = self.spec.topology().garment().into_iter().flat_map(|garment| garment.warnings.clone());
+        of_mesh.chain(self.spec.material.weave.warnings()).collect()
+    }
+
+    /// The same scene on another device. All that is done with it then runs there, or is refused.
+    #[must_use]
+    pub fn on(&self, device: &Device) -> Self {
+        Self { device: device.clone(), ..self.clone() }
+    }
+
+    /// What the cloth is made of.
+    pub fn material(&self) -> Material {
+        Material(self.spec.material.clone())
+    }
+
+    /// The sheet that the material amounts to.
+    pub fn sheet(&self) -> Sheet {
+        self.spec.material.yarns().sheet()
+    }
+
+    /// The file that the material was read from, if it has one of its own.
+    pub fn material_file(&self) -> Option<&Path> {
+        self.source.material_file.as_deref()
+    }
+
+    /// The keys in `fit.free`.
+    pub fn free_keys(&self) -> &[String] {
+        &self.free_keys
+    }
+
+    /// The scene as a file that needs no other.
+    pub fn to_toml(&self) -> String {
+        versioned(&SceneFile::from(self.spec.clone()))
+    }
+
+    /// The material as a file of its own.
+    pub fn material_to_toml(&self) -> String {
+        versioned(&MaterialFile::from(self.spec.material.clone()))
+    }
+
+    /// An error about one of the scene's keys.
+    pub(crate) fn blame(&self, key: &str, problem: impl ToString) -> Error {
+        self.source.document.blame(&Fault::new(key, problem))
+    }
+
+    /// The scene after `change`, checked again.
+    pub(crate) fn edited(&self, change: impl FnOnce(&mut Spec)) -> Result<Self> {
+        let mut spec = self.spec.clone();
+        change(&mut spec);
+        Self::new(spec, self.device.clone(), self.source.clone()).map_err(|fault| self.source.document.blame(&fault))
+    }
+
+    /// The cloth's grid, for work that a mesh cannot do. `problem` says so.
+    pub(crate) fn lattice(&self, problem: &str) -> Result<Grid> {
+        self.spec.topology().grid().ok_or_else(|| self.blame("cloth.mesh", problem))
+    }
+
+    /// The output interval (s) and the number of frames, which a run without a recording needs.
+    pub(crate) fn frames(&self) -> Result<(f64, usize)> {
+        let frames =
+            self.spec.time.frames.ok_or_else(|| self.blame("time.frames", "is missing; give the number of frames"))?;
+        Ok((self.frame()?, frames))
+    }
+
+    pub(crate) fn frame(&self) -> Result<f64> {
+        self.spec.time.frame.ok_or_else(|| self.blame("time.frame", "is missing; give the seconds between frames"))
+    }
+}
+
+fn versioned(keys: &impl Serialize) -> String {
+    let text = toml::to_string(keys).expect("a checked scene holds only what TOML can");
+    format!("version = {FORMAT_VERSION}\n{text}")
+}

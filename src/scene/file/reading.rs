@@ -1,0 +1,100 @@
+//! From a file's keys to a scene's types. Keys that contradict each other are refused here.
+
+use super::schema::{ClothTable, ControlTable, GripTable, ObstacleTable, SceneFile};
+use crate::error::Fault;
+use crate::scene::spec::{
+    Actuators, Cloth, ControlTask, EARTH, Goal, Grip, Keyframes, Mobility, Motion, Obstacle, Selection, Shape, Spec,
+    Topology, USUAL_FRICTION,
+};
+use std::sync::Arc;
+
+impl TryFrom<SceneFile> for Spec {
+    type Error = Fault;
+
+    fn try_from(file: SceneFile) -> Result<Self, Fault> {
+        Ok(Self {
+            solver: file.solver,
+            gravity: file.gravity.unwrap_or(EARTH),
+            material: file.material.try_into()?,
+            cloth: cloth(file.cloth)?,
+            grips: file.grip.into_iter().enumerate().map(grip).collect::<Result<_, _>>()?,
+            forces: file.force,
+            obstacles: file.obstacle.into_iter().enumerate().map(obstacle).collect::<Result<_, _>>()?,
+            air: file.air,
+            time: file.time,
+            recording: file.recording,
+            fit: file.fit,
+            control: file.control.map(task).transpose()?,
+            hybrid: file.hybrid,
+        })
+    }
+}
+
+fn cloth(table: ClothTable) -> Result<Cloth, Fault> {
+    let ClothTable { yarns, size, grid, mesh, origin, across, down, velocity, start, self_contact, thickness } = table;
+    let topology = match (yarns, size, grid, mesh) {
+        (Some(yarns), None, None, None) => Topology::yarns(yarns),
+        (None, Some(size), Some(grid), None) => Topology::bundles(size, grid),
+        (None, None, None, Some(garment)) => Topology::Mesh(Arc::new(garment)),
+        _ => return Err(Fault::new("cloth", "give either `yarns`, or both `size` and `grid`, or `mesh`")),
+    };
+    Ok(Cloth { topology, origin, across, down, velocity, start, self_contact, thickness })
+}
+
+fn grip((index, table): (usize, GripTable)) -> Result<Grip, Fault> {
+    let GripTable { nodes, edges, vertices, within, clamp, follow, path, repeat } = table;
+    let motion = match (Motion::along(Keyframes { keys: path, repeat }), follow) {
+        (motion, None) => motion,
+        (Motion::Fixed, Some(marker)) => Motion::Follow(marker),
+        _ => return Err(Fault::new(format!("grip[{index}]"), "can have only one of path and follow")),
+    };
+    Ok(Grip { held: Selection { nodes, edges, vertices, within }, clamp, motion })
+}
+
+fn obstacle((index, table): (usize, ObstacleTable)) -> Result<Obstacle, Fault> {
+    let fault = |problem: &str| Fault::new(format!("obstacle[{index}]"), problem);
+    let shapes = [
+        table.plane.map(Shape::Plane),
+        table.sphere.map(Shape::Sphere),
+        table.capsule.map(Shape::Capsule),
+        table.cuboid.map(Shape::Cuboid),
+        table.bin.map(Shape::Bin),
+        table.mesh.map(Shape::Mesh),
+    ];
+    let mut given = shapes.into_iter().flatten();
+    let (Some(shape), None) = (given.next(), given.next()) else {
+        return Err(fault("needs exactly one of plane, sphere, capsule, box, bin and mesh"));
+    };
+    let along = |keys| Motion::along(Keyframes { keys, repeat: table.repeat });
+    let mobility = match (along(table.path), table.end_path.map(along), table.follow, table.mass) {
+        (motion, None, None, None) => Mobility::Driven(motion),
+        (first, Some(second), None, None) => Mobility::Ends([first, second]),
+        (Motion::Fixed, None, Some(marker), None) => Mobility::Driven(Motion::Follow(marker)),
+        (Motion::Fixed, None, None, Some(mass)) => Mobility::Free { mass },
+        _ => return Err(fault("can have only one of path, follow and mass")),
+    };
+    Ok(Obstacle { shape, friction: table.friction.unwrap_or(USUAL_FRICTION), bounce: table.bounce, mobility })
+}
+
+fn actuators<T>(members: Vec<T>, limit: Option<f64>, key: &str, unit: &str) -> Result<Option<Actuators<T>>, Fault> {
+    Fault::unless(members.is_empty() || limit.is_some(), key, format!("is missing; add it, in {unit}"))?;
+    Ok(limit.map(|limit| Actuators { members, limit }))
+}
+
+fn task(table: ControlTable) -> Result<ControlTask, Fault> {
+    Ok(ControlTask {
+        pushed: actuators(table.nodes, table.max_force, "control.max_force", "N")?,
+        moved: actuators(table.grips, table.max_speed, "control.max_speed", "m/s")?,
+        goal: match (table.target, table.shape) {
+            (Some(target), None) => Goal::Centre(target),
+            (None, Some(shape)) => Goal::Shape(shape),
+            _ => return Err(Fault::new("control", "needs exactly one of `target` and `shape`")),
+        },
+        until: table.until,
+        effort: table.effort,
+        tolerance: table.tolerance,
+        max_iterations: table.max_iterations,
+        spread: table.spread,
+        samples: table.samples,
+    })
+}

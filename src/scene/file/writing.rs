@@ -1,0 +1,98 @@
+//! From a scene's types to a file's keys.
+
+use super::schema::{ClothTable, ControlTable, GripTable, ObstacleTable, SceneFile};
+use crate::scene::spec::{
+    Cloth, ControlTask, Goal, Grip, Keyframes, Mobility, Motion, Obstacle, Scale, Selection, Shape, Spec, Topology,
+};
+
+impl From<Spec> for SceneFile {
+    fn from(spec: Spec) -> Self {
+        Self {
+            solver: spec.solver,
+            gravity: Some(spec.gravity),
+            material: spec.material.into(),
+            cloth: cloth(spec.cloth),
+            grip: spec.grips.into_iter().map(grip).collect(),
+            force: spec.forces,
+            obstacle: spec.obstacles.into_iter().map(obstacle).collect(),
+            air: spec.air,
+            time: spec.time,
+            recording: spec.recording,
+            fit: spec.fit,
+            control: spec.control.map(task),
+            hybrid: spec.hybrid,
+        }
+    }
+}
+
+fn cloth(cloth: Cloth) -> ClothTable {
+    let Cloth { topology, origin, across, down, velocity, start, self_contact, thickness } = cloth;
+    let counts = Some(topology.address_range());
+    let (yarns, size, grid, mesh) = match topology {
+        Topology::Lattice(_, Scale::Yarns) => (counts, None, None, None),
+        Topology::Lattice(_, Scale::Bundles(size)) => (None, Some(size), counts, None),
+        Topology::Mesh(garment) => (None, None, None, Some((*garment).clone())),
+    };
+    ClothTable { yarns, size, grid, mesh, origin, across, down, velocity, start, self_contact, thickness }
+}
+
+/// The path, which may have no keys, and the marker to follow.
+fn motion(motion: Motion) -> (Keyframes, Option<String>) {
+    match motion {
+        Motion::Fixed => (Keyframes::default(), None),
+        Motion::Path(path) => (path, None),
+        Motion::Follow(marker) => (Keyframes::default(), Some(marker)),
+    }
+}
+
+fn grip(grip: Grip) -> GripTable {
+    let Selection { nodes, edges, vertices, within } = grip.held;
+    let (Keyframes { keys, repeat }, follow) = motion(grip.motion);
+    GripTable { nodes, edges, vertices, within, clamp: grip.clamp, follow, path: keys, repeat }
+}
+
+fn obstacle(obstacle: Obstacle) -> ObstacleTable {
+    let mut table = ObstacleTable { friction: Some(obstacle.friction), bounce: obstacle.bounce, ..Default::default() };
+    match obstacle.shape {
+        Shape::Plane(plane) => table.plane = Some(plane),
+        Shape::Sphere(sphere) => table.sphere = Some(sphere),
+        Shape::Capsule(capsule) => table.capsule = Some(capsule),
+        Shape::Cuboid(cuboid) => table.cuboid = Some(cuboid),
+        Shape::Bin(bin) => table.bin = Some(bin),
+        Shape::Mesh(mesh) => table.mesh = Some(mesh),
+    }
+    match obstacle.mobility {
+        Mobility::Driven(whole) => {
+            let (Keyframes { keys, repeat }, follow) = motion(whole);
+            ObstacleTable { path: keys, repeat, follow, ..table }
+        }
+        Mobility::Ends(ends) => {
+            let [first, second] = ends.map(|end| motion(end).0);
+            let repeat = first.repeat.or(second.repeat);
+            ObstacleTable { path: first.keys, end_path: Some(second.keys), repeat, ..table }
+        }
+        Mobility::Free { mass } => ObstacleTable { mass: Some(mass), ..table },
+    }
+}
+
+fn task(task: ControlTask) -> ControlTable {
+    let (nodes, grips) = (task.nodes().to_vec(), task.grips().to_vec());
+    let (target, shape) = match task.goal {
+        Goal::Centre(target) => (Some(target), None),
+        Goal::Shape(shape) => (None, Some(shape)),
+    };
+    ControlTable {
+        nodes,
+        grips,
+        until: task.until,
+        max_force: task.pushed.map(|pushed| pushed.limit),
+        max_speed: task.moved.map(|moved| moved.limit),
+        target,
+        shape,
+        effort: task.effort,
+        tolerance: task.tolerance,
+        max_iterations: task.max_iterations,
+        spread: task.spread,
+        samples: task.samples,
+    }
+}

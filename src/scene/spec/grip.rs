@@ -1,0 +1,120 @@
+//! What holds the cloth.
+
+use super::motion::{Keyframes, Motion};
+use super::obstacle::Cuboid;
+use super::topology::Topology;
+use crate::files::choice;
+use crate::geometry::{Bounds, Point};
+
+/// A mesh's edge is all that lies within this share of its size from its furthest point.
+const EDGE_DEPTH: f64 = 1e-3;
+
+choice!(pub(crate) Edge { Top = "top", Bottom = "bottom", Left = "left", Right = "right" });
+
+/// Holds some of the cloth's nodes. It stands still unless it is given a path or a marker.
+#[derive(Clone, Debug)]
+pub struct Grip {
+    pub(crate) held: Selection,
+    pub(crate) clamp: bool,
+    pub(crate) motion: Motion,
+}
+
+/// All nodes that any of these name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selection {
+    /// `[row, column]` of each.
+    pub nodes: Vec<[usize; 2]>,
+    pub edges: Vec<Edge>,
+    pub vertices: Vec<usize>,
+    pub within: Option<Cuboid>,
+}
+
+impl Grip {
+    fn of(held: Selection) -> Self {
+        Self { held, clamp: false, motion: Motion::Fixed }
+    }
+
+    fn edge(edge: Edge) -> Self {
+        Self::of(Selection { edges: vec![edge], ..Selection::default() })
+    }
+
+    /// Holds the first row, or a garment's highest rim.
+    pub fn top() -> Self {
+        Self::edge(Edge::Top)
+    }
+
+    /// Holds the last row, or a garment's lowest rim.
+    pub fn bottom() -> Self {
+        Self::edge(Edge::Bottom)
+    }
+
+    /// Holds the first column, or a garment's rim towards -X.
+    pub fn left() -> Self {
+        Self::edge(Edge::Left)
+    }
+
+    /// Holds the last column, or a garment's rim towards +X.
+    pub fn right() -> Self {
+        Self::edge(Edge::Right)
+    }
+
+    /// Holds nodes, each given as `[row, column]` from the top left.
+    pub fn nodes(nodes: impl IntoIterator<Item = [usize; 2]>) -> Self {
+        Self::of(Selection { nodes: nodes.into_iter().collect(), ..Selection::default() })
+    }
+
+    /// Holds a garment's vertices, counted from 0.
+    pub fn vertices(vertices: impl IntoIterator<Item = usize>) -> Self {
+        Self::of(Selection { vertices: vertices.into_iter().collect(), ..Selection::default() })
+    }
+
+    /// Holds the nodes that start in a box along the axes (m).
+    pub fn within(center: [f64; 3], size: [f64; 3]) -> Self {
+        Self::of(Selection { within: Some(Cuboid { center, size }), ..Selection::default() })
+    }
+
+    /// Holds the cloth's slope too. Without this the cloth turns freely, as on a hinge.
+    #[must_use]
+    pub fn clamped(self) -> Self {
+        Self { clamp: true, ..self }
+    }
+
+    /// Moves as the recorded marker with this name does.
+    #[must_use]
+    pub fn following(self, marker: impl Into<String>) -> Self {
+        Self { motion: Motion::Follow(marker.into()), ..self }
+    }
+
+    /// Moves along a path.
+    #[must_use]
+    pub fn along(self, path: impl Into<Keyframes>) -> Self {
+        Self { motion: Motion::along(path.into()), ..self }
+    }
+}
+
+impl Selection {
+    /// The nodes, some perhaps twice. `rest_points` is called only if the choice depends on them.
+    pub(super) fn find(&self, topology: &Topology, rest_points: impl FnOnce() -> Vec<Point>) -> Vec<usize> {
+        let grid = topology.grid();
+        let points = if grid.is_none() || self.within.is_some() { rest_points() } else { Vec::new() };
+        let Bounds { low, high } = Bounds::around(points.iter().copied());
+        let depth = EDGE_DEPTH * (high - low).max();
+        let is_on = |edge: Edge, node: usize| match (edge, grid) {
+            (Edge::Top, Some(grid)) => grid.place(node)[0] == 0,
+            (Edge::Bottom, Some(grid)) => grid.place(node)[0] == grid.rows - 1,
+            (Edge::Left, Some(grid)) => grid.place(node)[1] == 0,
+            (Edge::Right, Some(grid)) => grid.place(node)[1] == grid.columns - 1,
+            (Edge::Top, None) => points[node].z >= high.z - depth,
+            (Edge::Bottom, None) => points[node].z <= low.z + depth,
+            (Edge::Left, None) => points[node].x <= low.x + depth,
+            (Edge::Right, None) => points[node].x >= high.x - depth,
+        };
+        let is_in_region = |&node: &usize| {
+            self.edges.iter().any(|&edge| is_on(edge, node))
+                || self.within.is_some_and(|within| within.holds(points[node]))
+        };
+        let listed = self.nodes.iter().map(|&address| topology.node_at(address));
+        let vertices = self.vertices.iter().filter_map(|&vertex| topology.node_of_vertex(vertex));
+        listed.chain(vertices).chain((0..topology.nodes()).filter(is_in_region)).collect()
+    }
+}

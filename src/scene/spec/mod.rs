@@ -1,0 +1,43 @@
+//! A scene as types. All that runs a scene reads these, and nothing of its file.
+
+mod air;
+mod check;
+mod cloth;
+mod garment;
+mod grid;
+mod grip;
+mod motion;
+mod obstacle;
+mod pose;
+mod settings;
+mod solver;
+mod task;
+mod topology;
+mod values;
+mod whole;
+
+pub(crate) use air::{Air, WindField};
+pub(crate) use check::MOST_FRAMES;
+pub(crate) use cloth::{Cloth, Start};
+pub(super) use garment::{Garment, Written};
+pub(crate) use grid::Grid;
+pub use grip::Grip;
+pub(crate) use grip::{Edge, Selection};
+pub use motion::Keyframes;
+pub(crate) use motion::{Force, Motion};
+pub use obstacle::Obstacle;
+pub(crate) use obstacle::{Body, Form};
+pub(super) use obstacle::{Capsule, Cuboid, Mobility, Plane, Shape, Sphere, USUAL_FRICTION};
+pub(crate) use pose::Pose;
+pub(crate) use settings::Optimiser;
+pub use settings::{Axis, Unit};
+pub(super) use settings::{Capture, FitSettings, Hybrid, Time, is_default};
+pub(crate) use solver::Discretisation;
+pub use solver::Solver;
+pub(super) use task::Actuators;
+pub use task::ControlTask;
+pub(crate) use task::Goal;
+pub(crate) use topology::{Scale, Topology};
+pub(crate) use values::Values;
+pub(super) use whole::EARTH;
+pub(crate) use whole::Spec;

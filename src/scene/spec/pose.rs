@@ -1,0 +1,24 @@
+//! Where a flat cloth lies in space.
+
+use crate::material::WARP;
+use nalgebra::{Vector2, Vector3};
+
+/// Where node (0, 0) lies, and the unit vectors along the rows and down the columns.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pose {
+    pub origin: Vector3<f64>,
+    pub across: Vector3<f64>,
+    pub down: Vector3<f64>,
+}
+
+impl Pose {
+    /// Where a point of the flat cloth lies, given in metres across and down.
+    pub fn place(&self, flat: Vector2<f64>) -> Vector3<f64> {
+        self.origin + self.across * flat.x + self.down * flat.y
+    }
+
+    /// The direction in which a warp or a weft runs.
+    pub fn direction(&self, way: usize) -> Vector3<f64> {
+        if way == WARP { self.down } else { self.across }
+    }
+}

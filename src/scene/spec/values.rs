@@ -1,0 +1,53 @@
+//! The numbers of a scene that have gradients.
+
+use super::air::Air;
+use super::whole::Spec;
+use crate::material::Makeup;
+use crate::parameters::{Parameter, Variable, Visit};
+
+/// They are plain values, or the inputs of a formula.
+#[derive(Clone, Debug)]
+pub(crate) struct Values<T> {
+    pub material: Makeup<T>,
+    pub air: Air<T>,
+    pub delay: T,
+    /// One for each obstacle.
+    pub frictions: Vec<T>,
+}
+
+impl Spec {
+    /// Passes each number through `visit`.
+    pub fn map_values<T>(&self, visit: &mut Visit<'_, T>) -> Values<T> {
+        let (air, [x, y, z]) = (&self.air, self.air.wind);
+        Values {
+            material: self.material.map(visit),
+            air: Air {
+                wind: [visit(Parameter::WindX, x), visit(Parameter::WindY, y), visit(Parameter::WindZ, z)],
+                normal_drag: visit(Parameter::NormalDrag, air.normal_drag),
+                tangent_drag: visit(Parameter::TangentDrag, air.tangent_drag),
+                added_mass: visit(Parameter::AddedMass, air.added_mass),
+                gusts: air.gusts.clone(),
+                field: air.field.clone(),
+            },
+            delay: visit(Parameter::Delay, self.recording.delay),
+            frictions: (self.obstacles.iter().enumerate())
+                .map(|(index, obstacle)| visit(Parameter::ObstacleFriction(index), obstacle.friction))
+                .collect(),
+        }
+    }
+
+    /// Replaces each number by what `visit` returns for it.
+    pub fn change_values(&mut self, visit: &mut Visit<'_, f64>) {
+        let Values { material, air, delay, frictions } = self.map_values(visit);
+        (self.material, self.air, self.recording.delay) = (material, air, delay);
+        for (obstacle, friction) in self.obstacles.iter_mut().zip(frictions) {
+            obstacle.friction = friction;
+        }
+    }
+
+    pub fn all_variables(&self) -> Vec<Variable> {
+        let mut all = Vec::new();
+        self.map_values(&mut |parameter, value| all.push(Variable { parameter, value }));
+        all
+    }
+}

@@ -1,0 +1,52 @@
+//! A take's markers as a scene predicts them.
+
+use crate::capture::{Recording, Take};
+use crate::error::{Error, Result, suggestion};
+use crate::realtime::{self, Tracker, TrackerOptions};
+use crate::rollout::Setup;
+use crate::scene::Scene;
+
+/// Predicts a take's cloth markers at the take's times, in metres with Z up. Only its opening
+/// frames and the markers that grips follow are used.
+///
+/// # Errors
+/// If the recording does not suit the scene, or the run diverges.
+pub fn predict(scene: &Scene, recording: &Recording) -> Result<Recording> {
+    let take = Take::new(scene, recording)?;
+    let tracks = &take.tracks;
+    let (positions, warnings) = if scene.spec.method().is_implicit() {
+        let setup = Setup::new(scene, &[], take.experiment.clone())?;
+        let (chosen, outputs) = setup.observe(tracks, tracks.end(), setup.accuracy, None)?;
+        (tracks.forecast(&tracks.prediction(&outputs)), setup.shortfall(&chosen).into_iter().collect())
+    } else {
+        realtime::forecast(scene, &take, None)?
+    };
+    Ok(tracks.recording(&positions, warnings))
+}
+
+/// Like [`predict`], with a real-time solver whose [`Tracker`] sees the `observed` markers throughout.
+///
+/// # Errors
+/// As [`predict`]; or if the take has no such marker, or the solver is an implicit one.
+pub fn track(
+    scene: &Scene,
+    recording: &Recording,
+    observed: &[impl AsRef<str>],
+    options: &TrackerOptions,
+) -> Result<Recording> {
+    if scene.spec.method().is_implicit() {
+        return Err(scene.blame("solver", "only a real-time solver can observe markers; use `realtime` or `hybrid`"));
+    }
+    let take = Take::new(scene, recording)?;
+    let names: Vec<&String> = take.tracks.markers.iter().map(|marker| &marker.name).collect();
+    let mut is_seen = vec![false; names.len()];
+    for wanted in observed.iter().map(AsRef::as_ref) {
+        let Some(marker) = names.iter().position(|name| *name == wanted) else {
+            let problem = format!("there is no cloth marker `{wanted}`; {}", suggestion(wanted, &names));
+            return Err(Error::input(&take.tracks.name, problem));
+        };
+        is_seen[marker] = true;
+    }
+    let (positions, warnings) = realtime::forecast(scene, &take, Some((Tracker::new(scene, options)?, &is_seen)))?;
+    Ok(take.tracks.recording(&positions, warnings))
+}

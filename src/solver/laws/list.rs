@@ -1,0 +1,20 @@
+//! The laws that every model is made of.
+
+use super::{air, applied, bending, bodies, masses, motion, pressure, segments, shear, sheet, sliding, springs};
+use crate::solver::model::Law;
+
+/// Within a stage of the step, they run in this order. A law may read what one before it writes.
+pub(crate) const LAWS: &[Law] = &[
+    motion::declare,
+    segments::declare,
+    bending::declare,
+    springs::declare,
+    shear::declare,
+    sheet::declare,
+    air::declare,
+    applied::declare,
+    masses::declare,
+    bodies::declare,
+    pressure::declare,
+    sliding::declare,
+];

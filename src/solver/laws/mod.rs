@@ -1,0 +1,23 @@
+//! The laws of an implicit step, one a file. Each ties formulas from `physics` to a stencil and to
+//! the time scheme, through a [`Declaration`](super::model::Declaration).
+//!
+//! A step minimises a potential. An elastic energy enters it as it is. A dissipation is divided by
+//! the gain of its rate, so that its gradient in the new positions is a force.
+
+mod air;
+mod applied;
+mod bending;
+mod bodies;
+mod list;
+mod masses;
+mod motion;
+mod pressure;
+mod segments;
+mod shear;
+mod sheet;
+mod sliding;
+mod springs;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use list::LAWS;

@@ -1,0 +1,107 @@
+//! The nodes' motion: where they start, what is extrapolated before the solve, and the velocity after it.
+//!
+//! Mass matrices and normals are taken at extrapolated (*lagged*) coordinates. That keeps the step's
+//! matrix symmetric and the method second order.
+
+use crate::kernel::{Expr, Scalar, Slot, Vec3};
+use crate::material::{WARP, WEFT};
+use crate::solver::model::{Declaration, Field, MoverHandle, Order, Reader, Writes, node};
+
+pub(super) fn declare(step: &mut Declaration<'_>) {
+    let (spec, placement) = (step.spec, step.placement);
+    // A lattice's flat shape depends on the yarns' spacing, which may be free. A mesh's is a constant.
+    let offsets = match spec.topology().grid() {
+        Some(_) => placement.displacements.clone(),
+        None => spec.rest_points(&placement.pose),
+    };
+    let by_axis = (0..3).flat_map(|axis| offsets.iter().map(move |offset| offset[axis]));
+    let first_offset = (!offsets.is_empty()).then(|| step.constants(by_axis));
+    let nodes = step.stencils.nodes();
+    step.at_start(nodes.clone(), move |reader| first_state(reader, first_offset));
+    step.before(nodes.clone(), predict);
+    step.after(nodes, velocity);
+}
+
+/// `first_offset` is where the nodes' offsets start among the constants, one axis after another.
+fn first_state<'g>(reader: &Reader<'g>, first_offset: Option<usize>) -> Writes<'g> {
+    let Reader { layout, spec, placement, .. } = *reader;
+    let pitch = spec.pitch(&reader.yarns);
+    let arcs = [reader.constant(node::ROW) * pitch[WEFT], reader.constant(node::COLUMN) * pitch[WARP]];
+    let along = |way: usize| Vec3::constant(placement.pose.direction(way).into()) * arcs[way];
+    let offset = Vec3::from_fn(|axis| match first_offset {
+        Some(first) => reader.graph.untracked(Slot::at(layout.constants + first + axis * layout.nodes, node::NODE)),
+        None => Expr::from(0.0),
+    });
+    let position = match spec.topology().grid() {
+        Some(_) => Vec3::constant(placement.pose.origin.into()) + along(WARP) + along(WEFT) + offset,
+        None => offset,
+    };
+    let velocity = Vec3::constant(spec.cloth.velocity.unwrap_or_default()) * reader.constant(node::IS_FREE);
+    let mut writes: Writes<'g> = layout.state.velocity.vector_writes(node::NODE, velocity).collect();
+    for (component, value) in position.0.into_iter().chain(arcs).take(layout.dimension).enumerate() {
+        let fields = [layout.state.coordinates, layout.state.earlier_coordinates];
+        writes.extend(fields.map(|field| (field.slot(component, node::NODE), value)));
+    }
+    writes
+}
+
+/// How far a held point moves in this step.
+fn held_shift<'g>(reader: &Reader<'g>, axis: usize) -> Expr<'g> {
+    let [shift, per_delay] =
+        MoverHandle::slots(reader.layout, axis, node::MOVER).map(|slot| reader.graph.untracked(slot));
+    // The shift is looked up at the present delay, so the second term is zero but for its derivative.
+    let shift = shift + per_delay * (reader.values.delay - reader.values.delay.detached());
+    let steered_speed = reader.scalar(reader.layout.applied, axis, node::NODE);
+    shift + steered_speed * (reader.scheme.step * f64::from(reader.placement.is_steered))
+}
+
+/// Extrapolates a node, and gives Newton's method its start. A held coordinate gets its exact value.
+pub(super) fn predict<'g>(reader: &Reader<'g>) -> Writes<'g> {
+    let Reader { layout, scheme, .. } = *reader;
+    let first_step = (-scheme.has_history + 1.0) * scheme.step;
+    let mut writes = Vec::new();
+    for component in 0..layout.dimension {
+        let read = |field| reader.scalar(field, component, node::NODE);
+        let mut write = |field: Field, value| writes.push((field.slot(component, node::NODE), value));
+        let (now, earlier) = (read(layout.state.coordinates), read(layout.state.earlier_coordinates));
+        let (velocity, earlier_velocity) = (read(layout.state.velocity), read(layout.state.earlier_velocity));
+        let (is_free, held) = match component {
+            0..3 => (reader.constant(node::IS_FREE), now + held_shift(reader, component)),
+            _ => (reader.constant(node::SLIDES), now),
+        };
+        let mean_velocity = velocity + (velocity - earlier_velocity) * (scheme.looks_back * 0.5);
+        let stopped = scheme.stationary(now, earlier) + velocity * (first_step * 0.5);
+        write(layout.next.coordinates, is_free.select(now + mean_velocity * scheme.step, held));
+        write(layout.next.earlier_coordinates, now);
+        write(layout.next.earlier_velocity, velocity);
+        write(layout.lagged, is_free.select(scheme.extrapolated(now, earlier) + velocity * first_step, held));
+        write(layout.lagged_velocity, scheme.extrapolated(velocity, earlier_velocity));
+        write(layout.stopped, stopped);
+        write(layout.coasting, stopped + scheme.stationary(velocity, earlier_velocity) / scheme.velocity_gain());
+        if component < 3 {
+            // The scheme's own derivative of the impulse, so that a force may jump at any time.
+            let applied = read(layout.applied);
+            write(
+                layout.explicit_force,
+                applied
+                    + (applied - read(layout.state.earlier_applied)) * (scheme.looks_back - scheme.has_history * 0.5),
+            );
+            write(layout.next.earlier_applied, applied);
+        }
+    }
+    writes
+}
+
+pub(super) fn velocity<'g>(reader: &Reader<'g>) -> Writes<'g> {
+    let Reader { layout, scheme, .. } = *reader;
+    let component = |component| {
+        let read = |field| reader.scalar(field, component, node::NODE);
+        // Backward Euler's velocities belong to the middles of its steps, the first one's too.
+        let velocity = match scheme.order {
+            Order::First => (read(layout.next.coordinates) - read(layout.state.coordinates)) / scheme.step,
+            Order::Second => (read(layout.next.coordinates) - read(layout.stopped)) * scheme.velocity_gain(),
+        };
+        (layout.next.velocity.slot(component, node::NODE), velocity * scheme.keeps_velocity)
+    };
+    (0..layout.dimension).map(component).collect()
+}

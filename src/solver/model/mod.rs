@@ -1,0 +1,26 @@
+//! A scene compiled into the passes of one time step.
+//!
+//! `layout` says where each number lies, and `stencils` which nodes belong together. Each law fills
+//! in a `declaration` with formulas over a `reader`, and `compiled` turns them all into kernels.
+
+mod compiled;
+mod declaration;
+mod handles;
+mod hessian;
+mod history;
+mod lattice;
+mod layout;
+mod ordering;
+mod reader;
+mod scheme;
+mod stencils;
+mod triangulation;
+
+pub(crate) use compiled::Model;
+pub(crate) use declaration::{Declaration, Law};
+pub(crate) use handles::{corner, crossing, joint, node, segment, triangle};
+pub(crate) use history::{ElementHistory, History, Temporary};
+pub(crate) use layout::{ARC, Field, Layout, MoverHandle};
+pub(crate) use reader::{Reader, Writes, YarnKind};
+pub(crate) use scheme::{Order, Scheme};
+pub(crate) use triangulation::Triangulation;
