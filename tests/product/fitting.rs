@@ -16,10 +16,8 @@ fn from_the_guess(name: &str) {
     assert!(report.loss.len() <= 26, "{} iterations", report.loss.len() - 1);
     for (key, estimate) in &report.parameters {
         let allowed = match key.rsplit('.').next().unwrap() {
-            "density" => 0.005,
-            "shear" => 0.01,
-            "bend" => 0.02,
-            "stretch" => 0.08,
+            "density" | "shear" | "bend" => 0.003,
+            "stretch" => 0.02,
             _ => continue,
         };
         assert!(estimate.determined, "{key}");
