@@ -1,93 +1,27 @@
 //! The hybrid solver against the yarn model on a grid four times as fine, on scenes and materials that
-//! training never saw. Prints the tables of `docs/hybrid.md`, and writes `hybrid-study.png`.
+//! training never saw. Prints the tables of `docs/studies.md`, and writes `hybrid-study.png`.
 //!
 //! Usage: `hybrid_study FOLDER [OTHER...]`, with folders that `yarnfit train` wrote. The yarn model's runs
 //! take minutes, and are kept in `FOLDER/../hybrid-truth`.
 
+#[path = "common/hybrid_cases.rs"]
+mod cases;
 mod common;
 
+use cases::{COARSE, Case, FINE, FRAME, PRESETS, SCENES, SEEDS};
 use common::{Frames, Outcome, distance, edit_weights, mean, plot, simulated, spread};
-use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
-use std::f64::consts::{PI, TAU};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 use yarnfit::candle_core::{DType, Device, Tensor};
 use yarnfit::{Cloth, Scene};
 
-const PRESETS: [&str; 5] = ["silk", "cotton", "flannel", "denim", "leather"];
-const SCENES: [&str; 3] = ["curtain", "cape", "swing"];
-const SEEDS: usize = 2;
-const COARSE: usize = 9;
-const FINE: usize = 33;
-const FRAME: f64 = 1.0 / 60.0;
-
-struct Case {
-    preset: &'static str,
-    scene: &'static str,
-    seed: usize,
-}
-
-impl Case {
-    fn scene(&self, side: usize, more: &[&str]) -> Outcome<Scene> {
-        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(self.seed as u64);
-        let [a, b, c] = [(); 3].map(|()| random.random_range(0.7..1.3));
-        let keys = |at: &dyn Fn(f64) -> [f64; 3]| {
-            (0..=60)
-                .map(|key| f64::from(key) / 30.0)
-                .map(|time| [time, at(time)[0], at(time)[1], at(time)[2]])
-                .collect::<Vec<_>>()
-        };
-        let ease = |time: f64| (1.0 - (PI * time.min(1.0)).cos()) / 2.0;
-        let (middle, last) = (side / 2, side - 1);
-        let rest = match self.scene {
-            "curtain" => {
-                let ring = |column: usize, shift: f64| {
-                    format!(
-                        "{{ nodes = [[0, {column}]], path = {:?} }}",
-                        keys(&|time| [shift * a * ease(time), 0.0, 0.0])
-                    )
-                };
-                let gusts = keys(&|time| [0.6 * b, 2.0 * c + 0.6 * (TAU * 0.6 * b * time).sin(), 0.0]);
-                format!("grip = [{}, {}, {}]\nair.gusts = {gusts:?}", ring(0, 0.1), ring(middle, 0.0), ring(last, -0.1))
-            }
-            "cape" => {
-                let run = |time: f64| {
-                    [
-                        0.06 * b * (1.0 - (TAU * 0.7 * c * time).cos()),
-                        0.7 * a * time * time,
-                        0.02 * (1.0 - (TAU * 1.4 * c * time).cos()),
-                    ]
-                };
-                format!(
-                    "grip = [{{ within = {{ center = [0.4, 0, 0], size = [0.401, 1, 1e-3] }}, path = {:?} }}]",
-                    keys(&run)
-                )
-            }
-            _ => format!(
-                "grip = [{{ nodes = [[0, 0], [0, {last}]] }}]\ncloth.down = [0, {}, {}]\nair.wind = [{}, {}, 0]",
-                a.sin(),
-                -a.cos(),
-                0.5 * b,
-                -c
-            ),
-        };
-        let text = format!(
-            "material = '{}'\ncloth.size = [0.8, 0.8]\ncloth.grid = [{side}, {side}]\nair.normal_drag = 0.6\nair.tangent_drag = 0.02\n\
-             time = {{ frame = {FRAME}, frames = 120 }}\n{rest}",
-            self.preset
-        );
-        Ok(Scene::from_toml(&text)?.with(more)?)
+fn truth(case: &Case, folder: &Path) -> Outcome<Frames> {
+    let path = folder.join(format!("{}-{}-{}.npy", case.preset, case.scene, case.seed));
+    if !path.is_file() {
+        Tensor::new(simulated(&case.truth()?)?.concat().as_flattened(), &Device::Cpu)?.write_npy(&path)?;
     }
-
-    fn truth(&self, folder: &Path) -> Outcome<Frames> {
-        let path = folder.join(format!("{}-{}-{}.npy", self.preset, self.scene, self.seed));
-        if !path.is_file() {
-            let frames = simulated(&self.scene(FINE, &["time.substeps=4", "time.tolerance=1e-2"])?)?;
-            Tensor::new(frames.concat().as_flattened(), &Device::Cpu)?.write_npy(&path)?;
-        }
-        Ok(Tensor::read_npy(path)?.to_vec1::<f64>()?.as_chunks().0.chunks(FINE * FINE).map(<[_]>::to_vec).collect())
-    }
+    Ok(Tensor::read_npy(path)?.to_vec1::<f64>()?.as_chunks().0.chunks(FINE * FINE).map(<[_]>::to_vec).collect())
 }
 
 /// A square grid's nodes, interpolated to a grid of another side.
@@ -164,10 +98,9 @@ fn main() -> Outcome {
     let folder = folders.first().ok_or("give a folder that `yarnfit train` wrote")?;
     let (kept, student) = (folder.with_file_name("hybrid-truth"), folder.join("hybrid.safetensors"));
     std::fs::create_dir_all(&kept)?;
-    let cases: Vec<Case> = (0..15 * SEEDS)
-        .map(|index| Case { preset: PRESETS[index / SEEDS / 3], scene: SCENES[index / SEEDS % 3], seed: index % SEEDS })
-        .collect();
-    let truths: Vec<Frames> = cases.par_iter().with_max_len(1).map(|case| case.truth(&kept)).collect::<Outcome<_>>()?;
+    let cases = Case::all();
+    let truths: Vec<Frames> =
+        cases.par_iter().with_max_len(1).map(|case| truth(case, &kept)).collect::<Outcome<_>>()?;
     let scores = |side: usize, more: &[&str], compared: usize| -> Outcome<Vec<Score>> {
         cases.iter().zip(&truths).map(|(case, truth)| score(&case.scene(side, more)?, truth, compared)).collect()
     };

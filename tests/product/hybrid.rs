@@ -1,7 +1,9 @@
 //! The hybrid solver with its built-in weights, and the tracker.
 
+use crate::hybrid_cases::{COARSE, Case, FINE};
 use crate::support::*;
 use nalgebra::{Rotation3, Vector3};
+use rayon::prelude::*;
 use yarnfit::{Cloth, Gain, Result, Scene, Sighting, Tracker, TrackerOptions};
 
 const FRAME: f64 = 1.0 / 60.0;
@@ -38,6 +40,29 @@ fn the_network_brings_a_coarse_cloth_nearer_to_the_fine_yarn_model() {
         }
     }
     assert!(totals[1] < 0.9 * totals[0], "{totals:?}");
+}
+
+/// The README's figure, on the scenes of its study.
+#[test]
+fn the_network_removes_over_a_third_of_the_squared_error() {
+    let finer = (FINE - 1) / (COARSE - 1);
+    let squared_errors = |case: &Case| {
+        let truth = frames(&case.truth().unwrap());
+        ["solver='realtime'", "solver='hybrid'"].map(|solver| {
+            let run = frames(&case.scene(COARSE, &[solver, "hybrid.detail=false"]).unwrap());
+            let square = |(nodes, fine): (&Vec<_>, &Vec<_>)| -> f64 {
+                let on_fine = |node: usize| finer * (node / COARSE * FINE + node % COARSE);
+                nodes.iter().enumerate().map(|(node, &at)| distance(at, fine[on_fine(node)]).powi(2)).sum()
+            };
+            run.iter().zip(&truth).map(square).sum::<f64>()
+        })
+    };
+    // In the global pool these long runs would keep every other test waiting.
+    let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+    let each: Vec<[f64; 2]> = pool.install(|| Case::all().par_iter().with_max_len(1).map(squared_errors).collect());
+    let [plain, corrected] = [0, 1].map(|solver| each.iter().map(|errors| errors[solver]).sum::<f64>());
+    let removed = 1.0 - corrected / plain;
+    assert!(removed > 0.35, "{removed}");
 }
 
 #[test]

@@ -13,6 +13,8 @@ mod formats;
 mod garments;
 mod gradients;
 mod hybrid;
+#[path = "../../examples/common/hybrid_cases.rs"]
+mod hybrid_cases;
 mod layout;
 mod learning;
 mod physics;
