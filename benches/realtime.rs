@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/solvers.md` and `docs/weaves.md`. Words after `--` choose sections by name.
+//! Prints the real-time tables of `docs/performance.md` and `docs/studies.md`. Words after `--` choose sections by name.
 
 use std::error::Error;
 use std::process::Command;

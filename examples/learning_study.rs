@@ -1,5 +1,5 @@
 //! Guesses and previews on materials that training never saw, against the yarn model. Prints the tables of
-//! `docs/learning.md`.
+//! `docs/studies.md`.
 //!
 //! Usage: `learning_study guess|pictures|preview FOLDER...`, with one folder from `yarnfit train` for each seed;
 //! or `learning_study parts FOLDER EFFORT`, which trains every variant of the generator there, for three seeds.
