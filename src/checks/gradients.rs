@@ -172,12 +172,13 @@ impl Probe {
 /// # Errors
 /// If a key in `fit.free` is unknown, or the run diverges.
 pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
+    let (scene, free) = scene.with_variables(&scene.spec.fit.free)?;
     let scene = scene.edited(|spec| {
         spec.time.frame.get_or_insert(USUAL_FRAME);
         spec.time.tolerance = Some(1e-10);
     })?;
     let spec = &scene.spec;
-    let parameters = if spec.fit.free.is_empty() { spec.all_variables() } else { scene.free_variables()? };
+    let parameters = if free.is_empty() { spec.all_variables() } else { free };
     let (frames, substeps) =
         (spec.time.frames.unwrap_or(MOST_FRAMES).clamp(1, MOST_FRAMES), spec.time.substeps.unwrap_or(USUAL_SUBSTEPS));
     let mut setup = Setup::of(&scene, &parameters)?;

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::files::{FORMAT_VERSION, choice, write_file};
 use crate::material::{WARP, WEFT};
 use crate::physics::shear::Corner;
-use crate::scene::{Grid, Motion, Scene, Spec};
+use crate::scene::{Grid, Scene, Spec};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -72,7 +72,7 @@ pub fn export(scene: &Scene, target: Target) -> Result<Export> {
 fn dropped(spec: &Spec, target: Target) -> Vec<String> {
     let (sheet, air, is_engine) = (spec.material.yarns().sheet(), &spec.air, target != Target::Sheet);
     let differ = |[warp, weft]: [f64; 2]| (warp - weft).abs() > 0.01 * warp.max(weft);
-    let has_paths = spec.movers().any(|motion| *motion != Motion::Fixed);
+    let has_paths = spec.movers().any(|motion| !motion.is_fixed());
     let has_air = air.normal_drag + air.tangent_drag + air.added_mass > 0.0;
     let is_isotropic = matches!(target, Target::Mujoco | Target::Blender);
     let shear = format!(

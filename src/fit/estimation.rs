@@ -24,6 +24,7 @@ pub(super) fn datasets(recordings: &[Recording]) -> Vec<&dyn Dataset> {
 
 /// [`fit`] for data of any kinds.
 pub(super) fn fit_datasets(scene: &Scene, fitted: &[&dyn Dataset], options: &FitOptions) -> Result<Fit> {
+    let (scene, _) = &scene.with_variables(&scene.spec.fit.free)?;
     let space = Space::new(scene)?;
     let (to_fit, held_out) = (measurements(scene, fitted)?, measurements(scene, &datasets(&options.validation))?);
     let objective = Objective::new(scene, &space, to_fit, options.stop.as_deref())?;

@@ -8,6 +8,7 @@ use super::weave::Weave;
 use super::yarns::Sheet;
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::files::{Document, deserialize, read_text};
+use crate::parameters::Variable;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -58,6 +59,9 @@ impl Material {
         inline_weave(&mut keys, folder)?;
         let checked = || {
             let makeup = Makeup::try_from(deserialize::<MaterialFile>(keys.into())?)?;
+            let mut variables = Vec::new();
+            makeup.map(&mut |parameter, value| variables.push(Variable { parameter, value }));
+            variables.iter().try_for_each(Variable::check)?;
             makeup.check()?;
             Ok(Self(makeup))
         };
@@ -153,7 +157,7 @@ impl Material {
         Self(Makeup { damping, ..self.0 })
     }
 
-    /// The sheet that the material amounts to.
+    /// The sheet that the material amounts to. Its weight is in kg/m².
     pub fn sheet(&self) -> Sheet {
         self.0.yarns().sheet()
     }

@@ -13,7 +13,12 @@ use std::path::Path;
 use toml::{Table, Value};
 
 /// The keys that a `fabric` table stands in for.
-pub(crate) const YARN_KEYS: [&str; 5] = ["spacing", "shear", "warp", "weft", "yarn"];
+const YARN_KEYS: [&str; 5] = ["spacing", "shear", "warp", "weft", "yarn"];
+
+/// Whether a scene's dotted key exists only once a fabric is written out yarn by yarn.
+pub(crate) fn is_yarn_key(key: &str) -> bool {
+    key.strip_prefix("material.").and_then(|rest| rest.split('.').next()).is_some_and(|name| YARN_KEYS.contains(&name))
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "a table of material keys")]

@@ -133,12 +133,8 @@ impl Makeup {
         }
     }
 
+    /// Checks what the ranges of single numbers cannot.
     pub fn check(&self) -> Result<(), Fault> {
-        let mut numbers = Vec::new();
-        self.map(&mut |parameter, value| numbers.push((parameter, value)));
-        for (parameter, value) in numbers {
-            parameter.range().check(&parameter.to_string(), [value])?;
-        }
         if let Description::Yarns(YarnByYarn { types, repeat, .. }) = &self.description {
             let known: Vec<&String> = types.keys().collect();
             for (key, names) in ["material.warp", "material.weft"].into_iter().zip(repeat) {

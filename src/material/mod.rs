@@ -13,7 +13,7 @@ mod yarns;
 
 pub use builder::{Material, YarnType};
 pub use draft::Draft;
-pub(crate) use file::{MaterialFile, YARN_KEYS, inline_weave};
+pub(crate) use file::{MaterialFile, inline_weave, is_yarn_key};
 pub(crate) use makeup::Makeup;
 pub use pair::Pair;
 pub(crate) use presets::{PRESET_NAMES, preset};

@@ -2,6 +2,7 @@
 
 use super::handle::Parameter;
 use super::range::Range;
+use crate::error::Fault;
 
 /// Turns each number of a scene into something else.
 pub(crate) type Visit<'a, T> = dyn FnMut(Parameter, f64) -> T + 'a;
@@ -21,6 +22,10 @@ impl Variable {
 
     pub fn range(&self) -> Range {
         self.parameter.range()
+    }
+
+    pub fn check(&self) -> Result<(), Fault> {
+        self.range().complaint(self.value).map_or(Ok(()), |problem| Err(Fault::new(&self.parameter, problem)))
     }
 
     /// The size of a large change in this value.

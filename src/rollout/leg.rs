@@ -64,7 +64,7 @@ impl Leg {
     ) -> Result<Self> {
         let shape = |of: &Prepared| (of.layout().state_len, of.layout().nodes, of.substeps, of.frame());
         if from.is_some_and(|from| shape(&from.prepared) != shape(prepared)) {
-            let problem = "it belongs to another cloth or time step; start from this simulator's initial_state";
+            let problem = "it belongs to another cloth or time step; start from this simulator's initial_state or from a rollout of its own";
             return Err(Error::input("state", problem));
         }
         prepared.check_values(&values)?;

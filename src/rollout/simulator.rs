@@ -145,10 +145,11 @@ impl ArraySimulator {
     /// A member whose numbers are not finite counts as having diverged by then.
     ///
     /// # Errors
-    /// If the numbers are not as many as this simulator's states have.
+    /// If the numbers are not as many as this simulator's states have, or the frames are over 10 million.
     pub fn restore(&self, numbers: &[f64], frames: usize) -> Result<ArrayState> {
         let width = self.0.layout().state_len;
         rows_in("state", numbers, width)?;
+        check_frames(frames)?;
         let mut standing = Standing { prepared: Arc::clone(&self.0), frames, diverged: Vec::new() };
         let diverged = |state: &[f64]| state.iter().any(|value| !value.is_finite()).then(|| standing.time());
         standing.diverged = numbers.chunks(width).map(diverged).collect();
@@ -158,9 +159,7 @@ impl ArraySimulator {
     /// The leg, with the first states and the forces widened to a row for each member.
     fn plan(&self, inputs: &ArrayInputs<'_>) -> Result<(Leg, [Vec<f64>; 2])> {
         let ArrayInputs { frames, values, state, forces, keeps_positions } = *inputs;
-        if frames > MOST_FRAMES {
-            return Err(Error::input("frames", "is past the limit of 10 million"));
-        }
+        check_frames(frames)?;
         let values = values.unwrap_or(self.values());
         let rows = [
             state.map_or(1, ArrayState::members),
@@ -173,6 +172,10 @@ impl ArraySimulator {
         let leg = Leg::new(&self.0, state.map(|state| &state.standing), members, values, frames, keeps_positions)?;
         Ok((leg, [states, forces]))
     }
+}
+
+fn check_frames(frames: usize) -> Result<()> {
+    if frames <= MOST_FRAMES { Ok(()) } else { Err(Error::input("frames", "is past the limit of 10 million")) }
 }
 
 fn split(leg: &Leg, outputs: Outputs) -> ArrayRollout {

@@ -24,7 +24,8 @@ pub struct ArrayGradients {
     pub values: Vec<f64>,
     /// In the forces, `[members, frames, nodes, 3]`.
     pub forces: Vec<f64>,
-    /// In all numbers of the first state. Hand it to the tape of the rollout that ended in that state.
+    /// In all numbers of the first state. If an earlier rollout ended in just that state, with nothing
+    /// set in between, this is the gradient in that rollout's last state.
     pub state: Vec<f64>,
     /// In the positions given to [`ArrayState::with_positions`](crate::ArrayState::with_positions).
     pub positions: Vec<f64>,

@@ -35,7 +35,7 @@ pub struct SceneBuilder {
     spec: Spec,
     material: Option<Makeup>,
     topology: Result<Topology, Fault>,
-    /// Applied last, so that the order of the calls does not matter.
+    /// Applied in order, once the parts that they belong to are there.
     values: Vec<(Parameter, f64)>,
     device: Device,
 }
@@ -246,13 +246,17 @@ impl SceneBuilder {
         let Self { mut spec, material, topology, values, device } = self;
         let document = Document { name: "scene".to_owned(), text: String::new() };
         let source = Source { document: document.clone(), material_file: None };
+        let mut unknown = None;
         let assembled = || {
             spec.cloth.topology = topology?;
             spec.material = material.ok_or_else(|| Fault::new("material", "is missing; call `material`"))?;
+            unknown = values.into_iter().find(|(parameter, value)| !spec.set(parameter, *value));
             Scene::new(spec, device, source)
         };
         let scene = assembled().map_err(|fault| document.blame(&fault))?;
-        let scene = values.into_iter().try_fold(scene, |scene, (parameter, value)| scene.set(parameter, value))?;
+        if let Some((parameter, _)) = unknown {
+            return Err(scene.unknown(&parameter.into()));
+        }
         scene.free_variables()?;
         Ok(scene)
     }

@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::error::{Error, Fault, Result};
 use crate::files::{Document, FORMAT_VERSION};
 use crate::material::{Material, MaterialFile, Sheet};
-use crate::parameters::Named;
+use crate::parameters::{Named, Parameter};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -30,12 +30,11 @@ pub(super) struct Source {
 }
 
 impl Scene {
-    /// Checks `spec`, and writes its material in a form that has the free parameters.
+    /// Checks `spec`, and writes a fabric out yarn by yarn if a yarn's number is free.
     pub(super) fn new(mut spec: Spec, device: Device, source: Source) -> Result<Self, Fault> {
         spec.check()?;
-        let material = spec.material.clone();
-        spec.fit.free.iter().filter_map(Named::parameter).for_each(|free| spec.material.make_room_for(free));
-        if spec.material != material {
+        if spec.fit.free.iter().filter_map(Named::parameter).any(Parameter::is_of_yarns) {
+            spec.material.describe_by_yarns();
             spec.check()?;
         }
         let free_keys = spec.fit.free.iter().map(Named::to_string).collect();

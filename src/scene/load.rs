@@ -6,7 +6,7 @@ use super::spec::Solver;
 use crate::device::Device;
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
-use crate::material::{Makeup, MaterialFile, PRESET_NAMES, YARN_KEYS, preset};
+use crate::material::{Makeup, MaterialFile, PRESET_NAMES, is_yarn_key, preset};
 use std::path::{Path, PathBuf};
 use toml::Value;
 
@@ -162,8 +162,7 @@ impl Loader {
     /// A key that only a material of yarns has makes a fabric one first.
     fn assign(&mut self, key: &str, value: Value) -> Result<(), Fault> {
         let fabric = self.keys.get("material").filter(|material| material.get("fabric").is_some());
-        let in_material = key.strip_prefix("material.").and_then(|rest| rest.split('.').next());
-        if let Some(keys) = fabric.filter(|_| in_material.is_some_and(|name| YARN_KEYS.contains(&name))) {
+        if let Some(keys) = fabric.filter(|_| is_yarn_key(key)) {
             let prefixed = |fault: Fault| Fault::new(format!("material.{}", fault.key), fault.problem);
             let mut material = Makeup::try_from(deserialize::<MaterialFile>(keys.clone()).map_err(prefixed)?)?;
             material.check()?;

@@ -1,8 +1,8 @@
 //! Reading and setting a scene's numbers, by their handles or by their dotted keys.
 
 use super::checked::Scene;
-use super::spec::Spec;
-use crate::error::{Result, suggestion};
+use crate::error::{Error, Result, suggestion};
+use crate::material::is_yarn_key;
 use crate::parameters::{Named, Parameter, Variable};
 
 impl Scene {
@@ -11,16 +11,19 @@ impl Scene {
     /// # Errors
     /// If the scene has no such number, or the parameter stands for several.
     pub fn get(&self, parameter: Parameter) -> Result<f64> {
-        Ok(self.variable(&parameter.into())?.value)
+        let named = [Named::from(parameter)];
+        Ok(self.with_variables(&named)?.0.variable(&named[0])?.value)
     }
 
-    /// A copy in which a parameter has this value, in its unit. All components of a pair or a vector get it.
+    /// A copy in which a parameter has this value, in its unit. All components of a pair or
+    /// a vector get it. To set a yarn's number on a fabric writes the material out yarn by yarn.
     ///
     /// # Errors
     /// If the scene has no such number, or the value is out of range.
     pub fn set(&self, parameter: Parameter, value: f64) -> Result<Self> {
-        let (scene, variables) = self.with_variables(&[parameter.into()])?;
-        scene.with_values(&variables, &vec![value; variables.len()])
+        let mut is_known = false;
+        let scene = self.edited(|spec| is_known = spec.set(&parameter, value))?;
+        if is_known { Ok(scene) } else { Err(self.unknown(&parameter.into())) }
     }
 
     /// Each single number that has a gradient and can be estimated.
@@ -43,20 +46,13 @@ impl Scene {
 
     /// The one number that `named` stands for.
     pub(crate) fn variable(&self, named: &Named) -> Result<Variable> {
-        let mut spec = self.spec.clone();
-        named.parameter().into_iter().for_each(|parameter| spec.material.spell_out(parameter));
-        match &self.variables_in(&spec, std::slice::from_ref(named))?[..] {
+        match &self.variables(std::slice::from_ref(named))?[..] {
             [variable] => Ok(variable.clone()),
             several => {
                 let problem = format!("has {} components; name one, as in {}", several.len(), several[0].parameter);
                 Err(self.blame(&named.to_string(), problem))
             }
         }
-    }
-
-    /// The numbers that `named` stand for, in order.
-    pub(crate) fn variables(&self, named: &[Named]) -> Result<Vec<Variable>> {
-        self.variables_in(&self.spec, named)
     }
 
     /// The numbers in `fit.free`.
@@ -72,26 +68,39 @@ impl Scene {
         Ok((scene, variables))
     }
 
-    fn variables_in(&self, spec: &Spec, named: &[Named]) -> Result<Vec<Variable>> {
+    /// The numbers that `named` stand for, in order. To run with them free takes [`Self::with_variables`].
+    pub(crate) fn variables(&self, named: &[Named]) -> Result<Vec<Variable>> {
+        let mut spec = self.spec.clone();
+        named.iter().filter_map(Named::parameter).for_each(|parameter| spec.material.spell_out(parameter));
         let (all, mut chosen) = (spec.all_variables(), Vec::new());
         for asked in named {
-            let place = if spec.fit.free.contains(asked) { "fit.free" } else { "" };
             let before = chosen.len();
-            for variable in &all {
-                if !asked.parameter().is_some_and(|asked| asked.covers(&variable.parameter)) {
-                    continue;
-                }
+            for variable in all.iter().filter(|one| asked.parameter().is_some_and(|asked| asked.covers(&one.parameter)))
+            {
                 if Variable::position(&chosen, &variable.parameter).is_some() {
-                    return Err(self.blame(place, format!("`{}` is named twice; remove one", variable.parameter)));
+                    return Err(self.blame_for(asked, format!("`{}` is named twice; remove one", variable.parameter)));
                 }
                 chosen.push(variable.clone());
             }
             if chosen.len() == before {
-                let cure = suggestion(&asked.to_string(), &self.parameter_keys());
-                return Err(self.blame(place, format!("`{asked}` is not a value that can be estimated; {cure}")));
+                return Err(self.unknown(asked));
             }
         }
         Ok(chosen)
+    }
+
+    fn blame_for(&self, asked: &Named, problem: String) -> Error {
+        self.blame(if self.spec.fit.free.contains(asked) { "fit.free" } else { "" }, problem)
+    }
+
+    pub(super) fn unknown(&self, asked: &Named) -> Error {
+        let mut spec = self.spec.clone();
+        if is_yarn_key(&asked.to_string()) && asked.parameter().is_none() {
+            spec.material.describe_by_yarns();
+        }
+        let known: Vec<String> = spec.all_variables().iter().map(|variable| variable.parameter.to_string()).collect();
+        let cure = suggestion(&asked.to_string(), &known);
+        self.blame_for(asked, format!("`{asked}` is not a value that can be estimated; {cure}"))
     }
 
     /// The scene with `values` for `variables`.

@@ -110,6 +110,8 @@ fn an_array_that_does_not_fit_is_named() -> Result<()> {
     assert_mentions(refusal(&[-0.6, 20.0]), &["air.normal_drag", "0 or more"]);
     assert_mentions(simulator.run(&ArrayInputs::new(usize::MAX)).unwrap_err(), &["frames", "limit"]);
     assert_mentions(simulator.restore(&[0.0; 5], 0).unwrap_err(), &["state", "5"]);
+    let start = simulator.run(&ArrayInputs::new(0))?.state;
+    assert_mentions(simulator.restore(start.as_slice(), usize::MAX).unwrap_err(), &["frames", "limit"]);
 
     let (pair, tape) = simulator.record(&inputs(1, None, Some(&[0.6, 20.0, 0.3, 10.0])))?;
     let three = [0.6, 20.0].repeat(3);

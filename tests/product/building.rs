@@ -167,3 +167,25 @@ fn an_unknown_free_key_stops_a_fit_and_not_a_simulation() {
         &["fit.free", "air.normal_drag"],
     );
 }
+
+#[test]
+fn numbers_are_set_before_the_scene_is_checked_and_freeing_changes_none() -> Result<()> {
+    let finer = square().free([Parameter::Radius, Parameter::WarpBend]).set(Parameter::ThreadsPerCm, 100.0).build()?;
+    assert_eq!(finer.material(), square().build()?.material().with_threads_per_cm(100.0));
+    assert_within(finer.get(Parameter::Radius)?, 0.25e-4, 1e-12);
+
+    let yarns = square().free([Parameter::ShearModulus]).set(Parameter::Bend, 3e-5).build()?;
+    assert_within(yarns.sheet().bend[0], 3e-5, 1e-12);
+    assert_eq!(square().build()?.get(Parameter::ShearModulus)?, yarns.get(Parameter::ShearModulus)?);
+
+    let too_thick = Material::of_yarns(
+        &[YarnType::new("a", 1e-4, 1e7, 0.1)],
+        &[YarnType::new("a", 1e-4, 1e7, 0.1)],
+        1e-3,
+        1.0,
+        1e3,
+    )?;
+    square().material(too_thick).set(Parameter::Radius, 1e-4).build()?;
+    assert_mentions(square().set(Parameter::ObstacleFriction(0), 0.1).build().unwrap_err(), &["obstacle.0.friction"]);
+    Ok(())
+}

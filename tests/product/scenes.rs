@@ -59,6 +59,20 @@ fn every_preset_hangs_as_its_sheet_says() {
     }
 }
 
+#[test]
+fn assignments_count_as_a_whole_in_any_order() {
+    let (grip, path) = ("grip=[{edges=['top'], repeat=0}]", "grip.0.path=[[0,0,0,0],[1,1,0,0]]");
+    assert_eq!(sheet(&[grip]).with(&[path]).unwrap().to_toml(), sheet(&[grip, path]).to_toml());
+    let mended = sheet(&["material.damping=-1", "material.shear=500", "material.damping=0"]);
+    assert_eq!(mended.to_toml(), sheet(&["material.shear=500"]).to_toml());
+}
+
+#[test]
+fn a_misspelt_yarn_key_on_a_fabric_gets_its_suggestion() {
+    let refusal = yarnfit::Simulator::new(&sheet(&[]), &["material.yarn.a.bnd"]).unwrap_err();
+    assert_mentions(refusal, &["did you mean `material.yarn.a.bend`"]);
+}
+
 proptest! {
     #![proptest_config(seeded_cases(500))]
 

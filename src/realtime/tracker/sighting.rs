@@ -11,7 +11,7 @@ pub struct Sighting {
 }
 
 impl Sighting {
-    /// Of a marker on one of [`Cloth::vertices`], at `position` (m).
+    /// Of a marker on one of [`Cloth::vertices`](crate::Cloth::vertices), at `position` (m).
     pub fn of_vertex(vertex: usize, position: [f64; 3]) -> Self {
         Self { nodes: [1.0, 0.0, 0.0, 0.0].map(|weight| (vertex, weight)), position: position.into() }
     }

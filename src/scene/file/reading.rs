@@ -45,7 +45,7 @@ fn grip((index, table): (usize, GripTable)) -> Result<Grip, Fault> {
     let GripTable { nodes, edges, vertices, within, clamp, follow, path, repeat } = table;
     let motion = match (Motion::along(Keyframes { keys: path, repeat }), follow) {
         (motion, None) => motion,
-        (Motion::Fixed, Some(marker)) => Motion::Follow(marker),
+        (motion, Some(marker)) if motion.is_fixed() => Motion::Follow(marker),
         _ => return Err(Fault::new(format!("grip[{index}]"), "can have only one of path and follow")),
     };
     Ok(Grip { held: Selection { nodes, edges, vertices, within }, clamp, motion })
@@ -69,8 +69,8 @@ fn obstacle((index, table): (usize, ObstacleTable)) -> Result<Obstacle, Fault> {
     let mobility = match (along(table.path), table.end_path.map(along), table.follow, table.mass) {
         (motion, None, None, None) => Mobility::Driven(motion),
         (first, Some(second), None, None) => Mobility::Ends([first, second]),
-        (Motion::Fixed, None, Some(marker), None) => Mobility::Driven(Motion::Follow(marker)),
-        (Motion::Fixed, None, None, Some(mass)) => Mobility::Free { mass },
+        (motion, None, Some(marker), None) if motion.is_fixed() => Mobility::Driven(Motion::Follow(marker)),
+        (motion, None, None, Some(mass)) if motion.is_fixed() => Mobility::Free { mass },
         _ => return Err(fault("can have only one of path, follow and mass")),
     };
     Ok(Obstacle { shape, friction: table.friction.unwrap_or(USUAL_FRICTION), bounce: table.bounce, mobility })

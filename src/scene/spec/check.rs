@@ -2,7 +2,7 @@
 
 use super::air::WindField;
 use super::grid::Grid;
-use super::motion::{Motion, check_keys};
+use super::motion::check_keys;
 use super::solver::Discretisation;
 use super::task::{ControlTask, Goal};
 use super::topology::{Scale, Topology};
@@ -10,7 +10,7 @@ use super::whole::Spec;
 use crate::error::Fault;
 use crate::geometry::Point;
 use crate::numbers::number;
-use crate::parameters::Range;
+use crate::parameters::{Range, Variable};
 use std::collections::HashMap;
 
 const MOST_CROSSINGS: usize = 10_000_000;
@@ -28,9 +28,7 @@ fn check_grid(key: &str, Grid { columns, rows }: Grid) -> Result<(), Fault> {
 
 impl Spec {
     pub fn check(&self) -> Result<(), Fault> {
-        for variable in self.all_variables() {
-            variable.range().check(&variable.parameter.to_string(), [variable.value])?;
-        }
+        self.all_variables().iter().try_for_each(Variable::check)?;
         Range::FINITE.check("gravity", self.gravity)?;
         self.material.check()?;
         self.check_cloth()?;
@@ -189,7 +187,7 @@ impl Spec {
             Fault::unless(!nodes[..index].contains(&address), key, format!("{address:?} comes twice; remove one"))?;
         }
         for (index, &number) in grips.iter().enumerate() {
-            let is_still = self.grips.get(number).is_some_and(|grip| grip.motion == Motion::Fixed);
+            let is_still = self.grips.get(number).is_some_and(|grip| grip.motion.is_fixed());
             let problem =
                 format!("{number} must be the number, from 0 and given once, of a [[grip]] without a path or a marker");
             Fault::unless(is_still && !grips[..index].contains(&number), "control.grips", problem)?;

@@ -42,7 +42,7 @@ impl<const N: usize> From<[[f64; 4]; N]> for Keyframes {
 pub(crate) enum Motion {
     #[default]
     Fixed,
-    /// It has at least one key.
+    /// It may have no keys yet, and only a time to repeat from.
     Path(Keyframes),
     /// As the recorded marker with this name.
     Follow(String),
@@ -50,7 +50,11 @@ pub(crate) enum Motion {
 
 impl Motion {
     pub fn along(path: Keyframes) -> Self {
-        if path.keys.is_empty() { Self::Fixed } else { Self::Path(path) }
+        if path == Keyframes::default() { Self::Fixed } else { Self::Path(path) }
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.marker().is_none() && self.path().is_none_or(|path| path.keys.is_empty())
     }
 
     pub fn marker(&self) -> Option<&str> {
@@ -62,7 +66,7 @@ impl Motion {
     }
 
     pub(super) fn check(&self, key: &str) -> Result<(), Fault> {
-        let Self::Path(Keyframes { keys, repeat }) = self else { return Ok(()) };
+        let Some(Keyframes { keys, repeat }) = self.path().filter(|_| !self.is_fixed()) else { return Ok(()) };
         check_keys(key, keys)?;
         let has_round = repeat.is_none_or(|from| (0.0..keys[keys.len() - 1][0]).contains(&from));
         Fault::unless(has_round, key, "must go on after the time in `repeat`, which is 0 or more")?;

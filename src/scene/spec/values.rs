@@ -45,6 +45,13 @@ impl Spec {
         }
     }
 
+    /// Gives `value` to all that `parameter` stands for, and says whether there is any such number.
+    pub fn set(&mut self, parameter: &Parameter, value: f64) -> bool {
+        self.material.make_room_for(parameter);
+        self.change_values(&mut |number, old| if parameter.covers(&number) { value } else { old });
+        self.all_variables().iter().any(|variable| parameter.covers(&variable.parameter))
+    }
+
     pub fn all_variables(&self) -> Vec<Variable> {
         let mut all = Vec::new();
         self.map_values(&mut |parameter, value| all.push(Variable { parameter, value }));

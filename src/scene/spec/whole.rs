@@ -22,7 +22,7 @@ const USUAL_THICKNESS: f64 = 0.1;
 /// No fabric is thicker (m), however coarse its grid.
 const LARGEST_USUAL_THICKNESS: f64 = 2e-3;
 
-/// All that a scene specifies, in SI units. A file and a builder both make one.
+/// All that a scene specifies. A file and a builder both make one.
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
     /// As the user named it; see [`Spec::method`].
@@ -115,7 +115,7 @@ impl Spec {
         let mut holders = vec![None; self.nodes()];
         for (index, grip) in self.grips.iter().enumerate() {
             for node in self.held_by(grip) {
-                if holders[node].is_none() || grip.motion != Motion::Fixed {
+                if holders[node].is_none() || !grip.motion.is_fixed() {
                     holders[node] = Some(index);
                 }
             }
