@@ -62,7 +62,10 @@ fn bad_input_exits_2_and_divergence_exits_1_and_neither_writes() {
     let take = folder.read("take.csv");
     assert_mentions(folder.run("simulate none.toml --out take.csv", 2).messages, &["none.toml"]);
     assert_mentions(folder.run("simulate scene.toml --set air.wnd=1 --out take.csv", 2).messages, &["`wind`"]);
-    assert_mentions(folder.run("simulate scene.toml --set air.wind.y=1e200 --out take.csv", 1).messages, &["t = 0.01"]);
+    assert_mentions(
+        folder.run("simulate scene.toml --set air.wind.y=1e15 --set air.normal_drag=1e15 --out take.csv", 1).messages,
+        &["t = 0.01"],
+    );
     assert_mentions(folder.run("convert take.csv take.csv", 2).messages, &["would replace an input"]);
     assert_mentions(folder.run("fit scene.toml take.csv --out .", 2).messages, &["would replace an input"]);
     assert_eq!(folder.read("take.csv"), take);
