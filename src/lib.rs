@@ -79,6 +79,10 @@ mod tensor;
 mod texture;
 mod train;
 mod view;
+mod work;
+
+#[doc(hidden)]
+pub mod host;
 
 pub use candle_core;
 pub use capture::{Conversion, Recording, Summary, starter_scene};

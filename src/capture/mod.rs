@@ -2,13 +2,15 @@
 
 mod force_log;
 mod formats;
+mod joining;
 mod recording;
 mod repair;
 mod smooth;
 mod starter;
 mod take;
+mod upright;
 
-pub(crate) use formats::write_tidy;
+pub(crate) use formats::{write_npy, write_tidy};
 pub use recording::{Conversion, Recording, Summary};
 pub use starter::starter_scene;
 pub(crate) use take::{MarkerTracks, Prediction, Take};

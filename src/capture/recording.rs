@@ -3,13 +3,15 @@
 use super::force_log::ForceLog;
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::numbers::{median, quantile};
+use crate::numbers::{median, number, quantile, sum_up};
 use crate::scene::{Axis, Unit};
 use serde::Serialize;
 use std::sync::Arc;
 
 /// The name of the format that yarnfit itself writes, whose lengths are metres unless it says otherwise.
 pub(super) const TIDY: &str = "tidy CSV";
+/// The format that writes every hidden marker as 0, 0, 0.
+pub(super) const QUALISYS: &str = "Qualisys TSV";
 /// Numbers that span more than this are not taken for metres unless the user says so.
 const LARGEST_LIKELY_SPAN: f64 = 50.0;
 
@@ -60,12 +62,14 @@ pub struct Recording {
     pub(crate) format: &'static str,
     pub(crate) tracks: Vec<Track>,
     pub(crate) unit: Option<Unit>,
-    /// The axis that the capture system usually has up, where that is not Z.
+    /// The axis that the file has up, or that its capture system usually has, where that is not Z.
     pub(crate) usual_up: Option<Axis>,
     /// Frames a second, where the source states it.
     pub(crate) rate: Option<f64>,
     /// Whether times are seconds, and not frame numbers.
     pub(crate) has_times: bool,
+    /// Whether the times were bare numbers, which may count in another unit.
+    pub(crate) assumes_seconds: bool,
     /// What sensors in the grips measured meanwhile.
     pub(crate) forces: Option<Arc<ForceLog>>,
     pub(crate) warnings: Vec<String>,
@@ -85,6 +89,8 @@ pub struct Summary {
     pub rate: Option<f64>,
     /// The unit of length, if the file gives one.
     pub unit: Option<Unit>,
+    /// The axis that a fit takes as up unless it is told another, if that is not Z.
+    pub up: Option<Axis>,
     /// Marker-frames without a position.
     pub missing: usize,
     /// The markers' names.
@@ -106,15 +112,6 @@ pub struct Conversion {
 }
 
 impl Recording {
-    /// The same take, with the forces that the cloth exerted on the grips meanwhile, for [`fit`](crate::fit()) to
-    /// match too. The file is a table with the columns `time,grip,fx,fy,fz`: in s on the take's clock, and in N with Z up.
-    ///
-    /// # Errors
-    /// If the file cannot be read, or is not such a table.
-    pub fn with_grip_forces(self, path: impl AsRef<std::path::Path>) -> Result<Self> {
-        Ok(Self { forces: Some(Arc::new(ForceLog::load(path.as_ref())?)), ..self })
-    }
-
     pub(crate) fn new(name: &str, format: &'static str, tracks: Vec<Track>) -> Self {
         Self {
             name: name.to_owned(),
@@ -125,6 +122,7 @@ impl Recording {
             usual_up: None,
             rate: None,
             has_times: true,
+            assumes_seconds: false,
             warnings: Vec::new(),
         }
     }
@@ -188,18 +186,28 @@ impl Recording {
             (!self.has_times)
                 .then(|| "the file gives no times; set recording.rate, or pass --rate to convert".to_owned()),
         );
-        let measured =
-            usual_interval(&frames).filter(|_| self.has_times).map(|interval| (1e6 / interval).round() / 1e6);
+        let measured = measured_rate(&frames).filter(|_| self.has_times);
         Summary {
             format: self.format.to_owned(),
             frames: frames.len(),
             markers: self.tracks.len(),
             rate: self.rate.or(measured),
             unit,
+            up: self.usual_up,
             missing,
             names: self.tracks.iter().map(|track| track.name.clone()).collect(),
-            warnings,
+            warnings: sum_up(&warnings),
         }
+    }
+
+    /// Where times without a unit are a second or more apart, as milliseconds would be: that interval, and a message.
+    pub(super) fn doubt_of_time_unit(&self) -> Option<(f64, String)> {
+        let longest = self.tracks.iter().max_by_key(|track| track.samples.len()).filter(|_| self.assumes_seconds)?;
+        let times: Vec<f64> = longest.samples.iter().map(|sample| sample.time).collect();
+        let interval = usual_interval(&times).filter(|&interval| interval >= 1.0)?;
+        let (apart, rate) = (number(interval, 4), number(interval.recip(), 3));
+        let cure = "if they are milliseconds, head the column `time (ms)`, and if not, `time (s)`";
+        Some((interval, format!("the times have no unit and are {apart} apart, which in seconds is {rate} Hz; {cure}")))
     }
 
     /// How far the positions spread, in the file's unit, leaving out the wildest.
@@ -216,7 +224,7 @@ impl Recording {
     /// If no unit is known and the numbers are too large for metres, or the rate is not positive.
     pub fn converted(&self, conversion: &Conversion) -> Result<Self> {
         let mut converted = self.clone();
-        let cure = "say which with --unit, or with recording.unit in the scene (m, cm, mm or in)";
+        let cure = "say which with --unit, or with recording.unit in the scene (m, cm, mm, in or ft)";
         match (conversion.unit, self.unit) {
             (Some(given), Some(stated)) if given != stated => {
                 converted.warnings.push(format!("the file says {stated}; read as {given}, as asked"))
@@ -268,6 +276,14 @@ pub(crate) fn usual_interval(times: &[f64]) -> Option<f64> {
     Some(usual().sum::<f64>() / usual().count() as f64)
 }
 
+/// Frames a second, to no more digits than the times hold. Those that count from 1970 hold few.
+fn measured_rate(times: &[f64]) -> Option<f64> {
+    let (rate, first, last) = (usual_interval(times)?.recip(), times.first()?, times.last()?);
+    let error = rate * 2.0 * f64::EPSILON * first.abs().max(last.abs()) / (last - first);
+    let scale = 10f64.powf((-error.log10()).floor().clamp(0.0, 6.0));
+    Some((rate * scale).round() / scale)
+}
+
 impl Unit {
     pub(crate) fn per_metre(self) -> f64 {
         match self {
@@ -275,6 +291,7 @@ impl Unit {
             Self::Centimetre => 100.0,
             Self::Millimetre => 1000.0,
             Self::Inch => 1.0 / 0.0254,
+            Self::Foot => 1.0 / 0.3048,
         }
     }
 }

@@ -1,18 +1,15 @@
 //! Mends what capture systems get wrong, where there is no doubt: tracks that break, markers
 //! that swap names, and positions that jump out and back. Every repair leaves a warning.
 
+use super::joining::{MOST_MARKERS, NEAR};
 use super::recording::{Recording, Sample, Track};
 use crate::geometry::Point;
-use crate::numbers::median;
+use crate::numbers::{first_few, median, sum_up};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Markers beyond which a recording is a mesh or a point cloud, whose points keep their identity.
-const MOST_MARKERS: usize = 2000;
 const MOST_CELLS: usize = 30_000_000;
 /// Outliers in one frame that are listed by name.
 const MOST_NAMES: usize = 4;
-/// A position counts as a marker's when it is within this share of the way to the next marker.
-const NEAR: f64 = 0.3;
 /// Swaps are undone only between markers whose frames are usually foreseen this closely.
 const STEADY: f64 = 0.05;
 
@@ -40,60 +37,6 @@ impl Board {
         };
         let positions = tracks.iter().map(spread).collect();
         Some(Self { times, tracks, positions })
-    }
-
-    /// The other markers seen in a frame, by their distance from `marker`, which is seen there.
-    fn neighbours(&self, marker: usize, frame: usize) -> Vec<(f64, usize)> {
-        let distance =
-            |other: usize| Some(((self.positions[other][frame]? - self.positions[marker][frame]?).norm(), other));
-        let mut others: Vec<_> = (0..self.tracks.len()).filter(|&other| other != marker).filter_map(distance).collect();
-        others.sort_by(|a, b| a.0.total_cmp(&b.0));
-        others
-    }
-
-    /// Where a marker that was last seen in frame `last` would be in `frame`, had it moved with
-    /// its neighbours, and how far off the nearest of them was.
-    fn carried(&self, marker: usize, last: usize, frame: usize) -> Option<(Point, f64)> {
-        let neighbours = self.neighbours(marker, last);
-        let moved = |&(_, other): &(f64, usize)| Some(self.positions[other][frame]? - self.positions[other][last]?);
-        let moves: Vec<Point> = neighbours.iter().filter_map(moved).take(4).collect();
-        Some((
-            self.positions[marker][last]? + moves.iter().sum::<Point>() / moves.len().max(1) as f64,
-            neighbours.first()?.0,
-        ))
-    }
-
-    /// Joins each late marker that `may_continue` to the one marker that is hidden for all of its
-    /// life and would be where it appears. Returns (marker, continuation, frame).
-    fn join(&mut self, may_continue: impl Fn(usize) -> bool) -> Vec<(usize, usize, usize)> {
-        let life = |positions: &[Option<Point>]| {
-            Some((positions.iter().position(Option::is_some)?, positions.iter().rposition(Option::is_some)?))
-        };
-        let mut late: Vec<_> =
-            (0..self.tracks.len()).filter_map(|marker| Some((life(&self.positions[marker])?, marker))).collect();
-        late.retain(|&((first, _), marker)| first > 0 && may_continue(self.tracks[marker]));
-        late.sort_unstable();
-        let mut joins = Vec::new();
-        for ((first, last), newcomer) in late {
-            let miss = |marker: usize| {
-                let positions = &self.positions[marker];
-                let seen = positions[..first]
-                    .iter()
-                    .rposition(Option::is_some)
-                    .filter(|_| positions[first..=last].iter().all(Option::is_none))?;
-                let (expected, spacing) = self.carried(marker, seen, first)?;
-                Some(((self.positions[newcomer][first]? - expected).norm() / spacing, marker))
-            };
-            let mut misses: Vec<_> = (0..self.tracks.len()).filter_map(miss).collect();
-            misses.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let is_clear =
-                |&&(miss, _): &&(f64, usize)| miss < NEAR && misses.get(1).is_none_or(|second| second.0 > 2.0 * NEAR);
-            if let Some(&(_, marker)) = misses.first().filter(is_clear) {
-                (first..=last).for_each(|frame| self.positions[marker][frame] = self.positions[newcomer][frame].take());
-                joins.push((marker, newcomer, first));
-            }
-        }
-        joins
     }
 
     /// Undoes swaps: a marker jumps to where another was heading, and that one jumps back or is
@@ -199,21 +142,18 @@ impl Recording {
     /// `keeps_name` tells the markers that the scene knows, which never continue another.
     /// `cloth_size` (m) sets how far a jump must be to matter.
     pub(super) fn repair(&mut self, cloth_size: f64, keeps_name: impl Fn(&str) -> bool) {
+        self.join_fragments(keeps_name);
         let frames = self.frames().0;
         if let Some(mut board) = Board::new(self) {
-            let joins = board.join(|track| !keeps_name(&self.tracks[track].name));
             let swaps = board.unswap();
             let name = |marker: usize| &self.tracks[board.tracks[marker]].name;
-            let when = |frame: usize| format!("frame {frame} ({:.3} s)", board.times[frame]);
-            let joined = joins.iter().map(|&(marker, newcomer, frame)| {
-                format!("joined `{}` to `{}` from {}", name(newcomer), name(marker), when(frame))
-            });
             let swapped = swaps.iter().map(|&(a, b, frame)| {
-                format!("`{}` and `{}` swap at {}; swapped them back", name(a), name(b), when(frame))
+                let time = board.times[frame];
+                format!("`{}` and `{}` swap at frame {frame} ({time:.3} s); swapped them back", name(a), name(b))
             });
-            let notes: Vec<String> = joined.chain(swapped).collect();
+            let notes = sum_up(&swapped.collect::<Vec<_>>());
             self.warnings.extend(notes);
-            for marker in joins.iter().chain(&swaps).flat_map(|&(a, b, _)| [a, b]).collect::<BTreeSet<_>>() {
+            for marker in swaps.iter().flat_map(|&(a, b, _)| [a, b]).collect::<BTreeSet<_>>() {
                 let sample = |(&time, position): (&f64, &Option<Point>)| Sample {
                     time,
                     position: position.unwrap_or(Sample::HIDDEN),
@@ -221,8 +161,6 @@ impl Recording {
                 self.tracks[board.tracks[marker]].samples =
                     board.times.iter().zip(&board.positions[marker]).map(sample).collect();
             }
-            joins.iter().for_each(|&(_, newcomer, _)| self.tracks[board.tracks[newcomer]].samples.clear());
-            self.tracks.retain(|track| !track.samples.is_empty());
         }
         let mut dropped = BTreeMap::<usize, Vec<String>>::new();
         for track in &mut self.tracks {
@@ -238,6 +176,7 @@ impl Recording {
             count => format!("{frame} ({count} markers)"),
         };
         let places: Vec<String> = dropped.iter().map(describe).collect();
-        self.warnings.extend((!places.is_empty()).then(|| format!("dropped outliers in frames {}", places.join(", "))));
+        self.warnings
+            .extend((!places.is_empty()).then(|| format!("dropped outliers in frames {}", first_few(&places))));
     }
 }

@@ -1,9 +1,10 @@
 //! A first scene for a recording, from a tape measure and a kitchen scale.
 
-use super::recording::{Conversion, Recording};
+use super::recording::{Conversion, Recording, Track};
 use super::take::Take;
 use super::take::lattice::Lattice;
 use super::take::sites::{cell_of, opening_positions};
+use super::upright::{AXES, HANGING, Hang};
 use crate::error::{Error, Result};
 use crate::files::FORMAT_VERSION;
 use crate::geometry::Point;
@@ -44,26 +45,30 @@ fn named_lattice(names: &[&str], points: &[Point]) -> Option<Lattice> {
 
 fn survey(recording: &Recording, size: [f64; 2], conversion: &Conversion) -> Result<Layout> {
     let seen = recording.tracks.iter().zip(opening_positions(recording));
-    let (names, points): (Vec<&str>, Vec<Point>) =
-        seen.filter_map(|(track, point)| Some((track.name.as_str(), point?))).unzip();
+    let (tracks, points): (Vec<&Track>, Vec<Point>) = seen.filter_map(|(track, point)| Some((track, point?))).unzip();
+    let names: Vec<&str> = tracks.iter().map(|track| track.name.as_str()).collect();
     let cure = "start the take with the cloth hanging flat and every marker in view, or write the scene with a [recording.markers] table";
     let no_grid = || Error::input(&recording.name, format!("the markers of the first frames form no grid; {cure}"));
     let candidates: Vec<Lattice> = match named_lattice(&names, &points) {
         Some(named) => vec![named],
         None => Lattice::find(&points).ok_or_else(no_grid)?.symmetries().collect(),
     };
-    // Nearly every system has Y or Z up; a hanging cloth's columns say which.
-    let ups = conversion.up.map_or(vec![Axis::Z, Axis::Y], |up| vec![up]);
-    let score = |lattice: &Lattice, up: Axis| {
+    let ups = conversion.up.map_or(AXES.to_vec(), |up| vec![up]);
+    let (markers, times) = (tracks.into_iter().zip(points.iter().copied()).collect::<Vec<_>>(), recording.frames().0);
+    let hangs: Vec<Hang> = candidates.iter().map(|lattice| Hang::of(lattice, &markers, &times)).collect();
+    let score = |&(lattice, hang, up): &(&Lattice, &Hang, Axis)| {
         let extent = lattice.extent(&points);
-        let usual = 0.2 * f64::from(up == recording.usual_up.unwrap_or(Axis::Z));
         let rightwards = 0.05 * up.to_z_up(lattice.axes[0]).dot(&Point::new(1.0, 0.5, 0.0));
-        usual + rightwards
-            - up.to_z_up(lattice.axes[1]).z
-            - 0.5 * (extent[0] / extent[1] * size[1] / size[0]).ln().abs()
+        hang.score(up, recording) + rightwards - 0.5 * (extent[0] / extent[1] * size[1] / size[0]).ln().abs()
     };
-    let choices = candidates.iter().flat_map(|lattice| ups.iter().map(move |&up| (lattice, up)));
-    let (lattice, up) = choices.max_by(|a, b| score(a.0, a.1).total_cmp(&score(b.0, b.1))).ok_or_else(no_grid)?;
+    let choices =
+        candidates.iter().zip(&hangs).flat_map(|(lattice, hang)| ups.iter().map(move |&up| (lattice, hang, up)));
+    let (lattice, hang, up) = choices.max_by(|a, b| score(a).total_cmp(&score(b))).ok_or_else(no_grid)?;
+    if conversion.up.is_none() && hang.steepness(up) < HANGING {
+        let problem =
+            "the cloth hangs along none of the file's axes; which is up? Say so with --up x, y, z, -x, -y or -z";
+        return Err(Error::input(&recording.name, problem));
+    }
 
     let extent = lattice.extent(&points);
     let mismatch = |unit: Unit| (extent[0].hypot(extent[1]) / unit.per_metre() / size[0].hypot(size[1])).ln().abs();
@@ -133,7 +138,10 @@ pub fn starter_scene(recording: &Recording, size: [f64; 2], mass: f64, conversio
         );
         return Err(Error::input("--size and --mass", problem));
     }
-    let layout = survey(recording, size, conversion)?;
+    // A marker that flickers in the first frames would otherwise count twice.
+    let mut joined = recording.clone();
+    joined.join_fragments(|name| cell_of(name).is_some());
+    let layout = survey(&joined, size, conversion)?;
     let Layout { unit, up, extent, lattice: Lattice { shape, .. }, .. } = layout;
     // Less than this is the cloth's sag and the error of the tape.
     let inset = [0, 1]
@@ -184,7 +192,7 @@ added_mass = 0.03 # kg/m² of air carried along; a start
 
 [recording]
 unit = "{unit}"
-up = "{up}"
+up = "{up}" # the axis of the file that points up
 {rate}grid = [{marker_columns}, {marker_rows}] # of the markers
 inset = {inset:?} # of the outer markers from the side edges, and from the top and bottom
 marker_mass = 0.0 # kg each; set it if the markers were not on the scale

@@ -4,6 +4,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::scene::Scene;
 use crate::tensor::Simulator;
+use crate::work::Task;
 use candle_core::{IndexOp, Tensor, Var};
 
 const FRAMES: usize = 12;
@@ -123,7 +124,9 @@ fn run(scene: &Scene, force: f64) -> Result<Results> {
 /// # Errors
 /// If the device fails.
 pub fn check_device(device: &Device) -> Result<Vec<DeviceCheck>> {
-    scenes()?.into_iter().map(|scene| compare(scene, device)).collect()
+    let scenes = scenes()?;
+    let task = Task::new("comparing with the CPU", scenes.len());
+    scenes.into_iter().map(|scene| task.count(compare(scene, device))).collect()
 }
 
 pub(crate) fn compare((name, scene, force): (&'static str, Scene, f64), device: &Device) -> Result<DeviceCheck> {

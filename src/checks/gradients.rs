@@ -6,6 +6,7 @@ use crate::parameters::{Range, Variable};
 use crate::rollout::Setup;
 use crate::scene::Scene;
 use crate::solver::{Batch, Clock, Direction, FrameForces, Path, Readout, Run, Settling};
+use crate::work::Task;
 use rayon::prelude::*;
 
 /// The check runs this many frames at most: differences lose their meaning on long runs.
@@ -91,10 +92,11 @@ impl<'a> Loss<'a> {
         let forward = self.along(self.run, &directions)?.split_off(1);
         let (engine, batch) = (&self.setup.engine, Batch::of_one(self.run, &self.readout));
         let gradient = engine.backward(&batch, &engine.record(&batch)?.1, &self.weights)?;
+        let task = Task::new("taking differences", probes.len());
         probes
             .par_iter()
             .zip(forward)
-            .map(|(probe, forward)| self.compare(probe, probe.direction.dot(&gradient), forward, noise))
+            .map(|(probe, forward)| task.count(self.compare(probe, probe.direction.dot(&gradient), forward, noise)))
             .collect()
     }
 

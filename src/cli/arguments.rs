@@ -28,7 +28,7 @@ pub enum Command {
         /// Predict this take from its opening frames and the markers that grips follow
         #[arg(long, value_name = "RECORDING")]
         along: Option<PathBuf>,
-        /// A .csv, .png, .gif or .glb file, or a folder for one OBJ a frame
+        /// A .csv, .npy, .png, .gif or .glb file, or a folder for one OBJ a frame
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
         /// Write the force and the torque on each grip in each frame to this .csv file
@@ -178,7 +178,7 @@ pub enum Command {
     Preview {
         #[command(flatten)]
         scene: SceneSource,
-        /// A .csv, .png, .gif or .glb file, or a folder for one OBJ a frame
+        /// A .csv, .npy, .png, .gif or .glb file, or a folder for one OBJ a frame
         #[arg(long, value_name = "FILE", default_value = "preview.gif")]
         out: PathBuf,
         /// A preview.safetensors from `yarnfit train` [default: the built-in one]
@@ -211,7 +211,7 @@ pub enum Command {
     Convert {
         /// A capture file, or a folder of OBJ frames
         recording: PathBuf,
-        /// The CSV to write
+        /// The CSV to write, or a .npy array
         #[arg(value_name = "OUT.csv")]
         out: PathBuf,
         #[command(flatten)]

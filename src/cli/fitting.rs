@@ -1,17 +1,18 @@
 //! `fit`, `demo` and `control`, with their progress.
 
 use super::inputs::{SceneSource, load_recordings, load_scene};
-use super::interrupt::{INTERRUPTED, stop_on_ctrl_c};
-use super::outputs::{Outcome, Refusal, check_output, print, spinner, warn};
+use super::interrupt::{INTERRUPTED, stop_flag};
+use super::messages::{say, warn};
+use super::outputs::{Outcome, Refusal, claim_folder, print, wrote};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use yarnfit::{ControlOptions, Device, FitOptions, GuessOptions, Progress, Recording, Scene, Solver, Stop};
+use yarnfit::{ControlOptions, Device, FitOptions, GuessOptions, Progress, Recording, Scene, Solver, Stop, host};
 
 pub fn demo(out: &Path, device: &Device, solver: Option<Solver>) -> Outcome {
-    check_output(out, true, [])?;
-    eprintln!("Fitting a 5 × 5 swatch in the wind. The recording is simulated, by a separate integrator.");
+    claim_folder(out, host::FIT_FILES)?;
+    say("Fitting a 5 × 5 swatch in the wind. The recording is simulated, by a separate integrator.");
     let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?;
     let recording = Recording::from_bytes("wind-5.csv (simulated)", include_bytes!("../../fixtures/cases/wind-5.csv"))?;
     run(
@@ -20,16 +21,6 @@ pub fn demo(out: &Path, device: &Device, solver: Option<Solver>) -> Outcome {
         FitOptions::default(),
         out,
     )
-}
-
-/// Loads the scene, unless the files that go into `out` would replace it or its material.
-fn load_for(source: &SceneSource, out: &Path) -> Result<Scene, Refusal> {
-    let scene = load_scene(source)?;
-    check_output(out, true, [])?;
-    for name in ["scene.toml", "material.toml"].into_iter().filter(|_| out.is_dir()) {
-        check_output(&out.join(name), false, scene.material_file().into_iter().chain([source.path.as_path()]))?;
-    }
-    Ok(scene)
 }
 
 pub fn fit(
@@ -43,23 +34,25 @@ pub fn fit(
         let counts = format!("{} tables for {} takes", forces.len(), recordings.len());
         return Err(Refusal::Usage(format!("--forces: there are {counts}; give one for each, in their order")));
     }
-    let (scene, mut recordings) = (load_for(source, out)?, load_recordings(recordings)?);
+    claim_folder(out, host::FIT_FILES)?;
+    let (scene, mut recordings) = (load_scene(source)?, load_recordings(recordings)?);
     for (recording, path) in recordings.iter_mut().zip(forces) {
         *recording = recording.clone().with_grip_forces(path)?;
     }
     if let Some(guess) = guess.map(|options| yarnfit::guess(&scene, &recordings, &options)).transpose()? {
         warn(&guess.warnings);
-        eprint!("{guess}");
+        say(guess.to_string().trim_end());
         options.other_start = Some(guess.scene);
     }
     run(&scene, &recordings, options, out)
 }
 
 pub fn control(source: &SceneSource, out: &Path) -> Outcome {
-    let (scene, mut options) = (load_for(source, out)?, ControlOptions::default());
-    options.stop = Some(stop_on_ctrl_c());
+    claim_folder(out, host::PLAN_FILES)?;
+    let (scene, mut options) = (load_scene(source)?, ControlOptions::default());
+    options.stop = Some(stop_flag());
     options.progress =
-        Some(Arc::new(|iteration, miss| eprintln!("iteration {iteration:2}  miss {:.3e} mm", 1e3 * miss)));
+        Some(Arc::new(|iteration, miss| say(format!("iteration {iteration:2}  miss {:.3e} mm", 1e3 * miss))));
     let plan = yarnfit::control(&scene, &options)?;
     conclude(&plan.to_string(), plan.stop, || plan.save(out), &out.join("scene.toml"))
 }
@@ -68,18 +61,15 @@ pub fn control(source: &SceneSource, out: &Path) -> Outcome {
 fn conclude(text: &str, stop: Stop, save: impl FnOnce() -> yarnfit::Result<()>, main_file: &Path) -> Outcome {
     let printed = print(text.trim_end());
     save()?;
+    wrote(main_file, "");
     printed?;
-    eprintln!("wrote {}", main_file.display());
     Ok(if stop == Stop::Interrupted { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
 }
 
 fn run(scene: &Scene, recordings: &[Recording], mut options: FitOptions, out: &Path) -> Outcome {
-    let spinner = spinner();
-    let shown = spinner.clone();
     let printed = AtomicUsize::new(0);
-    options.stop = Some(stop_on_ctrl_c());
+    options.stop = Some(stop_flag());
     options.progress = Some(Arc::new(move |progress: &Progress<'_>| {
-        shown.set_message(progress.activity.to_owned());
         for (number, iteration) in
             progress.history.iter().enumerate().skip(printed.swap(progress.history.len(), Ordering::Relaxed))
         {
@@ -87,12 +77,10 @@ fn run(scene: &Scene, recordings: &[Recording], mut options: FitOptions, out: &P
                 0 => format!("misfit {:.3e}", iteration.loss),
                 _ => format!("loss {:.3e} m²  error {:.3e} mm", iteration.loss, 1e3 * iteration.rms_error),
             };
-            shown.suspend(|| eprintln!("iteration {number:2}  {score}  ({})", progress.activity));
+            say(format!("iteration {number:2}  {score}  ({})", progress.activity));
         }
     }));
-    let fit = yarnfit::fit(scene, recordings, &options);
-    spinner.finish_and_clear();
-    let fit = fit?;
+    let fit = yarnfit::fit(scene, recordings, &options)?;
     warn(&fit.report.warnings);
     conclude(&fit.report.to_string(), fit.report.stop, || fit.save(out), &out.join("report.html"))
 }

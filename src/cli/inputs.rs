@@ -1,6 +1,7 @@
 //! What several commands start from: a scene, recordings, and the machine to run on.
 
-use super::outputs::{Refusal, warn};
+use super::messages::warn;
+use super::outputs::Refusal;
 use clap::Args;
 use std::path::PathBuf;
 use yarnfit::{Axis, Conversion, Device, Overrides, Recording, Scene, Solver, Unit};
@@ -90,7 +91,7 @@ pub fn load_recordings(paths: &[PathBuf]) -> yarnfit::Result<Vec<Recording>> {
 
 #[derive(Debug, Args)]
 pub struct RecordingFacts {
-    /// The file's unit of length, where it gives none: m, cm, mm or in
+    /// The file's unit of length, where it gives none: m, cm, mm, in or ft
     #[arg(long, value_name = "U")]
     unit: Option<Unit>,
     /// The file's upward axis, which becomes Z: x, y, z, -x, -y or -z

@@ -1,7 +1,8 @@
 //! `lab`: the standard tests of a material, and reading a drape from a picture.
 
 use super::inputs::{parse_number, use_threads};
-use super::outputs::{Outcome, Refusal, check_extension, check_output, print, print_json, spinner, warn};
+use super::messages::warn;
+use super::outputs::{Outcome, Refusal, check_extension, claim_file, claim_folder, print, print_json, wrote};
 use clap::{Args, Subcommand};
 use serde::Serialize;
 use std::fmt::Display;
@@ -153,27 +154,22 @@ fn parse_pair(text: &str) -> Result<Pair, String> {
 }
 
 impl Results {
-    fn check(&self, extensions: &[&str], input: &Path) -> Result<(), Refusal> {
+    fn claim(&self, extensions: &[&str]) -> Result<(), Refusal> {
         let Some(out) = &self.out else { return Ok(()) };
         check_extension(out, extensions)?;
-        check_output(out, false, [input])
+        claim_file(out)
     }
 
-    /// Runs a test under a spinner, prints its result, and saves it if that was asked for.
+    /// Prints a test's result, and saves it if that was asked for.
     fn deliver<T: Display + Serialize>(
         &self,
-        activity: &'static str,
-        run: impl FnOnce() -> yarnfit::Result<T>,
+        result: T,
         save: impl FnOnce(&T, &Path) -> yarnfit::Result<()>,
     ) -> Outcome {
-        let spinner = spinner().with_message(activity);
-        let result = run();
-        spinner.finish_and_clear();
-        let result = result?;
         let printed = if self.json { print_json(&result) } else { print(&result.to_string()) };
         if let Some(out) = &self.out {
             save(&result, out)?;
-            eprintln!("wrote {}", out.display());
+            wrote(out, "");
         }
         printed
     }
@@ -181,7 +177,7 @@ impl Results {
 
 impl Subject {
     fn load(&self, extensions: &[&str]) -> Result<Material, Refusal> {
-        self.results.check(extensions, Path::new(&self.material))?;
+        self.results.claim(extensions)?;
         self.changes.load(&self.material)
     }
 }
@@ -190,48 +186,34 @@ pub fn run(testing: Testing) -> Outcome {
     match testing.test {
         Some(Test::Drape { subject, tester, cell }) => {
             let material = &subject.load(&["png"])?;
-            let hang = || match cell {
-                Some(cell) => Drape::on_cells(material, tester.sizes(), cell),
-                None => Drape::measure(material, tester.sizes()),
+            let drape = match cell {
+                Some(cell) => Drape::on_cells(material, tester.sizes(), cell)?,
+                None => Drape::measure(material, tester.sizes())?,
             };
-            subject.results.deliver("hanging the specimen", hang, |drape, out| drape.save_png(out))
+            subject.results.deliver(drape, |drape, out| drape.save_png(out))
         }
         Some(Test::Cantilever { subject, angle }) => {
-            let material = &subject.load(&["png"])?;
-            subject.results.deliver(
-                "bending the strip",
-                || Cantilever::measure(material, angle),
-                |test, out| test.save_png(out),
-            )
+            let test = Cantilever::measure(&subject.load(&["png"])?, angle)?;
+            subject.results.deliver(test, |test, out| test.save_png(out))
         }
         Some(Test::Strip { subject, angle, width, gauge, to }) => {
-            let (material, strip) = (&subject.load(&["csv", "png"])?, Strip::new(angle, width, gauge));
-            subject.results.deliver(
-                "pulling the strip",
-                || strip.pull(material, &to),
-                |pull, out| {
-                    if check_extension(out, &["png"]).is_ok() { pull.save_png(out) } else { pull.save_csv(out) }
-                },
-            )
+            let pull = Strip::new(angle, width, gauge).pull(&subject.load(&["csv", "png"])?, &to)?;
+            subject.results.deliver(pull, |pull, out| {
+                if check_extension(out, &["png"]).is_ok() { pull.save_png(out) } else { pull.save_csv(out) }
+            })
         }
         Some(Test::Photo { picture, tester, pixel, results }) => {
-            results.check(&["png"], &picture)?;
+            results.claim(&["png"])?;
             let photo = DrapePhoto::load(&picture, tester.sizes(), pixel)?;
             warn(&photo.warnings);
-            results.deliver("reading the picture", || Ok(photo), |photo, out| photo.save_png(out))
+            results.deliver(photo, |photo, out| photo.save_png(out))
         }
         None => {
             let Testing { material, changes, out, json, .. } = testing;
             let name = material.unwrap_or_default();
-            out.iter().try_for_each(|out| check_output(out, true, []))?;
-            let rewoven = out.iter().map(|out| out.join("rewoven.toml"));
-            rewoven.filter(|path| path.exists()).try_for_each(|path| check_output(&path, false, [Path::new(&name)]))?;
-            let material = &changes.load(&name)?;
-            Results { out, json }.deliver(
-                "running the standard tests",
-                || Lab::measure(material),
-                |lab, out| lab.save(&name, out),
-            )
+            out.iter().try_for_each(|out| claim_folder(out, yarnfit::host::LAB_FILES))?;
+            let lab = Lab::measure(&changes.load(&name)?)?;
+            Results { out, json }.deliver(lab, |lab, out| lab.save(&name, out))
         }
     }
 }

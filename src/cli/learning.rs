@@ -1,13 +1,14 @@
 //! `train`, `guess`, `preview` and `play`.
 
 use super::inputs::{SceneSource, load_recordings, load_scene, use_threads};
-use super::interrupt::{INTERRUPTED, stop_on_ctrl_c};
-use super::outputs::{Format, Outcome, Refusal, check_output, print, warn};
+use super::interrupt::{INTERRUPTED, stop_flag};
+use super::messages::{end_progress, say, warn};
+use super::outputs::{Format, Outcome, Refusal, claim_folder, print, wrote};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Instant;
 use yarnfit::{Error, GuessOptions, Lesson, Overrides, Player, PreviewOptions, Recording, Scene, TrainOptions};
 
 #[derive(Debug, Args)]
@@ -46,7 +47,7 @@ pub struct Training {
 
 pub fn train(training: Training) -> Outcome {
     use_threads(training.threads)?;
-    check_output(&training.out, true, [])?;
+    claim_folder(&training.out, &[])?;
     let mut options = TrainOptions::default();
     options.lessons = training.only;
     options.seed = training.seed;
@@ -57,34 +58,27 @@ pub fn train(training: Training) -> Outcome {
     options.material = training.material.map(|name| Scene::of_material(&name, &Overrides::default())).transpose()?;
     let take = |[scene, recording]: &[PathBuf; 2]| Ok((Scene::load(scene)?, Recording::load(recording)?));
     options.recordings = training.recording.as_chunks().0.iter().map(take).collect::<yarnfit::Result<_>>()?;
-    let style = ProgressStyle::with_template("{msg:28} {wide_bar} {pos}/{len} {elapsed}")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(1).with_style(style);
-    let shown = bar.clone();
-    options.stop = Some(stop_on_ctrl_c());
+    let started = Instant::now();
+    options.stop = Some(stop_flag());
     options.progress = Some(Arc::new(move |activity, done, all| {
-        shown.set_message(activity.to_owned());
-        shown.set_length(all as u64);
-        shown.set_position(done as u64);
-        if done == all || (shown.is_hidden() && done % all.div_ceil(5) == 0) {
-            let line = format!("{activity}: {done} of {all}, after {:.0?}", shown.elapsed());
-            shown.suspend(|| eprintln!("{line}"));
+        if done == all {
+            say(format!("{activity}: {done} of {all}, after {:.0?}", started.elapsed()));
         }
     }));
     let outcome = yarnfit::train(&training.out, &options);
-    bar.finish_and_clear();
     if matches!(outcome, Err(Error::Interrupted)) {
-        eprintln!("interrupted; the same command goes on from here");
+        say("interrupted; the same command goes on from here");
         return Ok(ExitCode::from(INTERRUPTED));
     }
     outcome?;
-    eprintln!("wrote {}", training.out.display());
+    wrote(&training.out, "");
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn play(source: &SceneSource, port: u16) -> Outcome {
     let player = Player::new(&load_scene(source)?, port)?;
-    eprintln!("Open this in a browser; Ctrl-C ends it.");
+    end_progress();
+    say("Open this in a browser; Ctrl-C ends it.");
     print(&player.url())?;
     player.serve();
     Ok(ExitCode::SUCCESS)
@@ -128,12 +122,12 @@ pub fn guess(source: &SceneSource, recordings: &[PathBuf], guessing: Guessing) -
 
 pub fn preview(source: &SceneSource, weights: Option<PathBuf>, seed: u64, out: &Path) -> Outcome {
     let (format, scene, mut options) = (Format::of(out)?, load_scene(source)?, PreviewOptions::default());
-    check_output(out, format == Format::ObjFrames, [source.path.as_path()])?;
+    format.claim(out, &scene)?;
     options.weights = weights;
     options.seed = seed;
     let trajectory = yarnfit::preview(&scene, &options)?;
     warn(trajectory.warnings());
     format.save(&trajectory, out)?;
-    eprintln!("wrote {} (generated frames: {})", out.display(), trajectory.frames().len());
+    wrote(out, &format!(" (generated frames: {})", trajectory.frames().len()));
     Ok(ExitCode::SUCCESS)
 }

@@ -7,24 +7,35 @@ mod inputs;
 mod interrupt;
 mod lab;
 mod learning;
+mod messages;
 mod outputs;
+mod simulating;
 mod starting;
 mod weaving;
 
 use arguments::Command;
 use clap::Parser;
 use inputs::{SceneSource, load_recordings, load_scene, start};
-use outputs::{Format, Outcome, Refusal, check_output, print, warn};
+use messages::{say, warn};
+use outputs::{Outcome, Refusal, claim_file, claim_folder, print, save_recording, wrote};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use yarnfit::{
-    Bitmap, Conversion, Error, FitOptions, Overrides, Recording, Relief, ReliefOptions, Scene, Span, Target, Trajectory,
-};
+use yarnfit::{Bitmap, Conversion, Error, FitOptions, Overrides, Recording, Scene, Span, Target, host};
 
 pub fn main() -> ExitCode {
-    run(Command::parse()).unwrap_or_else(|refusal| {
-        eprintln!("error: {refusal}");
-        ExitCode::from(if matches!(refusal, Refusal::Library(Error::Diverged { .. })) { 1 } else { 2 })
+    let command = Command::parse();
+    host::guard_inputs();
+    warn(interrupt::watch().err().map(|error| format!("Ctrl-C will not keep the result so far ({error})")).as_slice());
+    let outcome = run(command);
+    messages::end_progress();
+    outcome.unwrap_or_else(|refusal| {
+        host::take_notes().into_iter().for_each(say);
+        say(format!("error: {refusal}"));
+        ExitCode::from(match refusal {
+            Refusal::Library(Error::Diverged { .. }) => 1,
+            Refusal::Library(Error::Interrupted) => interrupt::INTERRUPTED,
+            _ => 2,
+        })
     })
 }
 
@@ -36,11 +47,11 @@ fn run(command: Command) -> Outcome {
         Command::Preview { scene, out, weights, seed } => learning::preview(&scene, weights, seed, &out),
         Command::Play { scene, port } => learning::play(&scene, port),
         Command::Simulate { scene, along: Some(take), out, observe, gain, .. } if !observe.is_empty() => {
-            track(&scene, &take, &observe, gain, &out)
+            simulating::track(&scene, &take, &observe, gain, &out)
         }
         Command::Simulate { scene, along, out, forces, save, relief, corrugation, .. } => {
             let sample = relief.map(Bitmap::sample).transpose()?;
-            simulate(
+            simulating::simulate(
                 &scene,
                 along.as_deref(),
                 sample.map(|sample| (sample, corrugation.options())),
@@ -77,86 +88,12 @@ fn run(command: Command) -> Outcome {
 }
 
 fn sweep(source: &SceneSource, recordings: &[PathBuf], spans: &[Span], out: &Path) -> Outcome {
-    check_output(out, true, [])?;
-    check_output(&out.join("sweep.csv"), false, recordings.iter().map(PathBuf::as_path))?;
+    claim_folder(out, host::SWEEP_FILES)?;
     let sweep = yarnfit::sweep(&load_scene(source)?, &load_recordings(recordings)?, spans)?;
     warn(&sweep.warnings);
     sweep.save(out)?;
-    eprintln!("wrote {}", out.join("sweep.png").display());
+    wrote(&out.join("sweep.png"), "");
     print(&sweep.to_string())
-}
-
-fn simulate(
-    source: &SceneSource,
-    along: Option<&Path>,
-    relief: Option<(Bitmap, ReliefOptions)>,
-    out: &Path,
-    [forces, state]: [Option<&Path>; 2],
-) -> Outcome {
-    let format = Format::of(out)?;
-    if relief.is_some() && format == Format::Csv {
-        return Err(Refusal::Usage(
-            "--relief: a CSV holds the coarse nodes only; write a picture or OBJ frames".to_owned(),
-        ));
-    }
-    check_output(out, format == Format::ObjFrames, along.into_iter().chain([source.path.as_path()]))?;
-    forces.iter().try_for_each(|forces| outputs::check_extension(forces, &["csv"]))?;
-    for beside in [forces, state].into_iter().flatten() {
-        check_output(beside, false, along.into_iter().chain([source.path.as_path()]))?;
-    }
-    outputs::check_distinct([Some(out), forces, state].into_iter().flatten())?;
-    let (scene, recording) = (load_scene(source)?, along.map(Recording::load).transpose()?);
-    let scene = if forces.is_some() { scene.sensing() } else { scene };
-    let relief = relief.map(|(sample, options)| Relief::of_scene(&scene, &sample, &options)).transpose()?;
-    let trajectory = match &recording {
-        Some(recording) if format == Format::Csv => {
-            let prediction = yarnfit::predict(&scene, recording)?;
-            warn(prediction.warnings());
-            prediction.save_csv(out)?;
-            eprintln!("wrote {}", out.display());
-            if forces.is_some() {
-                save_beside(&yarnfit::simulate_along(&scene, recording)?, forces, None)?;
-            }
-            return Ok(ExitCode::SUCCESS);
-        }
-        Some(recording) => yarnfit::simulate_along(&scene, recording)?,
-        None => yarnfit::simulate(&scene)?,
-    };
-    let trajectory = relief.iter().try_fold(trajectory, Trajectory::with_relief)?;
-    warn(trajectory.warnings());
-    format.save(&trajectory, out)?;
-    eprintln!(
-        "wrote {} (frames: {}, steps a frame: {})",
-        out.display(),
-        trajectory.frames().len(),
-        trajectory.substeps()
-    );
-    save_beside(&trajectory, forces, state)
-}
-
-/// Writes what else of a run was asked for.
-fn save_beside(trajectory: &Trajectory, forces: Option<&Path>, state: Option<&Path>) -> Outcome {
-    if let Some(path) = forces {
-        trajectory.save_grip_loads(path)?;
-        eprintln!("wrote {}", path.display());
-    }
-    if let Some(path) = state {
-        trajectory.save_state(path)?;
-        eprintln!("wrote {}", path.display());
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-fn track(source: &SceneSource, take: &Path, observed: &[String], gain: f64, out: &Path) -> Outcome {
-    outputs::check_extension(out, &["csv"])?;
-    check_output(out, false, [take, &source.path])?;
-    let mut options = yarnfit::TrackerOptions::default();
-    options.gain = yarnfit::Gain::Fixed(gain);
-    let prediction = yarnfit::track(&load_scene(source)?, &Recording::load(take)?, observed, &options)?;
-    warn(prediction.warnings());
-    prediction.save_csv(out)?;
-    eprintln!("wrote {}", out.display());
-    Ok(ExitCode::SUCCESS)
 }
 
 fn export(material: &str, target: Target, out: Option<&Path>, set: Vec<String>) -> Outcome {
@@ -166,9 +103,9 @@ fn export(material: &str, target: Target, out: Option<&Path>, set: Vec<String>) 
     let export = yarnfit::export(&scene, target)?;
     warn(&export.dropped.iter().map(|part| format!("{target} drops {part}")).collect::<Vec<_>>());
     let Some(out) = out else { return print(export.text.trim_end()) };
-    check_output(out, false, scene.material_file().into_iter().chain([Path::new(material)]))?;
+    claim_file(out)?;
     export.save(out)?;
-    eprintln!("wrote {}", out.display());
+    wrote(out, "");
     Ok(ExitCode::SUCCESS)
 }
 
@@ -201,21 +138,24 @@ fn inspect(recording: &Recording, json: bool) -> Outcome {
     let unknown = || "unknown".to_owned();
     let more = if summary.markers > 12 { ", ..." } else { "" };
     print(&format!(
-        "format   {}\nframes   {}\nmarkers  {} ({}{more})\nrate     {}\nunit     {}\nmissing  {}",
+        "format   {}\nframes   {}\nmarkers  {} ({}{more})\nrate     {}\nunit     {}\nup       {}\nmissing  {}",
         summary.format,
         summary.frames,
         summary.markers,
         summary.names[..summary.markers.min(12)].join(", "),
         summary.rate.map_or_else(unknown, |rate| format!("{} Hz", (rate * 1e4).round() / 1e4)),
         summary.unit.map_or_else(unknown, |unit| unit.to_string()),
+        summary.up.map_or_else(|| "z, unless recording.up says otherwise".to_owned(), |up| up.to_string()),
         summary.missing
     ))
 }
 
 fn convert(recording: &Path, out: &Path, conversion: &Conversion) -> Outcome {
-    check_output(out, false, [recording])?;
+    claim_file(out)?;
     let converted = Recording::load(recording)?.converted(conversion)?;
     warn(converted.warnings());
-    converted.save_csv(out)?;
+    let turn = |up| format!("the file has {up} up, and its axes are kept; pass --up {up} to make that Z");
+    warn(converted.summary().up.map(turn).as_slice());
+    save_recording(&converted, out)?;
     Ok(ExitCode::SUCCESS)
 }

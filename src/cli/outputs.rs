@@ -1,11 +1,10 @@
 //! Where results go, and the checks that keep them off the user's own files.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use super::messages::{above_the_bar, printable, say};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
-use yarnfit::Trajectory;
+use yarnfit::{Recording, Scene, Trajectory, host};
 
 /// How a command ends.
 pub type Outcome = Result<ExitCode, Refusal>;
@@ -22,13 +21,8 @@ fn refuse(path: &Path, problem: impl std::fmt::Display) -> Refusal {
     Refusal::Usage(format!("{}: {problem}", path.display()))
 }
 
-/// Names from a file must not be able to steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
-}
-
 pub fn print(text: &str) -> Outcome {
-    match writeln!(io::stdout(), "{}", printable(text)) {
+    match above_the_bar(|| writeln!(io::stdout(), "{}", printable(text))) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Refusal::Usage(format!("cannot write to standard output: {error}")))
         }
@@ -40,25 +34,16 @@ pub fn print_json(value: &impl serde::Serialize) -> Outcome {
     print(&serde_json::to_string_pretty(value).map_err(|error| Refusal::Usage(error.to_string()))?)
 }
 
-/// Shows on a terminal that work is going on, and for how long.
-pub fn spinner() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")
-        .unwrap_or_else(|_| ProgressStyle::default_spinner());
-    let spinner = ProgressBar::new_spinner().with_style(style);
-    spinner.enable_steady_tick(Duration::from_millis(120));
-    spinner
-}
-
-pub fn warn(warnings: &[String]) {
-    for warning in warnings.iter().map(|warning| printable(warning)) {
-        let shown = warning.floor_char_boundary(400);
-        eprintln!("warning: {}{}", &warning[..shown], if shown < warning.len() { " ..." } else { "" });
-    }
+/// Says that an output is in place, and what was moved for it. `details` may be empty.
+pub fn wrote(out: &Path, details: &str) {
+    host::take_notes().into_iter().for_each(say);
+    say(format!("wrote {}{details}", out.display()));
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Csv,
+    Npy,
     Png,
     Gif,
     Glb,
@@ -75,28 +60,50 @@ impl Format {
             .as_deref()
         {
             Some("csv") => Ok(Self::Csv),
+            Some("npy") => Ok(Self::Npy),
             Some("png") => Ok(Self::Png),
             Some("gif") => Ok(Self::Gif),
             Some("glb") => Ok(Self::Glb),
             Some(extension) if extension.starts_with(char::is_alphabetic) => Err(refuse(
                 out,
                 format!(
-                    "cannot write .{extension}; name a .csv, .png, .gif or .glb file, or a folder for OBJ frames (end it with /)"
+                    "cannot write .{extension}; name a .csv, .npy, .png, .gif or .glb file, or a folder for OBJ frames (end it with /)"
                 ),
             )),
             _ => Ok(Self::ObjFrames),
         }
     }
 
+    /// Whether it holds points, and no surface.
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Npy)
+    }
+
+    /// [`claim_file`] for a run of `scene`.
+    pub fn claim(self, out: &Path, scene: &Scene) -> Result<(), Refusal> {
+        if self != Self::ObjFrames {
+            return claim_file(out);
+        }
+        host::claim_output(out)?;
+        claim_folder(out, &[])?;
+        Ok(host::claim_obj_frames(out, scene)?)
+    }
+
     pub fn save(self, trajectory: &Trajectory, out: &Path) -> yarnfit::Result<()> {
         match self {
             Self::Csv => trajectory.save_csv(out),
+            Self::Npy => trajectory.save_npy(out),
             Self::Png => trajectory.save_png(out),
             Self::Gif => trajectory.save_gif(out),
             Self::Glb => trajectory.save_glb(out),
             Self::ObjFrames => trajectory.save_obj_frames(out),
         }
     }
+}
+
+/// As an array if `out` is named like one, and else as the tidy CSV.
+pub fn save_recording(recording: &Recording, out: &Path) -> yarnfit::Result<()> {
+    if check_extension(out, &["npy"]).is_ok() { recording.save_npy(out) } else { recording.save_csv(out) }
 }
 
 pub fn check_extension(out: &Path, allowed: &[&str]) -> Result<(), Refusal> {
@@ -116,18 +123,19 @@ pub fn check_distinct<'a>(outputs: impl Iterator<Item = &'a Path>) -> Result<(),
     Ok(())
 }
 
-/// Fails before any long work if `out` cannot be written, or is one of the `inputs`.
-pub fn check_output<'a>(
-    out: &Path,
-    is_folder: bool,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), Refusal> {
-    if out
-        .canonicalize()
-        .is_ok_and(|out| inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == out)))
-    {
-        return Err(refuse(out, "the output would replace an input; choose another place for it"));
-    }
+/// Fails before any long work if `out` cannot be written, or is an input. So does reading it later.
+pub fn claim_file(out: &Path) -> Result<(), Refusal> {
+    host::claim_output(out)?;
+    check_place(out, false)
+}
+
+/// The same for a folder, and the files of these `names` in it.
+pub fn claim_folder(out: &Path, names: &[&str]) -> Result<(), Refusal> {
+    check_place(out, true)?;
+    Ok(names.iter().try_for_each(|name| host::claim_output(&out.join(name)))?)
+}
+
+fn check_place(out: &Path, is_folder: bool) -> Result<(), Refusal> {
     if out.exists() && (out.is_dir() != is_folder || !(out.is_dir() || out.is_file())) {
         return Err(refuse(
             out,
@@ -141,20 +149,4 @@ pub fn check_output<'a>(
     tempfile::tempfile_in(home).map(drop).map_err(|error| {
         refuse(out, format!("cannot write in {} ({}); choose another place", home.display(), error.kind()))
     })
-}
-
-/// Writes a file that must not exist yet, since the user may have edited one that does.
-pub fn write_new(path: &Path, text: &str) -> Outcome {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist_noclobber(path).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => refuse(path, "this file exists; remove it, or choose another name"),
-        _ => refuse(path, format!("cannot write: {error}")),
-    })?;
-    Ok(ExitCode::SUCCESS)
 }

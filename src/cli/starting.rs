@@ -2,9 +2,11 @@
 
 use super::inputs::{RecordingFacts, parse_number};
 use super::lab::Tester;
-use super::outputs::{Outcome, Refusal, print, warn, write_new};
+use super::messages::warn;
+use super::outputs::{Outcome, Refusal, print, wrote};
 use clap::Args;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use yarnfit::{DrapePhoto, Material, Measured, Recording};
 
 #[derive(Debug, Args)]
@@ -85,15 +87,19 @@ impl Starting {
         let weight = self.weight.or(of_u3m.map(|material| (1e6 * material.sheet().weight).round() / 1e3));
         let (text, next) = match (weight, &self.files[..], self.size.zip(self.mass)) {
             (Some(weight), ..) => (yarnfit::starter_measurements(weight, &self.measurements()?)?, "now run"),
-            (None, [take], Some((size, mass))) => (
-                yarnfit::starter_scene(&Recording::load(take)?, size, mass, &self.facts.conversion())?,
-                "check its grips, then run",
-            ),
+            (None, [take], Some((size, mass))) => {
+                let recording = Recording::load(take)?;
+                warn(recording.warnings());
+                (
+                    yarnfit::starter_scene(&recording, size, mass, &self.facts.conversion())?,
+                    "check its grips and its up axis, then run",
+                )
+            }
             _ => return Err(Refusal::Usage("give one recording, or photos with --weight".to_owned())),
         };
         let Some(out) = &self.out else { return print(text.trim_end()) };
-        let written = write_new(out, &text)?;
-        eprintln!("wrote {}; {next} `yarnfit fit`", out.display());
-        Ok(written)
+        yarnfit::host::write_new(out, &text)?;
+        wrote(out, &format!("; {next} `yarnfit fit`"));
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,6 +1,7 @@
 //! `weave`, `pattern` and `corrugate`.
 
-use super::outputs::{Outcome, check_extension, check_output, print, warn};
+use super::messages::warn;
+use super::outputs::{Outcome, check_extension, claim_file, print, wrote};
 use clap::Args;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -63,9 +64,9 @@ pub fn weave(source: &[PathBuf], json: bool, out: Option<&Path>) -> Outcome {
     warn(&draft.warnings());
     if let Some(out) = out {
         check_extension(out, &["png"])?;
-        check_output(out, false, [source.as_path()])?;
+        claim_file(out)?;
         draft.save_png(out)?;
-        eprintln!("wrote {} (warps: {warps}, wefts: {wefts})", out.display());
+        wrote(out, &format!(" (warps: {warps}, wefts: {wefts})"));
     }
     if json {
         let keys = serde_json::json!({"warps": warps, "wefts": wefts, "rows": draft.rows(), "spacing": draft.spacing(), "warnings": draft.warnings()});
@@ -80,23 +81,18 @@ pub fn weave(source: &[PathBuf], json: bool, out: Option<&Path>) -> Outcome {
 
 pub fn pattern(sample: &Path, size: [usize; 2], growth: &Growth, out: &Path) -> Outcome {
     check_extension(out, &["png"])?;
-    check_output(out, false, [sample])?;
+    claim_file(out)?;
     Bitmap::sample(sample)?.generate(size, &growth.options())?.save(out)?;
-    eprintln!("wrote {}", out.display());
+    wrote(out, "");
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn corrugate(mesh: &Path, sample: &Path, corrugation: &Corrugation, out: &Path) -> Outcome {
     check_extension(out, &["obj", "glb", "png"])?;
-    check_output(out, false, [mesh, sample])?;
+    claim_file(out)?;
     let relief = Relief::of_mesh(mesh, &Bitmap::sample(sample)?, &corrugation.options())?;
     relief.save(out)?;
-    eprintln!(
-        "wrote {} (vertices: {}, triangles: {})",
-        out.display(),
-        relief.vertices().len(),
-        relief.triangles().len()
-    );
+    wrote(out, &format!(" (vertices: {}, triangles: {})", relief.vertices().len(), relief.triangles().len()));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -4,11 +4,14 @@ use super::options::ControlOptions;
 use super::trial::Trial;
 use crate::error::{Error, Result};
 use crate::least_squares::{Problem, Quadratic, Step, Stop, TrustRegion};
+use crate::work::Task;
 use nalgebra::{DMatrix, DVector};
 
 /// Steps that new slopes get at first, and in the last resort.
 const FIRST_TRIES: usize = 3;
 const MOST_TRIES: usize = 8;
+/// By which the time left is guessed.
+const TYPICAL_ITERATIONS: usize = 10;
 const LONGEST_STEP: f64 = 1.0;
 const SHRINKAGE: f64 = 0.6;
 /// Most numbers hardly move the misses, so every step is damped by at least this share of the trace of `JᵀJ`.
@@ -148,7 +151,10 @@ impl Descent<'_> {
     /// Goes on until the miss is within `tolerance` (m) or stops falling. Returns why, and the miss.
     pub fn run(&mut self, trial: &Trial<'_>, tolerance: f64) -> Result<(Stop, f64)> {
         let mut misses = trial.misses(&self.numbers)?;
+        let (first, task) =
+            (self.history.len(), Task::search("learning the controls", self.most_iterations.min(TYPICAL_ITERATIONS)));
         while misses.norm() > tolerance {
+            task.reach(self.history.len() - first);
             if self.history.len() > self.most_iterations {
                 return Ok((Stop::IterationLimit, trial.distance(&misses)));
             }

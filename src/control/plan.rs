@@ -48,7 +48,7 @@ fn materials(scene: &Scene, task: &ControlTask) -> Result<(Vec<Variable>, Vec<f6
     let (mut variables, mut spans) = (Vec::new(), Vec::new());
     for (key, span) in &task.spread {
         for variable in scene.variables(std::slice::from_ref(key))? {
-            if let Some(problem) = span.iter().find_map(|&end| variable.range().complaint(end)) {
+            if let Some(problem) = span.iter().find_map(|&end| variable.range().complaint_in_scene(end)) {
                 return Err(scene.blame("control.spread", format!("`{key}` {problem}")));
             }
             variables.push(variable);

@@ -1,5 +1,6 @@
 //! The one error type.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// A result with this crate's [`Error`].
@@ -76,8 +77,21 @@ impl Error {
     }
 
     pub(crate) fn file(path: &Path, action: &'static str) -> impl FnOnce(std::io::Error) -> Self {
-        move |source| Self::File { path: path.to_owned(), action, source }
+        move |source| {
+            let hinted = backslash_hint(&path.to_string_lossy())
+                .map(|hint| io::Error::new(source.kind(), format!("{source}; {hint}")));
+            Self::File { path: path.to_owned(), action, source: hinted.unwrap_or(source) }
+        }
     }
+}
+
+/// The cure for a Windows path in TOML.
+pub(crate) const BACKSLASHES: &str =
+    "in double quotes a backslash starts an escape, so write a Windows path in single quotes or with forward slashes";
+
+/// For a name in which TOML has turned the `\t` of `C:\temp` into a tab, or the like.
+pub(crate) fn backslash_hint(name: &str) -> Option<&'static str> {
+    name.contains(char::is_control).then_some(BACKSLASHES)
 }
 
 /// What is wrong with one key, before it is known which file the key came from.
@@ -102,8 +116,10 @@ impl Fault {
 pub(crate) fn suggestion<S: AsRef<str>>(name: &str, known: &[S]) -> String {
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let distance = |candidate: &str| strsim::damerau_levenshtein(name, candidate);
+    // Any two letters can be made into any other two, so a short name has to keep most of its own.
+    let most = (name.len() / 3).clamp(2, 4).min(name.len().saturating_sub(1) / 2);
     match known.iter().min_by_key(|candidate| distance(candidate)) {
-        Some(nearest) if distance(nearest) <= (name.len() / 3).clamp(2, 4) => format!("did you mean `{nearest}`?"),
+        Some(nearest) if distance(nearest) <= most => format!("did you mean `{nearest}`?"),
         Some(_) if known.len() > 40 => format!("use one of {}, ...", known[..40].join(", ")),
         Some(_) => format!("use one of {}", known.join(", ")),
         None => "there are none to choose from".to_owned(),

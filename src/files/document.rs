@@ -1,6 +1,6 @@
 //! TOML files, with errors that name the line, the key and the cure.
 
-use crate::error::{Error, Fault, Result, suggestion};
+use crate::error::{BACKSLASHES, Error, Fault, Result, suggestion};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
@@ -51,6 +51,8 @@ impl Document {
             |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
         let cure = if line.contains(['“', '”', '‘', '’']) {
             "use straight quotes"
+        } else if line.split('"').skip(1).step_by(2).any(|text| text.contains('\\')) {
+            BACKSLASHES
         } else if !line.contains('[') && line.as_bytes().windows(3).any(is_decimal_comma) {
             "write numbers with a decimal point and no thousands separator"
         } else {

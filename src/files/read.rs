@@ -1,6 +1,8 @@
 //! Files in, within a size limit and in whatever encoding they were saved.
 
+use super::guard::note_input;
 use crate::error::{Error, Result};
+use crate::work::check_memory;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
 use std::io::Read;
@@ -10,11 +12,14 @@ const LARGEST_FILE: u64 = 2 << 30;
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let too_large = || Error::input(path.display(), "the file is larger than the limit of 2 GB; split it");
+    note_input(path)?;
     let file = std::fs::File::open(path).map_err(Error::file(path, "read"))?;
     let size = file.metadata().map_err(Error::file(path, "read"))?.len();
     if size > LARGEST_FILE {
         return Err(too_large());
     }
+    check_memory(size as f64, || "the file".to_owned(), "split it")
+        .map_err(|problem| Error::input(path.display(), problem))?;
     let mut bytes = Vec::with_capacity(size as usize);
     // A pipe has no size to check beforehand.
     file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(Error::file(path, "read"))?;

@@ -1,11 +1,28 @@
 //! Delimited text as spreadsheets and people leave it.
 
 use crate::error::{Error, Result};
+use crate::work::Task;
 use std::cell::Cell;
 
 /// Rows within which a header has to come.
 pub(crate) const HEADER_ROWS: usize = 200;
-const GAPS: [&str; 11] = ["", "nan", "-nan", "n/a", "na", "#n/a", "null", "none", "-", "--", "?"];
+const GAPS: &[&str] = &[
+    "",
+    "nan",
+    "-nan",
+    "-nan(ind)",
+    "1.#qnan",
+    "-1.#ind",
+    "n/a",
+    "na",
+    "<na>",
+    "#n/a",
+    "null",
+    "none",
+    "-",
+    "--",
+    "?",
+];
 
 pub(crate) struct Table<'a> {
     pub name: &'a str,
@@ -20,6 +37,8 @@ pub(crate) struct Table<'a> {
 pub(crate) struct Row {
     pub line: u64,
     cells: csv::StringRecord,
+    /// Whether a `#` before its cells was taken off.
+    had_hash: bool,
 }
 
 impl Row {
@@ -50,6 +69,35 @@ impl Row {
         self.cells().filter(|cell| !cell.is_empty()).count()
     }
 
+    /// Whether it starts with a `#` that is no part of a name or of `#N/A`. NumPy writes its headings so too.
+    pub fn is_comment(&self) -> bool {
+        let first = self.cell(0);
+        self.had_hash || (first.starts_with('#') && !is_gap(first) && (first.starts_with("# ") || self.filled() < 3))
+    }
+
+    /// Between spaces, a `#` is no cell, and a unit in brackets belongs to the heading before it.
+    fn between_spaces(line: u64, cells: &csv::StringRecord) -> Self {
+        let mut words = cells.iter().filter(|cell| !cell.is_empty()).peekable();
+        let had_hash = words.next_if(|&word| word == "#" || word == "%").is_some();
+        let is_unit = |word: &&str| word.starts_with(['(', '[']) && word.ends_with([')', ']']);
+        let mut cells = csv::StringRecord::new();
+        while let Some(word) = words.next() {
+            match words.next_if(|next| is_unit(next) && !is_unit(&word)) {
+                Some(unit) => cells.push_field(&format!("{word} {unit}")),
+                None => cells.push_field(word),
+            }
+        }
+        Self { line, cells, had_hash }
+    }
+
+    /// The headings of `numpy.savetxt` are one text, which need not have the table's delimiter.
+    fn split_like(self, next: Option<&Self>) -> Self {
+        let Some(text) = self.cell(0).strip_prefix('#').or(self.had_hash.then(|| self.cell(0))) else { return self };
+        let cells: csv::StringRecord = text.split([',', ';', '\t', ' ']).filter(|cell| !cell.is_empty()).collect();
+        let fits = self.len() == 1 && next.is_some_and(|next| next.has_numbers() && next.len() == cells.len());
+        if fits { Self { cells, had_hash: true, ..self } } else { self }
+    }
+
     pub fn has_numbers(&self) -> bool {
         self.cells().any(is_number)
     }
@@ -57,6 +105,11 @@ impl Row {
     pub fn numbers(&self) -> usize {
         self.cells().filter(|cell| is_number(cell)).count()
     }
+}
+
+/// Whether a cell says that nothing was measured.
+pub(crate) fn is_gap(cell: &str) -> bool {
+    GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell))
 }
 
 fn is_number(cell: &str) -> bool {
@@ -103,16 +156,28 @@ impl<'a> Table<'a> {
         let text = self.text.as_bytes();
         let delimiter = self.delimiter;
         let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text);
+        let task = Task::new(&format!("reading {}", self.name), text.len());
         // The text is in memory and valid UTF-8, so no record fails.
         let rows = reader.into_records().flatten().map(move |cells| {
             // The parser's position is where it began to look, before any empty lines.
             let (line, byte) = cells.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
             let skipped =
                 text[byte..].iter().take_while(|byte| b"\r\n".contains(byte)).filter(|&&byte| byte == b'\n').count();
-            let cells = if delimiter == b' ' { cells.iter().filter(|cell| !cell.is_empty()).collect() } else { cells };
-            Row { line: line + skipped as u64, cells }
+            task.reach(byte);
+            let line = line + skipped as u64;
+            if delimiter == b' ' { Row::between_spaces(line, &cells) } else { Row { line, cells, had_hash: false } }
         });
-        rows.filter(|row| row.cells().any(|cell| !cell.is_empty()))
+        let mut rows = rows.filter(|row| row.cells().any(|cell| !cell.is_empty())).peekable();
+        std::iter::from_fn(move || Some(rows.next()?.split_like(rows.peek())))
+    }
+
+    /// At most how many rows come after one.
+    pub fn lines_after(&self, row: &Row) -> usize {
+        self.text.lines().skip(row.line as usize).filter(|line| !line.is_empty()).count()
+    }
+
+    pub fn ends_its_last_line(&self) -> bool {
+        self.text.ends_with('\n')
     }
 
     pub fn error(&self, row: &Row, problem: impl ToString) -> Error {
@@ -134,7 +199,7 @@ impl<'a> Table<'a> {
                 "has another decimal mark than the numbers before it; use one mark, and no thousands separator",
             ),
             Some((value, _)) => Ok(value),
-            None if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell)) => Ok(f64::NAN),
+            None if is_gap(cell) => Ok(f64::NAN),
             None => {
                 complain("is not a number; write a plain number, or leave the cell empty where nothing was measured")
             }

@@ -11,6 +11,7 @@ use crate::parameters::{Parameter, Variable};
 use crate::rollout::Setup;
 use crate::scene::{Air, Scene, SceneBuilder};
 use crate::solver::{Direction, Readout};
+use crate::work::Task;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
@@ -90,11 +91,13 @@ pub(super) fn best_experiments(
     known: &DMatrix<f64>,
     open: &[usize],
 ) -> Vec<Option<String>> {
+    let candidates = specimens(fitted);
+    let task = Task::new("looking for experiments that would determine more", candidates.len());
     // An experiment that this material cannot be simulated in is no candidate.
     let spread = |(description, specimen): (String, SceneBuilder)| {
-        Some((description, covariance(information(fitted, space, z, specimen).ok()? + known)))
+        Some((description, covariance(task.count(information(fitted, space, z, specimen)).ok()? + known)))
     };
-    let outcomes: Vec<(String, DMatrix<f64>)> = specimens(fitted).into_par_iter().filter_map(spread).collect();
+    let outcomes: Vec<(String, DMatrix<f64>)> = candidates.into_par_iter().filter_map(spread).collect();
     let best = |&index: &usize| {
         let narrowest = outcomes.iter().min_by(|a, b| a.1[(index, index)].total_cmp(&b.1[(index, index)]))?;
         (COVERAGE * narrowest.1[(index, index)].sqrt() < DETERMINED).then(|| narrowest.0.clone())

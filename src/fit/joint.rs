@@ -18,6 +18,7 @@ use crate::least_squares::{Problem, Quadratic, Step, Stop, TrustRegion};
 use crate::material::Material;
 use crate::parameters::Variable;
 use crate::scene::Scene;
+use crate::work::Task;
 use nalgebra::{DMatrix, DVector};
 
 const USUAL_ITERATIONS: usize = 40;
@@ -172,8 +173,10 @@ impl Joint<'_> {
         }
         let mut region = TrustRegion { radius: LONGEST_STEP, largest_radius: LONGEST_STEP, shrinkage: SHRINKAGE };
         let most = history.len() + self.scene.spec.fit.max_iterations.unwrap_or(USUAL_ITERATIONS);
+        let (first, task) = (history.len(), Task::search("fitting the measurements", USUAL_ITERATIONS / 4));
         let stop = loop {
             announce(&history);
+            task.reach(history.len() - first);
             let local = Local { joint: self, at: &best };
             let whole = local.plan(LONGEST_STEP);
             if whole.gain < if best.curves.is_empty() { SMALL_GAIN } else { SMALL_GAIN_WITH_CURVES } {

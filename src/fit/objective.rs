@@ -8,6 +8,7 @@ use crate::observe::{Measurement, Observation, Residuals};
 use crate::rollout::Setup;
 use crate::scene::Scene;
 use crate::solver::{Batch, Direction, Outputs, Run};
+use crate::work::Task;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -199,7 +200,10 @@ impl<'a> Objective<'a> {
         // A point has its outputs, and about as many residuals.
         let bytes = 2 * size_of::<f64>() * copies * self.contributions.iter().map(outputs).sum::<usize>();
         let mut digests = Vec::new();
-        for points in points.chunks((BATCH_BYTES / bytes).max(1)) {
+        let batches = points.chunks((BATCH_BYTES / bytes).max(1));
+        let task = Task::new("trying values", batches.len());
+        for (index, points) in batches.enumerate() {
+            task.reach(index);
             digests.par_extend(self.evaluate_batch(points, stage, wanted, self.stop)?.into_par_iter().map(&digest));
         }
         Ok(digests)

@@ -6,6 +6,7 @@ use super::options::FitOptions;
 use super::report::Iteration;
 use crate::error::{Error, Result};
 use crate::scene::Optimiser;
+use crate::work::Task;
 use std::sync::atomic::Ordering;
 
 const USUAL_ITERATIONS: usize = 60;
@@ -41,6 +42,8 @@ pub(super) struct Search<'a> {
     /// The iterate with the lowest loss on the whole measurements, while windows are fitted.
     pub best_whole: Option<Evaluation>,
     pub history: Vec<Iteration>,
+    /// Counts the iterations, from the first on.
+    task: Option<Task>,
 }
 
 impl<'a> Search<'a> {
@@ -48,7 +51,7 @@ impl<'a> Search<'a> {
     pub fn new(objective: &'a Objective<'a>, options: &'a FitOptions) -> Self {
         let stage = Stage { substeps: objective.scene.spec.time.substeps.unwrap_or(FALLBACK_SUBSTEPS), window: None };
         let current = Evaluation { z: objective.space.start.clone(), stage, parts: Vec::new() };
-        Self { objective, options, current, loss: Loss::SQUARED, best_whole: None, history: Vec::new() }
+        Self { objective, options, current, loss: Loss::SQUARED, best_whole: None, history: Vec::new(), task: None }
     }
 
     pub fn check_stop(&self) -> Result<()> {
@@ -59,11 +62,18 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The optimiser's own limit, of which a fit tends to need a quarter.
+    fn iteration_budget(&self) -> usize {
+        let is_lbfgs = self.objective.scene.spec.fit.optimiser == Some(Optimiser::Lbfgs);
+        if is_lbfgs { USUAL_LBFGS_ITERATIONS } else { USUAL_ITERATIONS }
+    }
+
+    fn most_iterations(&self) -> usize {
+        self.objective.scene.spec.fit.max_iterations.unwrap_or(self.iteration_budget())
+    }
+
     pub fn is_out_of_iterations(&self) -> bool {
-        let settings = &self.objective.scene.spec.fit;
-        let usual =
-            if settings.optimiser == Some(Optimiser::Lbfgs) { USUAL_LBFGS_ITERATIONS } else { USUAL_ITERATIONS };
-        self.history.len() > settings.max_iterations.unwrap_or(usual)
+        self.history.len() > self.most_iterations()
     }
 
     /// Narrows the robust loss to the current residuals. Within a stage it never widens, so the loss only falls.
@@ -89,6 +99,8 @@ impl<'a> Search<'a> {
             self.best_whole = Some(scored.clone());
         }
         self.announce(stage);
+        let usual = self.most_iterations().min(self.iteration_budget() / 4);
+        self.task.get_or_insert_with(|| Task::search("fitting", usual)).reach(self.history.len() - 1);
         Ok(())
     }
 

@@ -106,7 +106,7 @@ pub fn sweep(scene: &Scene, recordings: &[Recording], spans: &[Span]) -> Result<
     let (scene, _) = scene.with_variables(&named)?;
     for Span { key, values } in spans {
         let range = scene.variable(&Named::of_key(key))?.range();
-        if let Some(problem) = values.iter().find_map(|&value| range.complaint(value)) {
+        if let Some(problem) = values.iter().find_map(|&value| range.complaint_in_scene(value)) {
             return Err(Error::input(key, problem));
         }
     }

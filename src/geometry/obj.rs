@@ -1,8 +1,9 @@
 //! Wavefront OBJ files.
 
 use super::point::Point;
+use super::polygon::{self, MOST_CORNERS};
 use crate::error::{Error, Result};
-use std::str::SplitWhitespace;
+use std::borrow::Cow;
 
 /// A face's corner. All numbers count from 0.
 #[derive(Clone, Copy, Debug)]
@@ -17,8 +18,10 @@ pub(crate) struct Obj {
     pub vertices: Vec<[f64; 3]>,
     pub uvs: Vec<[f64; 2]>,
     pub normals: Vec<[f64; 3]>,
-    /// All are convex.
+    /// Each can be cut into a fan.
     pub faces: Vec<Vec<Corner>>,
+    /// The ends of each segment of the lines.
+    pub lines: Vec<[usize; 2]>,
 }
 
 /// The kinds of line that are read. All others are skipped.
@@ -28,26 +31,35 @@ enum Keyword {
     Normal,
     Uv,
     Face,
+    Line,
 }
 
-const KEYWORDS: [(&str, Keyword); 4] =
-    [("v", Keyword::Vertex), ("vn", Keyword::Normal), ("vt", Keyword::Uv), ("f", Keyword::Face)];
+const KEYWORDS: [(&str, Keyword); 5] =
+    [("v", Keyword::Vertex), ("vn", Keyword::Normal), ("vt", Keyword::Uv), ("f", Keyword::Face), ("l", Keyword::Line)];
 
-/// A line without its comment.
+/// A line without its comment, and with the lines that it goes on in after a `\`.
 struct Statement<'a> {
     /// Counted from 1.
     line: usize,
     keyword: Keyword,
-    /// Those after the keyword.
-    words: SplitWhitespace<'a>,
+    /// After the keyword.
+    rest: Cow<'a, str>,
 }
 
 fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
-    text.lines().zip(1..).filter_map(|(text, line)| {
-        let mut words = text.split('#').next()?.split_whitespace();
-        let first = words.next()?;
-        let &(_, keyword) = KEYWORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(first))?;
-        Some(Statement { line, keyword, words })
+    let mut lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..);
+    std::iter::from_fn(move || {
+        let (keyword, rest, line) = lines.find_map(|(text, line)| {
+            let (first, rest) =
+                text.split_at(text.find(|c: char| c.is_whitespace() || c == '\\').unwrap_or(text.len()));
+            Some((KEYWORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(first))?.1, rest, line))
+        })?;
+        let mut rest = Cow::Borrowed(rest);
+        while rest.ends_with('\\') {
+            rest.to_mut().pop();
+            rest.to_mut().extend([" ", lines.next().map_or("", |(text, _)| text)]);
+        }
+        Some(Statement { line, keyword, rest })
     })
 }
 
@@ -72,14 +84,19 @@ fn finite<'a, const N: usize>(words: impl Iterator<Item = &'a str>) -> Option<[f
 /// A number that counts from 1, or back from the last of `count`.
 fn index(word: &str, count: usize) -> Option<usize> {
     let number: isize = word.parse().ok()?;
-    count.checked_add_signed(if number < 0 { number } else { number - 1 - count as isize }).filter(|&at| at < count)
+    if number < 0 {
+        count.checked_add_signed(number)
+    } else {
+        number.unsigned_abs().checked_sub(1).filter(|&at| at < count)
+    }
 }
 
 impl Obj {
     /// A mesh, which needs faces and finite numbers.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let mut obj = Self::default();
-        for Statement { line, keyword, words } in statements(text) {
+        for Statement { line, keyword, rest } in statements(text) {
+            let words = rest.split_whitespace();
             let broken = |problem: &str| error_at(name, line, problem);
             match keyword {
                 Keyword::Vertex => {
@@ -94,7 +111,16 @@ impl Obj {
                 Keyword::Face => {
                     let corners: Option<Vec<Corner>> = words.map(|word| obj.corner(word)).collect();
                     let problem = "a face needs three or more of the vertices above it, counted from 1";
-                    obj.add_face(corners.filter(|corners| corners.len() >= 3).ok_or_else(|| broken(problem))?);
+                    let corners = corners.filter(|corners| corners.len() >= 3).ok_or_else(|| broken(problem))?;
+                    if corners.len() > MOST_CORNERS {
+                        return Err(broken("a face is past the limit of 10,000 corners; export triangles"));
+                    }
+                    obj.add_face(corners);
+                }
+                Keyword::Line => {
+                    let ends: Option<Vec<usize>> = words.map(|word| Some(obj.corner(word)?.vertex)).collect();
+                    let ends = ends.ok_or_else(|| broken("a line needs vertices above it, counted from 1"))?;
+                    obj.lines.extend(ends.windows(2).map(|pair| [pair[0], pair[1]]));
                 }
             }
         }
@@ -103,9 +129,9 @@ impl Obj {
 
     /// The vertices alone, as a frame of a recording has them: NaN is allowed, and faces are not looked at.
     pub fn parse_vertices(name: &str, text: &str) -> Result<Vec<Point>> {
-        let vertex = |Statement { line, words, .. }| {
+        let vertex = |Statement { line, rest, .. }| {
             let problem = "a vertex needs three numbers, as in `v 0.1 0 2`";
-            leading_numbers::<3>(words).map(Point::from).ok_or_else(|| error_at(name, line, problem))
+            leading_numbers::<3>(rest.split_whitespace()).map(Point::from).ok_or_else(|| error_at(name, line, problem))
         };
         statements(text).filter(|statement| statement.keyword == Keyword::Vertex).map(vertex).collect()
     }
@@ -118,24 +144,14 @@ impl Obj {
         Some(Corner { vertex, uv, normal })
     }
 
-    /// One with a hollow is cut into triangles.
     fn add_face(&mut self, corners: Vec<Corner>) {
-        let at = |corner: usize| Point::from(self.vertices[corners[corner % corners.len()].vertex]);
-        let turn = |[a, b, c]: [usize; 3]| (at(b) - at(a)).cross(&(at(c) - at(b)));
-        let normal: Point = (2..corners.len()).map(|last| turn([0, last - 1, last])).sum();
-        let mut cut: Vec<usize> = Vec::new();
-        if (0..corners.len())
-            .any(|first| turn([first, first + 1, first + 2]).dot(&normal) < -1e-6 * normal.norm_squared())
-        {
-            let flat = (0..corners.len()).map(|corner| [1, 2].map(|axis| at(corner)[(normal.iamax() + axis) % 3]));
-            earcut::Earcut::new().earcut(flat, &[], &mut cut);
+        let points: Vec<Point> = corners.iter().map(|corner| self.vertices[corner.vertex].into()).collect();
+        match polygon::cut(&points) {
+            Some(triangles) => {
+                self.faces.extend(triangles.iter().map(|triangle| triangle.map(|corner| corners[corner]).into()))
+            }
+            None => self.faces.push(corners),
         }
-        if cut.is_empty() {
-            return self.faces.push(corners);
-        }
-        let wound = |&[a, b, c]: &[usize; 3]| if turn([a, b, c]).dot(&normal) < 0.0 { [a, c, b] } else { [a, b, c] };
-        let triangles: Vec<_> = cut.as_chunks().0.iter().map(wound).collect();
-        self.faces.extend(triangles.into_iter().map(|triangle| triangle.map(|corner| corners[corner]).into()));
     }
 
     /// Each face as a fan.

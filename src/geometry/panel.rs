@@ -26,6 +26,8 @@ pub(crate) struct Hinge {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Facet {
     pub nodes: [usize; 3],
+    /// Where the points of its [stencil](Self::stencil) lie when it is not strained.
+    pub rest: [Point; 6],
     /// m².
     pub area: f64,
     /// For the warp and the weft, the weights on the two edges from the first corner that give
@@ -39,7 +41,7 @@ pub(crate) struct Facet {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Panel {
-    pub points: Vec<Point>,
+    pub nodes: usize,
     pub facets: Vec<Facet>,
 }
 
@@ -66,18 +68,31 @@ fn fold_in_twist(edge: Point, wings: [Point; 2], [along, across]: [Vector2<f64>;
         + (along.x * across.y + along.y * across.x) * (feet[1] - feet[0])
 }
 
+/// The far corner of a triangle's neighbour across the edge with these `ends`. `theirs` has those ends and
+/// that corner as the neighbour has them. A seam lies flat at rest, so there the neighbour is laid `outward`.
+fn flap_at_rest(ends: [Point; 2], outward: Point, theirs: [Point; 3]) -> Point {
+    let [from, to, far] = theirs;
+    if [from, to] == ends {
+        return far;
+    }
+    let (edge, wing) = (to - from, far - from);
+    ends[0].lerp(&ends[1], wing.dot(&edge) / edge.norm_squared()) + outward * (wing.cross(&edge).norm() / edge.norm())
+}
+
 impl Panel {
-    /// `warp` gives the direction of the warp in a triangle, of any length but zero, and `is_clamped`
-    /// says where the slope is held.
+    /// `corners` gives a triangle at rest, which along a seam need not meet its neighbour. `warp` gives the
+    /// direction of the warp in it, of any length but zero, and `is_clamped` says where the slope is held.
     pub fn new(
-        points: Vec<Point>,
+        node_count: usize,
         triangles: &[[usize; 3]],
+        corners: impl Fn(usize) -> [Point; 3],
         warp: impl Fn(usize) -> Point,
         is_clamped: impl Fn(usize) -> bool,
     ) -> Self {
         let sharing = triangles_of_sides(triangles);
         let facet = |(index, &nodes): (usize, &[usize; 3])| {
-            let [a, b, c] = nodes.map(|node| points[node]);
+            let own @ [a, b, c] = corners(index);
+            let mut rest = [a, b, c, c, a, b];
             let twice_area = (b - a).cross(&(c - a));
             let (normal, area) = (twice_area.normalize(), twice_area.norm() / 2.0);
             let weft = normal.cross(&warp(index)).normalize();
@@ -87,7 +102,7 @@ impl Panel {
             let (mut used, mut bending_in_twist) = (nodes.to_vec(), Vector2::zeros());
             let hinges = [0, 1, 2].map(|side| {
                 let (from, to) = (nodes[side], nodes[(side + 1) % 3]);
-                let edge = points[to] - points[from];
+                let edge = own[(side + 1) % 3] - own[side];
                 let outward = edge.cross(&normal).normalize();
                 let flap = match sharing[&[from.min(to), from.max(to)]][..] {
                     // A stencil holds no node twice, so a fan of three loses one of its two outer hinges.
@@ -106,20 +121,26 @@ impl Panel {
                 let curvature =
                     [across.x * across.x, across.y * across.y, across.x * across.y].map(|part| part * weight);
                 if let Beyond::Flap(node) = beyond {
-                    let wings = [nodes[(side + 2) % 3], node].map(|node| points[node] - points[from]);
+                    let neighbour = sharing[&[from.min(to), from.max(to)]].iter().sum::<usize>() - index;
+                    let theirs = [from, to, node].map(|node| {
+                        corners(neighbour)
+                            [triangles[neighbour].iter().position(|&corner| corner == node).unwrap_or_default()]
+                    });
+                    rest[3 + side] = flap_at_rest([own[side], own[(side + 1) % 3]], outward, theirs);
+                    let wings = [own[(side + 2) % 3], rest[3 + side]].map(|corner| corner - own[side]);
                     let fold = fold_in_twist(edge, wings, [flat(edge.normalize()), across]);
                     bending_in_twist += Vector2::new(curvature[0], curvature[1]) * fold;
                 }
                 Hinge { beyond, curvature }
             });
-            Facet { nodes, area, slopes, hinges, own_twist: bending_in_twist.norm_squared() / 2.0 }
+            Facet { nodes, rest, area, slopes, hinges, own_twist: bending_in_twist.norm_squared() / 2.0 }
         };
-        Self { facets: triangles.iter().enumerate().map(facet).collect(), points }
+        Self { facets: triangles.iter().enumerate().map(facet).collect(), nodes: node_count }
     }
 
     /// The area (m²) that each node stands for.
     pub fn node_areas(&self) -> Vec<f64> {
-        let mut areas = vec![0.0; self.points.len()];
+        let mut areas = vec![0.0; self.nodes];
         for facet in &self.facets {
             facet.nodes.iter().for_each(|&node| areas[node] += facet.area / 3.0);
         }
@@ -128,11 +149,11 @@ impl Panel {
 
     /// Each node's distance from `seeds`, in stencils. A stencil so spans two levels at most.
     pub fn levels(&self, seeds: impl Iterator<Item = usize>) -> Vec<usize> {
-        let mut neighbours = vec![Vec::new(); self.points.len()];
+        let mut neighbours = vec![Vec::new(); self.nodes];
         for stencil in self.facets.iter().map(Facet::stencil) {
             stencil.iter().for_each(|&node| neighbours[node].extend(stencil));
         }
-        let mut levels = vec![usize::MAX; self.points.len()];
+        let mut levels = vec![usize::MAX; self.nodes];
         let mut front = seeds.collect::<Vec<_>>();
         for level in 0.. {
             if front.is_empty() {
@@ -162,13 +183,15 @@ mod tests {
     fn alternating_diagonals_resist_twist_and_parallelograms_do_not() {
         let own_twist = |period: usize, skew: f64| {
             let points = (0..16).map(|node| [node % 4, node / 4].map(f64::from));
-            let points = points.map(|[x, y]| Point::new(x + skew * y, y, 0.0)).collect();
+            let points: Vec<_> = points.map(|[x, y]| Point::new(x + skew * y, y, 0.0)).collect();
             let cell = |cell: usize| {
                 let [a, b, c, d] = [0, 1, 5, 4].map(|corner| cell + cell / 3 + corner);
                 if cell.is_multiple_of(period) { [[a, b, c], [a, c, d]] } else { [[a, b, d], [b, c, d]] }
             };
             let triangles: Vec<_> = (0..9).flat_map(cell).collect();
-            Panel::new(points, &triangles, |_| Point::y(), |_| false).facets[8].own_twist
+            Panel::new(16, &triangles, |index| triangles[index].map(|node| points[node]), |_| Point::y(), |_| false)
+                .facets[8]
+                .own_twist
         };
         assert!(own_twist(1, 0.0) < 1e-20 && own_twist(1, 0.3) < 1e-20);
         assert!((own_twist(2, 0.0) - 1.0).abs() < 1e-12);

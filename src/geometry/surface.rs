@@ -12,19 +12,17 @@ pub(crate) struct Surface {
     pub uvs: Vec<[[f64; 2]; 3]>,
 }
 
-impl Surface {
-    pub fn normals(&self) -> Vec<Point> {
-        area_vectors(&self.vertices, &self.triangles)
-            .iter()
-            .map(|sum| sum.try_normalize(0.0).unwrap_or(Point::z()))
-            .collect()
-    }
+/// One at each vertex.
+pub(crate) fn unit_normals(vertices: &[Point], triangles: &[[usize; 3]]) -> Vec<Point> {
+    area_vectors(vertices, triangles).iter().map(|sum| sum.try_normalize(0.0).unwrap_or(Point::z())).collect()
+}
 
+impl Surface {
     pub fn write_obj(&self, out: &mut dyn Write) -> io::Result<()> {
         let (uvs, numbers) = weld(&self.uvs.iter().flatten().map(|&[u, v]| [u, v, 0.0]).collect::<Vec<_>>(), 0.0);
         self.vertices.iter().try_for_each(|at| writeln!(out, "v {:?} {:?} {:?}", at.x, at.y, at.z))?;
         uvs.iter().try_for_each(|[u, v, _]| writeln!(out, "vt {u:.6} {v:.6}"))?;
-        self.normals()
+        unit_normals(&self.vertices, &self.triangles)
             .iter()
             .try_for_each(|normal| writeln!(out, "vn {:.4} {:.4} {:.4}", normal.x, normal.y, normal.z))?;
         for (index, triangle) in self.triangles.iter().enumerate() {

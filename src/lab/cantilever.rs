@@ -7,7 +7,7 @@ use super::specimen::{Felt, Specimen, clamp, felt, level_strip, sheet_to_test, s
 use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::material::{Material, interlacing::Interlacing};
-use crate::parameters::Parameter;
+use crate::parameters::{Parameter, Range};
 use crate::physics::GRAVITY;
 use crate::physics::elastica::TIP_ANGLE;
 use serde::Serialize;
@@ -62,8 +62,8 @@ impl Cantilever {
     }
 
     pub(crate) fn until(material: &Material, angle: f64, stop: Option<&AtomicBool>) -> Result<Self> {
-        if !angle.is_finite() {
-            return Err(Error::input("angle", "must be a finite number of degrees"));
+        if let Some(problem) = Range::FINITE.complaint_in_scene(angle) {
+            return Err(Error::input("angle", problem));
         }
         let weight = sheet_to_test(material)?.weight * GRAVITY;
         let bend_friction = material.0.interlacing.bend_friction;

@@ -2,8 +2,9 @@
 
 use super::options::TrainOptions;
 use crate::error::{Error, Result};
-use crate::files::Weights;
+use crate::files::{Weights, release_input};
 use crate::simulate::Trajectory;
+use crate::work::Task;
 use candle_core::{Tensor, Var};
 use image::RgbImage;
 use rand::SeedableRng;
@@ -118,6 +119,7 @@ impl<'a> School<'a> {
         let Some(mut stored) = self.path(name).is_file().then(|| Weights::load(&self.path(name))).transpose()? else {
             return Ok(None);
         };
+        release_input(&self.path(name));
         if stored.values("fingerprint")? != self.fingerprint {
             return Err(Error::input(
                 stored.name,
@@ -141,10 +143,11 @@ impl<'a> School<'a> {
         simulate: impl Fn(usize) -> Result<Vec<f32>> + Sync,
     ) -> Result<Vec<Vec<f32>>> {
         let mut stored = self.restore(name)?.unwrap_or_default();
-        let done = AtomicUsize::new(0);
+        let (done, activity) = (AtomicUsize::new(0), format!("simulating {name}"));
+        let task = Task::new(&activity, count - stored.tensors.len().min(count));
         let example = |index: usize| {
-            self.report(&format!("simulating {name}"), done.fetch_add(1, Ordering::Relaxed) + 1, count)?;
-            stored.values(&index.to_string()).or_else(|_| simulate(index))
+            self.report(&activity, done.fetch_add(1, Ordering::Relaxed) + 1, count)?;
+            stored.values(&index.to_string()).or_else(|_| task.count(simulate(index)))
         };
         let examples: Vec<Result<Vec<f32>>> = (0..count).into_par_iter().with_max_len(1).map(example).collect();
         let known = stored.tensors.len();
@@ -177,8 +180,11 @@ impl<'a> School<'a> {
             name: course.name.to_owned(),
             tensors: variables.iter().map(|(key, variable)| (key.clone(), variable.as_tensor().clone())).collect(),
         };
+        let (resumed, task) =
+            (curve.len(), Task::new(&format!("training {}", course.name), updates.saturating_sub(curve.len())));
         while curve.len() < updates {
             let update = curve.len();
+            task.reach(update - resumed);
             let variables = own(&state)?;
             let member = |member: usize| -> Result<(Vec<Tensor>, f32)> {
                 let (loss, shown) =

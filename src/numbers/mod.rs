@@ -6,4 +6,5 @@ mod text;
 
 pub(crate) use root::root;
 pub(crate) use statistics::{latin_hypercube, median, quantile, root_mean};
-pub(crate) use text::number;
+pub use text::sum_up;
+pub(crate) use text::{first_few, number};

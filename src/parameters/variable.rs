@@ -25,7 +25,7 @@ impl Variable {
     }
 
     pub fn check(&self) -> Result<(), Fault> {
-        self.range().complaint(self.value).map_or(Ok(()), |problem| Err(Fault::new(&self.parameter, problem)))
+        self.range().complaint_in_scene(self.value).map_or(Ok(()), |problem| Err(Fault::new(&self.parameter, problem)))
     }
 
     /// The size of a large change in this value.

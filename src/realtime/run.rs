@@ -9,9 +9,11 @@ use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::scene::{Discretisation, Grid, Saved, Scene};
 use crate::solver::{Experiment, Load};
+use crate::work::{Task, check_memory};
 
 /// Markers are interpolated between states that are no further apart than this (s).
 const READING: f64 = 1.0 / 240.0;
+const MOST_STEPS: f64 = 1e8;
 
 pub(crate) struct Finished {
     /// The positions of all points, at the start and after each frame.
@@ -40,11 +42,22 @@ pub(crate) fn trajectory(scene: &Scene, experiment: &Experiment, frames: usize) 
         }
         None => Cloth::with_physics(scene, Physics::new(scene, experiment)?)?,
     };
+    if experiment.frame > MOST_STEPS * cloth.step_length() {
+        return Err(scene.blame("time.frame", "is past the limit of 100 million steps in a frame; give it in seconds"));
+    }
     let (frame, mut positions, mut loads) = (experiment.frame, Vec::new(), Vec::new());
+    positions.reserve_exact(3 * (frames + 1) * scene.spec.free_points().len());
     let mut fine = cloth.fine_grid().map(|grid| (grid, Vec::new()));
+    if let Some((grid, fine)) = &mut fine {
+        let (count, cure) = ((frames + 1) * grid.nodes(), "ask for fewer frames, or set hybrid.detail = false");
+        check_memory((count * size_of::<[f32; 3]>()) as f64, || format!("{frames} frames of the finer mesh"), cure)
+            .map_err(|problem| scene.blame("time.frames", problem))?;
+        fine.reserve_exact(count);
+    }
+    let task = Task::new("simulating", frames);
     for index in 0..=frames {
         if index > 0 {
-            cloth.advance(frame)?;
+            task.count(cloth.advance(frame))?;
             cloth.read_vertices();
         }
         let points: Vec<Point> = (0..cloth.physics.particles.points).map(|point| cloth.at(point)).collect();
@@ -78,7 +91,9 @@ pub(crate) fn forecast(
     let interval = experiment.frame / (experiment.frame / READING).ceil();
     let mut prediction = Prediction { at_start: markers(&cloth), ..Prediction::default() };
     let (mut before, mut after) = (markers(&cloth), markers(&cloth));
+    let task = Task::new("simulating", tracks.samples.len());
     for together in tracks.samples.chunk_by(|a, b| b.time - a.time < 1e-9) {
+        task.reach(prediction.positions.len());
         while cloth.time() < together[0].time - 1e-6 * interval {
             cloth.advance(interval)?;
             before = std::mem::replace(&mut after, markers(&cloth));

@@ -28,6 +28,7 @@ impl Physics {
     }
 
     pub fn new(scene: &Scene, experiment: &Experiment) -> Result<Self> {
+        scene.check_memory(false)?;
         check_start(scene, &experiment.placement.points(&scene.spec))?;
         let mut physics = Self::placed(scene, experiment)?;
         if experiment.settles {

@@ -10,6 +10,7 @@ use super::table::is_worth_threads;
 use super::timing::{LONGEST_ROUND, steps_in_frame, steps_in_round};
 use crate::error::{Error, Result};
 use crate::solver::in_pool;
+use crate::work::Task;
 
 /// A cloth has settled when its kinetic energy peaks at this share of its highest peak.
 const SETTLED: f64 = 1e-8;
@@ -17,6 +18,8 @@ const SETTLED: f64 = 1e-8;
 const LONGEST_SETTLING: f64 = 10.0;
 /// The most steps between two looks at the kinetic energy, so that a peak is not passed by far.
 const MOST_SETTLING_STEPS: usize = 16;
+/// A frame of more steps than this shows its own progress.
+const LONG_FRAME: usize = 1000;
 
 impl Physics {
     /// Goes on by `seconds`, which is more than 0.
@@ -31,6 +34,7 @@ impl Physics {
         let end = self.time + seconds;
         self.elements.prepare(&self.fabric, step);
         self.particles.recentre();
+        let task = (left > LONG_FRAME).then(|| Task::new("simulating one frame", left));
         while left > 0 {
             let longest =
                 self.contacts.as_ref().map_or(LONGEST_ROUND, |contacts| contacts.longest_round(&self.particles));
@@ -41,6 +45,7 @@ impl Physics {
             self.movers.advance(&self.drive, [self.time, self.time + elapsed], self.delay, share);
             self.round(steps, step, elapsed);
             left -= steps;
+            task.iter().for_each(|task| task.advance(steps));
         }
         self.time = end;
         self.check()
@@ -116,7 +121,10 @@ impl Physics {
         let (mut last, mut highest) = (0.0, 0.0_f64);
         self.elements.prepare(&self.fabric, step);
         self.take_and_release(0.0);
-        for _ in 0..(LONGEST_SETTLING / (steps as f64 * step)) as usize {
+        let rounds = (LONGEST_SETTLING / (steps as f64 * step)) as usize;
+        let task = Task::search("letting the cloth settle", rounds / 3);
+        for round in 0..rounds {
+            task.reach(round);
             // Only the last round's loads are those at rest.
             self.sensors.read();
             self.round(steps, step, 0.0);

@@ -102,9 +102,10 @@ impl Setup {
     pub fn with_laws(scene: &Scene, variables: &[Variable], experiment: Experiment, laws: &[Law]) -> Result<Self> {
         let spec = &scene.spec;
         check_support(scene, variables)?;
+        let comes_to_rest = experiment.settles || experiment.is_static;
+        scene.check_memory(comes_to_rest)?;
         check_start(scene, &experiment.placement.points(spec))?;
-        let placement =
-            Placement { comes_to_rest: experiment.settles || experiment.is_static, ..experiment.placement.clone() };
+        let placement = Placement { comes_to_rest, ..experiment.placement.clone() };
         Ok(Self {
             model: Model::new(spec, &placement, variables, laws),
             experiment,
@@ -145,7 +146,7 @@ impl Setup {
         self.engine.forward(&Batch::of_one(run, readout), directions)?.whole()
     }
 
-    /// Refuses a trajectory that would not fit in memory.
+    /// Refuses a trajectory that is past the limit.
     pub fn check_length(nodes: usize, frames: usize) -> Result<()> {
         let problem = format!(
             "{frames} frames of {nodes} nodes are past the limit of 200 million node-frames; ask for fewer, longer frames"

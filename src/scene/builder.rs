@@ -109,7 +109,7 @@ impl SceneBuilder {
 
     /// A garment, with its vertices in m. `uvs` has one entry for each triangle, or none; V runs along the warp.
     pub fn mesh(self, vertices: Vec<[f64; 3]>, triangles: Vec<[usize; 3]>, uvs: Vec<[[f64; 2]; 3]>) -> Self {
-        let topology = match Garment::try_from(Written { vertices, triangles, uvs }) {
+        let topology = match Garment::try_from(Written { seams: Vec::new(), vertices, triangles, uvs }) {
             Ok(garment) => Ok(Topology::Mesh(Arc::new(garment))),
             Err(problem) => Err(Fault::new("cloth.mesh", problem)),
         };

@@ -35,6 +35,7 @@ impl Scene {
     pub(super) fn new(mut spec: Spec, device: Device, source: Source) -> Result<Self, Fault> {
         spec.cut_at_grips()?;
         spec.check()?;
+        spec.ease_seams();
         spec.simplify_obstacles();
         if spec.fit.free.iter().filter_map(Named::parameter).any(Parameter::is_of_yarns) {
             spec.material.describe_by_yarns();
@@ -55,11 +56,16 @@ impl Scene {
         self.spec.topology().triangles()
     }
 
-    /// What was repaired or assumed as the scene was read, and what its solver leaves out of the material.
+    /// What was repaired or assumed as the scene was read, what looks like a slip, and what its solver leaves out of the material.
     pub fn warnings(&self) -> Vec<String> {
         let of_mesh = self.spec.topology().garment().into_iter().flat_map(|garment| garment.warnings.clone());
         let unchecked = self.spec.material.is_rewoven.then(|| UNCHECKED.to_owned());
-        of_mesh.chain(unchecked).chain(self.spec.material.weave.warnings()).chain(self.spec.left_out()).collect()
+        of_mesh
+            .chain(self.spec.doubts())
+            .chain(unchecked)
+            .chain(self.spec.material.weave.warnings())
+            .chain(self.spec.left_out())
+            .collect()
     }
 
     /// The same scene, with every grip [sensing](crate::Grip::sensing) its force.
@@ -109,6 +115,11 @@ impl Scene {
     /// An error about one of the scene's keys.
     pub(crate) fn blame(&self, key: &str, problem: impl ToString) -> Error {
         self.source.document.blame(&Fault::new(key, problem))
+    }
+
+    /// Refuses a cloth that there is not the memory to run. `settles` says whether the run searches for its rest.
+    pub(crate) fn check_memory(&self, settles: bool) -> Result<()> {
+        self.spec.check_memory(settles).map_err(|fault| self.source.document.blame(&fault))
     }
 
     /// Refuses a scene of measurements alone, for work on a recording.

@@ -4,9 +4,10 @@ use super::checked::{Scene, Source};
 use super::file::{SceneFile, inline_draft, inline_files, shipped};
 use super::spec::Solver;
 use crate::device::Device;
-use crate::error::{Error, Fault, Result, suggestion};
+use crate::error::{Error, Fault, Result, backslash_hint, suggestion};
 use crate::files::{Document, deserialize, parse_assignment, read_text, set_key};
 use crate::material::{Makeup, MaterialFile, PRESET_NAMES, is_yarn_key, preset};
+use std::io;
 use std::path::{Path, PathBuf};
 use toml::Value;
 
@@ -39,7 +40,7 @@ impl Scene {
         let path = path.as_ref();
         let built_in = path.to_str().filter(|_| !path.is_file()).and_then(shipped::scene);
         let document =
-            Document { name: path.display().to_string(), text: built_in.map_or_else(|| read_text(path), Ok)? };
+            Document { name: path.display().to_string(), text: built_in.map_or_else(|| read_scene(path), Ok)? };
         Loader::read(document, path.parent().unwrap_or(Path::new("")), overrides)
     }
 
@@ -88,6 +89,18 @@ impl Scene {
         scene.source.lacks_cloth = self.source.lacks_cloth;
         Ok(scene)
     }
+}
+
+/// A missing file with a bare name may be a misspelt built-in scene, so the error lists those.
+fn read_scene(path: &Path) -> Result<String> {
+    let is_bare = path.components().count() == 1;
+    read_text(path).map_err(|error| match error {
+        Error::File { path, action, source } if is_bare && source.kind() == io::ErrorKind::NotFound => {
+            let problem = format!("there is no such file, and the built-in scenes are {}", shipped::NAMES.join(", "));
+            Error::File { path, action, source: io::Error::new(source.kind(), problem) }
+        }
+        other => other,
+    })
 }
 
 /// The keys so far, and what is needed to say where a bad one came from.
@@ -154,7 +167,7 @@ impl Loader {
             Some(preset) if !path.is_file() => preset,
             _ if path.exists() => Document { name: path.display().to_string(), text: read_text(&path)? },
             _ => {
-                let cure = suggestion(name, &PRESET_NAMES);
+                let cure = backslash_hint(name).map_or_else(|| suggestion(name, &PRESET_NAMES), str::to_owned);
                 return Err(Error::input(
                     place,
                     format!("there is no file {} and no such preset; {cure}", path.display()),

@@ -9,6 +9,7 @@ mod spec;
 
 pub use builder::SceneBuilder;
 pub use checked::Scene;
+pub(crate) use file::force_unit;
 pub use load::Overrides;
 pub(crate) use spec::check_curve;
 pub(crate) use spec::{

@@ -5,7 +5,11 @@ use super::clock::Clock;
 use super::readout::Readout;
 use super::run::{Direction, FrameForces, Run};
 use crate::error::{Error, Result};
+use crate::work::{Task, check_memory};
 use rayon::prelude::*;
+
+/// A run holds about this many times the numbers of its matrix.
+const MATRICES: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Batch<'a> {
@@ -62,15 +66,31 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// Each member has its outputs. Each that is running has its copies of the state, and a matrix with its factors.
+    fn check_memory(&self, copies: usize) -> Result<()> {
+        let (model, running) = (self.run.model, self.members.min(rayon::current_num_threads()));
+        let of_outputs = self.members as f64 * (copies * self.readout.len) as f64;
+        let of_runs = running * (copies * model.layout.len + MATRICES * model.pattern.len());
+        let what = || format!("{} runs of {} nodes with {} derivatives", self.members, model.layout.nodes, copies - 1);
+        check_memory(
+            size_of::<f64>() as f64 * (of_outputs + of_runs as f64),
+            what,
+            "use fewer runs, frames, nodes or threads",
+        )
+        .map_err(|problem| Error::input("batch", problem))
+    }
+
     /// `work` fills a member's `copies` of the outputs. What it returns is kept, unless the member diverged.
     fn each_member<T: Send>(
         &self,
         copies: usize,
-        work: impl Fn(Run<'a>, &mut [f64]) -> Result<T> + Sync,
+        work: impl Fn(Run<'_>, &mut [f64]) -> Result<T> + Sync,
     ) -> Result<(Outputs, Vec<Option<T>>)> {
         let width = copies * self.readout.len;
+        self.check_memory(copies)?;
         let mut values = vec![f64::NAN; self.members * width];
-        let member = |(member, outputs)| match work(self.member(member), outputs) {
+        let task = Task::new("simulating", self.members * self.run.ticks());
+        let member = |(member, outputs)| match work(Run { task: Some(&task), ..self.member(member) }, outputs) {
             Ok(kept) => Ok((None, Some(kept))),
             Err(Error::Diverged { time, .. }) => Ok((Some(time), None)),
             Err(error) => Err(error),
@@ -107,8 +127,12 @@ impl<'a> Batch<'a> {
     /// `seeds` is a loss's gradient in the outputs. Returns its gradient in the inputs, with a row for
     /// each member, which is zero for one without a tape.
     pub fn backward(&self, tapes: &[Option<Tape>], seeds: &[f64]) -> Result<Direction> {
+        let task = Task::new("finding gradients", self.members * (self.run.clock.steps + 1));
         let member = |(member, (tape, seeds)): (usize, (&Option<Tape>, &[f64]))| {
-            let seed = |done, adjoint: &mut [f64]| self.readout.seed(done, seeds, adjoint);
+            let seed = |done, adjoint: &mut [f64]| {
+                self.readout.seed(done, seeds, adjoint);
+                task.advance(1);
+            };
             tape.as_ref().map_or(Ok(Direction::default()), |tape| self.member(member).backward(tape, seed))
         };
         let members = tapes.par_iter().zip(seeds.par_chunks(self.readout.len.max(1))).with_max_len(1).enumerate();

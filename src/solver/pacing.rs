@@ -12,6 +12,7 @@ use super::step::Stepper;
 use super::vectors::in_pool;
 use crate::error::{Error, Result};
 use crate::scene::{Pace, Spec};
+use crate::work::Task;
 
 /// The error, as a share of the RMS motion, that is aimed for where a scene names none.
 const USUAL_ACCURACY: f64 = 1e-3;
@@ -121,6 +122,10 @@ impl Run<'_> {
         let Pace { next_step, origin, mut motion } = earlier.cloned().unwrap_or_else(first);
         let (mut wanted, mut earlier_length) = (next_step / clock.step, clock.earlier_length);
         let (mut work_left, mut long_frames) = (MOST_WORK / layout.nodes as f64, 0.0);
+        let task = Task::new(
+            if readout.len == 0 { "choosing time steps" } else { "simulating" },
+            clock.steps * MOST_SUBSTEPS as usize,
+        );
         for frame in 0..clock.steps {
             let mut least = ((clock.steps - frame) as f64 / work_left.max(1.0)).clamp(MOST_SUBSTEPS.recip(), 1.0);
             let mut done = 0.0;
@@ -152,6 +157,7 @@ impl Run<'_> {
                 long_frames += if excess > REJECTED { share } else { 0.0 };
                 stepper.commit(0);
                 schedule.push(end);
+                task.reach(((frame as f64 + end) * MOST_SUBSTEPS) as usize);
                 (done, earlier_length, motion, work_left) = (end, Some(tick.length), reached, work_left - 1.0);
             }
             readout.read(frame + 1, &stepper.workspace.memory, &mut outputs);

@@ -5,6 +5,7 @@ use super::drive::Drive;
 use super::model::{Layout, Model};
 use super::schedule::Schedule;
 use crate::error::{Error, Result};
+use crate::work::Task;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -70,6 +71,8 @@ pub(crate) struct Run<'a> {
     pub stop: Option<&'a AtomicBool>,
     /// Raised by the run if wind or friction keeps the cloth moving where it should come to rest.
     pub unrest: Option<&'a AtomicBool>,
+    /// Counts the ticks that are taken.
+    pub task: Option<&'a Task>,
 }
 
 impl<'a> Run<'a> {
@@ -85,6 +88,7 @@ impl<'a> Run<'a> {
             ignores_contact: false,
             stop: None,
             unrest: None,
+            task: None,
         }
     }
 

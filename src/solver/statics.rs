@@ -15,10 +15,13 @@ use super::model::{Model, PROBE};
 use super::vectors::{add_scaled, dot, largest, set_sum};
 use super::workspace::{Stresses, Workspace};
 use crate::physics::GRAVITY;
+use crate::work::Task;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 const MOST_ITERATIONS: usize = 3000;
+/// Those of a drape, by which the time left is guessed.
+const USUAL_ITERATIONS: usize = 150;
 /// The search has converged when a plain Newton step moves no node by this share of the pitch. That step is still taken.
 const TOLERANCE: f64 = 1e-6;
 /// Nothing holds a cloth that has moved this far (m).
@@ -191,7 +194,9 @@ impl Search<'_, '_, '_> {
     fn descend(&mut self, mut at: Iterate, is_stopped: impl Fn() -> bool) -> bool {
         let (model, furthest) = (self.workspace.model, largest(&at.unknowns) + FALLEN);
         let (mut lowest, mut steps_above) = (at.clone(), 0);
-        for _ in 0..MOST_ITERATIONS {
+        let task = Task::search("finding the cloth's rest", USUAL_ITERATIONS);
+        for iteration in 0..MOST_ITERATIONS {
+            task.reach(iteration);
             if is_stopped() || largest(&at.unknowns) > furthest {
                 return false;
             }

@@ -9,6 +9,7 @@ use super::run::{Direction, FrameForces};
 use super::step::Stepper;
 use crate::error::{Error, Result};
 use crate::physics::contact::CREEP;
+use crate::work::Task;
 use std::sync::atomic::Ordering;
 
 /// A cloth that still moves after this many steps is taken never to come to rest, as a flag does not.
@@ -26,10 +27,12 @@ impl Stepper<'_> {
     /// Makes the state after `tick` the present one, with its tangents along `directions`.
     pub fn advance(&mut self, tick: &Tick, directions: &[Direction]) -> Result<()> {
         if self.relaxes(tick) {
-            self.relax(tick, directions, &mut |_, _| {})
+            self.relax(tick, directions, &mut |_, _| {})?;
         } else {
-            self.take_step(tick, directions, 0, &mut |_, _| {})
+            self.take_step(tick, directions, 0, &mut |_, _| {})?;
         }
+        self.run.task.iter().for_each(|task| task.advance(1));
+        Ok(())
     }
 
     fn relaxes(&self, tick: &Tick) -> bool {
@@ -72,8 +75,9 @@ impl Stepper<'_> {
         let at_rest = AT_REST * model.pitch + if model.surfaces.is_some() { CREEP * RELAXING_STEP } else { 0.0 };
         // The way back takes these steps again, and must find the same.
         self.forget();
+        let task = Task::search("letting the cloth settle", 2 * RELAXING_STEPS);
         for count in 1..=MOST_RELAXING_STEPS {
-            self.take_step(&step, directions, 0, keep)?;
+            task.count(self.take_step(&step, directions, 0, keep))?;
             step.from = step.to;
             let [now, before] = [layout.state.coordinates, layout.state.earlier_coordinates]
                 .map(|field| &self.workspace.memory[field.range()]);

@@ -3,6 +3,7 @@
 
 use crate::error::{Error, Result};
 use crate::files::{Bitmap, LONGEST_SIDE};
+use crate::work::Task;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::collections::{BTreeMap, VecDeque};
@@ -179,7 +180,9 @@ impl Wave<'_> {
         (0..cells).for_each(|cell| self.open(cell));
         let (mut next, mut furthest, mut radius, mut reopened) = (0, 0, 1.0_f64, 0);
         let mut counts = vec![0.0; shares.len()];
+        let task = Task::new("growing the pattern", cells);
         while reopened < PATIENCE.0 * cells + PATIENCE.1 {
+            task.reach(furthest);
             if let Some(stuck) = self.propagate() {
                 radius = (radius * 1.25).min(self.size[0].max(self.size[1]) as f64);
                 next = next.min(self.reopen(stuck, radius as isize + 1));

@@ -6,10 +6,13 @@ use crate::error::{Error, Result};
 use crate::files::{Bitmap, read_text};
 use crate::geometry::{Bounds, Obj, Point, Surface, miswound, weld};
 use crate::scene::Scene;
+use crate::work::check_memory;
 use std::path::Path;
 
 /// Before flat parts are merged.
 const MOST_TRIANGLES: f64 = 2e7;
+/// The most that each takes while the relief is made, or a picture of it.
+const TRIANGLE_BYTES: f64 = 600.0;
 /// Cells of the lattice along one pixel of the bitmap.
 const PIXEL: f64 = 2.0;
 const LARGEST_BITMAP: f64 = 2048.0;
@@ -54,6 +57,18 @@ fn find_normals(nodes: &mut [[Point; 2]], triangles: &[[usize; 3]]) {
         triangle.iter().for_each(|&node| nodes[node][1] += (b - a).cross(&(c - a)));
     }
     nodes.iter_mut().for_each(|[_, normal]| *normal = normal.try_normalize(0.0).unwrap_or_default());
+}
+
+/// Refuses what some coarse `triangles` would become, if it is past the limit or the memory.
+fn check_size(triangles: usize, levels: u32) -> Result<()> {
+    let most_levels = (MOST_TRIANGLES / triangles as f64).log(4.0).floor().max(0.0) as u32;
+    if levels > most_levels {
+        let problem = format!("{levels} would pass the limit of 20 million triangles; this mesh allows {most_levels}");
+        return Err(Error::input("levels", problem));
+    }
+    let fine = triangles << (2 * levels);
+    check_memory(TRIANGLE_BYTES * fine as f64, || format!("a relief of {fine} triangles"), "use fewer levels")
+        .map_err(|problem| Error::input("levels", problem))
 }
 
 impl Rider {
@@ -105,6 +120,7 @@ impl Relief {
     /// # Errors
     /// As [`Relief::of_mesh`].
     pub fn of_scene(scene: &Scene, sample: &Bitmap, options: &ReliefOptions) -> Result<Self> {
+        check_size(scene.triangles().len(), options.levels)?;
         let (spec, uvs) = (&scene.spec, scene.spec.topology().uvs());
         let faces = if let Some(grid) = spec.topology().grid() {
             // A cloth that lies level is raised on its upper side.
@@ -130,16 +146,7 @@ impl Relief {
         let fan =
             |face: &Face| face.nodes[1..].windows(2).map(|pair| [face.nodes[0], pair[0], pair[1]]).collect::<Vec<_>>();
         let coarse_triangles: Vec<[usize; 3]> = faces.iter().flat_map(fan).collect();
-        let most_levels = (MOST_TRIANGLES / coarse_triangles.len() as f64).log(4.0).floor().max(0.0) as u32;
-        if options.levels > most_levels {
-            return Err(Error::input(
-                "levels",
-                format!(
-                    "{} would pass the limit of 20 million triangles; this mesh allows {most_levels}",
-                    options.levels
-                ),
-            ));
-        }
+        check_size(coarse_triangles.len(), options.levels)?;
         if !options.height.is_none_or(|height| height.abs() < LARGEST_LENGTH) {
             return Err(Error::input("height", format!("must be a number within ±{LARGEST_LENGTH:e}")));
         }
@@ -237,9 +244,9 @@ impl Relief {
         }
     }
 
-    pub(crate) fn surface_on(&self, nodes: &[Point]) -> Surface {
+    pub(crate) fn vertices_on(&self, nodes: &[Point]) -> Vec<Point> {
         let mut coarse: Vec<[Point; 2]> = nodes.iter().map(|&node| [node; 2]).collect();
         find_normals(&mut coarse, &self.coarse_triangles);
-        Surface { vertices: self.riders.iter().map(|rider| rider.on(&coarse)).collect(), ..self.surface() }
+        self.riders.iter().map(|rider| rider.on(&coarse)).collect()
     }
 }

@@ -4,6 +4,7 @@
 //! vertices that its neighbours have on its sides, so no crack opens.
 
 use crate::geometry::Point;
+use crate::work::Task;
 use std::collections::HashMap;
 
 /// A place in a face's lattice.
@@ -128,7 +129,10 @@ impl<H: Fn(usize, Place, [f64; 4]) -> f64> Lattice<'_, H> {
 
     pub fn cut(&self) -> Cut {
         let (mut pieces, mut numbers, mut cut, last) = (Vec::new(), HashMap::new(), Cut::default(), self.cells);
+        // Each face is gone over three times, at about the same cost.
+        let (count, task) = (self.faces.len(), Task::new("raising the relief", 3 * self.faces.len()));
         for (index, face) in self.faces.iter().enumerate() {
+            task.reach(index);
             let whole = if face.nodes.len() == 3 {
                 vec![[0, 0], [last, 0], [0, last]]
             } else {
@@ -139,9 +143,11 @@ impl<H: Fn(usize, Place, [f64; 4]) -> f64> Lattice<'_, H> {
             }
         }
         for (face, place) in pieces.iter().flat_map(|(face, piece)| piece.iter().map(|&place| (*face, place))) {
+            task.reach(count + face);
             numbers.entry(self.key(face, place)).or_insert_with(|| cut.add(self.vertex(face, place)));
         }
         for (face, piece) in pieces {
+            task.reach(2 * count + face);
             let side = |corner: usize| {
                 let (from, to) = (piece[corner], piece[(corner + 1) % piece.len()]);
                 let length = side_length(from, to);

@@ -219,6 +219,6 @@ impl Lab {
             save_image(&draft.join("cantilever.png"), &pictures[1])?;
             write_file(&draft.join("strip.png"), |out| curves(&self.strips).write_png(out))
         };
-        write_folder(folder.as_ref(), |_| false, fill)
+        write_folder(folder.as_ref(), &["rewoven.toml".to_owned()], fill)
     }
 }

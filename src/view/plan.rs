@@ -4,7 +4,7 @@ use super::chart::{Chart, Series};
 use super::text::millimetres;
 use crate::control::Plan;
 use crate::error::Result;
-use crate::files::{write_file, write_folder};
+use crate::files::{earlier_fit_or_plan, write_file, write_folder};
 use crate::geometry::Point;
 use crate::simulate::simulate;
 use crate::solver::{Drive, Placement};
@@ -13,6 +13,7 @@ use std::{fmt, io};
 
 impl Plan {
     /// Writes `scene.toml`, `forces.csv`, `grips.csv`, `loss.png` and `replay.gif` into `folder`.
+    /// An earlier result there is set aside, as by [`Fit::save`](crate::Fit::save).
     ///
     /// # Errors
     /// If the folder cannot be written, or the replay diverges.
@@ -27,17 +28,13 @@ impl Plan {
             y_is_logarithmic: true,
             series,
         };
-        write_folder(
-            folder.as_ref(),
-            |_| false,
-            |draft| {
-                write_file(&draft.join("scene.toml"), |out| out.write_all(self.scene.to_toml().as_bytes()))?;
-                write_file(&draft.join("forces.csv"), |out| self.write_forces(out))?;
-                write_file(&draft.join("grips.csv"), |out| self.write_grips(out))?;
-                write_file(&draft.join("loss.png"), |out| loss.write_png(out))?;
-                simulate(&self.scene)?.save_gif(draft.join("replay.gif"))
-            },
-        )
+        write_folder(folder.as_ref(), &earlier_fit_or_plan(folder.as_ref()), |draft| {
+            write_file(&draft.join("scene.toml"), |out| out.write_all(self.scene.to_toml().as_bytes()))?;
+            write_file(&draft.join("forces.csv"), |out| self.write_forces(out))?;
+            write_file(&draft.join("grips.csv"), |out| self.write_grips(out))?;
+            write_file(&draft.join("loss.png"), |out| loss.write_png(out))?;
+            simulate(&self.scene)?.save_gif(draft.join("replay.gif"))
+        })
     }
 
     /// Where the centre of each grip is in each frame, how it is turned, and whether it is closed.

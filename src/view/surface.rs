@@ -39,14 +39,10 @@ impl Sweep {
     /// # Errors
     /// If the folder cannot be written.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<()> {
-        write_folder(
-            folder.as_ref(),
-            |_| false,
-            |draft| {
-                write_file(&draft.join("sweep.csv"), |out| self.write_csv(out))?;
-                write_file(&draft.join("sweep.png"), |out| write_png(out, [1000, 720], |area| self.draw(area)))
-            },
-        )
+        write_folder(folder.as_ref(), &[], |draft| {
+            write_file(&draft.join("sweep.csv"), |out| self.write_csv(out))?;
+            write_file(&draft.join("sweep.png"), |out| write_png(out, [1000, 720], |area| self.draw(area)))
+        })
     }
 
     fn write_csv(&self, out: &mut dyn io::Write) -> io::Result<()> {

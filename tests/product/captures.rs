@@ -65,3 +65,34 @@ fn two_commands_give_a_material_that_predicts_another_take() {
     println!("the second take is predicted to {:.2} mm of {:.1} mm", 1e3 * error, 1e3 * motion);
     assert!(error < 0.1 * motion);
 }
+
+#[test]
+fn init_finds_any_of_the_six_axes_up_or_asks() {
+    let take = seen(&yarnfit::Recording::load(fixture("trouble/misled-fits/good.csv")).unwrap());
+    let starter = |is_labelled: bool, turn: &dyn Fn([f64; 3]) -> [f64; 3]| {
+        let name = |name: &str| {
+            if is_labelled { name.to_owned() } else { format!("Unlabeled {}", name.replace(['r', 'c'], "7")) }
+        };
+        let turned = take.iter().map(|(time, label, at)| (*time, name(label), turn(*at)));
+        yarnfit::starter_scene(&recording(turned), [0.4, 0.6], 0.0432, &Default::default())
+    };
+    type Turn = fn([f64; 3]) -> [f64; 3];
+    let turns: [(&str, Turn); 6] = [
+        ("z", |at| at),
+        ("-z", |[x, y, z]| [x, -y, -z]),
+        ("y", |[x, y, z]| [x, z, -y]),
+        ("-y", |[x, y, z]| [x, -z, y]),
+        ("x", |[x, y, z]| [z, y, -x]),
+        ("-x", |[x, y, z]| [-z, y, x]),
+    ];
+    for (up, turn) in turns {
+        [true, false].into_iter().for_each(|is_labelled| {
+            assert_mentions(starter(is_labelled, &turn).unwrap(), &[&format!("up = \"{up}\"")])
+        });
+    }
+    let askew = nalgebra::Rotation3::rotation_between(&nalgebra::Vector3::z(), &[1.0; 3].into()).unwrap();
+    assert_mentions(
+        starter(true, &|at| (askew * nalgebra::Vector3::from(at)).into()).unwrap_err(),
+        &["which is up?", "--up"],
+    );
+}

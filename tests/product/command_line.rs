@@ -1,9 +1,9 @@
 //! The binary, run in a scratch folder.
 
 use crate::support::*;
-use yarnfit::{Recording, Report, Scene, Stop};
+use yarnfit::{Recording, Report, Scene};
 
-fn with_pendulum() -> Folder {
+pub fn with_pendulum() -> Folder {
     let folder = Folder::new();
     folder.write("scene.toml", pendulum().to_toml());
     folder.run("simulate scene.toml --out take.csv", 0);
@@ -102,18 +102,32 @@ fn check_gradients_lists_each_input() {
     );
 }
 
-#[cfg(unix)]
 #[test]
-fn ctrl_c_writes_the_best_result_so_far() {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
-    let folder = Folder::new();
-    let mut fit =
-        folder.command(["demo", "--out", "result"]).stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    let mut lines = BufReader::new(fit.stderr.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("iteration  1")));
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", fit.id())]).status().unwrap().success());
-    lines.for_each(drop);
-    assert_eq!(fit.wait().unwrap().code(), Some(130));
-    assert_eq!(Report::load(folder.path("result/report.json")).unwrap().stop, Stop::Interrupted);
+fn a_slip_in_a_scene_is_named() {
+    let folder = with_pendulum();
+    let messages =
+        |line: &str, code| folder.run(&format!("simulate {line} --set time.frames=1 --out a.csv"), code).messages;
+    assert_mentions(messages("capee", 2), &["no such file", "banner, cape, curtain, skirt, swatch"]);
+    assert_mentions(messages("scene.toml --set cloth.size=[400,600]", 0), &["400 × 600 m", "mm"]);
+    assert_mentions(messages("scene.toml --set material.fabric.weight=0.2", 0), &["0.2 g/m²", "kg/m²"]);
+    assert_mentions(messages("scene.toml --set recording.unit=yd", 2), &["use one of m, cm, mm, in, ft"]);
+    for keys in
+        [r#"material = "C:\Users\me\a.toml""#, r#"material = "C:\temp\new.toml""#, r#"cloth.mesh = "D:\new\top.obj""#]
+    {
+        folder.write("windows.toml", keys);
+        assert_mentions(messages("windows.toml", 2), &["backslash", "single quotes"]);
+    }
+}
+
+#[test]
+fn an_absurd_number_is_refused() {
+    let keys =
+        ["time.frame", "cloth.size.0", "material.fabric.stretch", "material.damping", "air.wind.y", "recording.delay"];
+    let lists =
+        ["gravity=[0,0,1e30]", "cloth.velocity=[1e30,0,0]", "grip.0.path=[[0,0,0,0],[1,1e30,0,0]]", "time.frame=1e-30"];
+    for assignment in keys.map(|key| format!("{key}=1e30")).into_iter().chain(lists.map(str::to_owned)) {
+        assert_mentions(pendulum().with(&[assignment]).unwrap_err(), &["absurd"]);
+    }
+    let endless = solved_by("realtime", &pendulum()).with(&["time={frame=1e9, frames=1}"]).unwrap();
+    assert_mentions(yarnfit::simulate(&endless).unwrap_err(), &["time.frame", "limit"]);
 }

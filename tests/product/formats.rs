@@ -15,7 +15,7 @@ pub struct Capture {
 }
 
 impl Capture {
-    fn small() -> Self {
+    pub fn small() -> Self {
         let position = |frame: u8, marker: u8| {
             ((frame, marker) != (2, 1)).then(|| [0.5 * f64::from(marker), -0.25 * f64::from(frame), 1.125])
         };
@@ -65,18 +65,18 @@ impl Capture {
         )
     }
 
-    fn vicon(&self) -> String {
+    pub fn vicon(&self) -> String {
         let rows = self.rows(",", "", |frame, _| format!("{},0,", frame + 1));
         let [names, axes, units] = [",{},,", ",X,Y,Z", ",m,m,m"].map(|heading| self.each(heading));
         format!("Trajectories\n{RATE}\n,{names}\nFrame,Sub Frame{axes}\n,{units}\n{rows}")
     }
 
-    fn qualisys(&self) -> String {
+    pub fn qualisys(&self) -> String {
         let (names, rows) = (self.each("\t{}"), self.rows("\t", "0.000", |_, _| String::new()));
         format!("NO_OF_FRAMES\t{}\nFREQUENCY\t{RATE}\nMARKER_NAMES{names}\n{rows}", self.frames.len())
     }
 
-    fn trc(&self) -> String {
+    pub fn trc(&self) -> String {
         format!(
             "PathFileType\t4\nDataRate\tNumFrames\tNumMarkers\tUnits\n{RATE}\t{}\t{}\tm\nFrame#\tTime{}\n\t{}\n{}",
             self.frames.len(),
@@ -105,13 +105,26 @@ impl Capture {
 
     /// With float points from an Intel machine. A hidden marker is at the origin, with a residual of -1.
     pub fn c3d(&self) -> Vec<u8> {
+        self.c3d_with(&[("UNITS", "m")])
+    }
+
+    /// With some `texts` as parameters of the group `POINT`.
+    pub fn c3d_with(&self, texts: &[(&str, &str)]) -> Vec<u8> {
         let mut bytes = vec![2, 0x50];
         bytes.extend(
             [self.names.len() as u16, 0, 1, self.frames.len() as u16, 0].into_iter().flat_map(u16::to_le_bytes),
         );
         bytes.extend([(-1f32).to_le_bytes(), [3, 0, 0, 0], (RATE as f32).to_le_bytes()].concat());
         bytes.resize(512, 0);
-        bytes.extend(b"\x01\x50\x01\x54\x05\xffPOINT\x03\x00\x00\x05\x01UNITS\x07\x00\xff\x01\x01m\x00\x06\x01LABELS\x00\x00\xff\x02\x08");
+        bytes.extend(b"\x01\x50\x01\x54\x05\xffPOINT\x03\x00\x00");
+        for (name, text) in texts {
+            let length = text.len() as u8;
+            bytes.extend(
+                [&[name.len() as u8, 1], name.as_bytes(), &[6 + length, 0, 0xff, 1, length], text.as_bytes(), &[0]]
+                    .concat(),
+            );
+        }
+        bytes.extend(b"\x06\x01LABELS\x00\x00\xff\x02\x08");
         bytes.push(self.names.len() as u8);
         bytes.extend(self.names.iter().flat_map(|name| format!("{name:8}").into_bytes()));
         bytes.resize(1024, 0);
@@ -128,7 +141,7 @@ impl Capture {
         [self.tidy(""), self.wide(), self.motive(), self.vicon(), self.qualisys(), self.trc()]
     }
 
-    fn files(&self) -> Vec<Vec<u8>> {
+    pub fn files(&self) -> Vec<Vec<u8>> {
         self.texts().map(String::into_bytes).into_iter().chain([self.c3d(), self.npy()]).collect()
     }
 
@@ -228,18 +241,6 @@ pub fn seeded_cases(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// Places, as shares of the length, and the bytes to put there.
-pub fn damage() -> impl Strategy<Value = Vec<(f64, u8)>> {
-    let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"0199,;.-e\t\n\"[]={}\0\xff"[..])];
-    prop::collection::vec((0.0..1.0, byte), 1..6)
-}
-
-pub fn damaged(mut bytes: Vec<u8>, damage: &[(f64, u8)]) -> Vec<u8> {
-    let length = bytes.len() as f64;
-    damage.iter().for_each(|&(place, byte)| bytes[(place * length) as usize] = byte);
-    bytes
-}
-
 fn captures() -> impl Strategy<Value = Capture> {
     (1..5usize, 2..6usize).prop_flat_map(|(markers, frames)| {
         // Exact in the 32 bits of a C3D file, and never the origin, which is Qualisys's gap.
@@ -260,24 +261,6 @@ proptest! {
     #[test]
     fn every_format_gives_back_what_was_written(capture in captures()) {
         capture.files().iter().for_each(|bytes| capture.assert_read_from(bytes));
-    }
-
-    #[test]
-    fn damaged_files_are_read_or_refused_by_name(damage in damage(), kept in 0.3..2.0f64) {
-        let folder = Folder::new();
-        folder.write("1.obj", damaged(b"v 0 0 0\nv 1 0 0\nv 0 1 0.5\nf 1 2 3\n".to_vec(), &damage));
-        let mut results = vec![(folder.path("").display().to_string(), Recording::load(folder.path("")))];
-        for bytes in Capture::small().files() {
-            let mut bytes = damaged(bytes, &damage);
-            bytes.truncate((kept * bytes.len() as f64) as usize);
-            results.push(("take".to_owned(), Recording::from_bytes("take", &bytes)));
-        }
-        for (name, result) in results {
-            match result {
-                Ok(recording) => prop_assert!(recording.summary().frames > 0),
-                Err(error) => prop_assert!(error.to_string().starts_with(&name), "{error}"),
-            }
-        }
     }
 
     #[test]

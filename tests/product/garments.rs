@@ -164,3 +164,67 @@ fn a_garment_is_fitted_to_another_solvers_run() -> Result<()> {
     assert_within(quick_fit(&start, &[take]).parameters["material.fabric.bend"].value, 2e-3, 0.15);
     Ok(())
 }
+
+fn trouble(name: &str) -> String {
+    std::fs::read_to_string(fixture("trouble").join(name)).unwrap()
+}
+
+#[test]
+fn vertices_along_a_straight_side_of_a_polygon_stay_on_it() {
+    let keys = [
+        "material={damping=0.05, fabric={weight=200, threads_per_cm=20, stretch=100, bend=1e-5, shear=100}}",
+        "grip=[{edges=['top']}]",
+        "time={frame=0.02, frames=100}",
+    ];
+    let polygon = trouble("polygon-seam-slit/polygon.obj");
+    let fan = [2, 3, 4, 5, 17, 16].windows(2).map(|pair| [1, pair[0], pair[1]]);
+    let fanned = polygon[..polygon.rfind("f ").unwrap()].to_owned()
+        + &fan.map(|[a, b, c]| format!("f {a}/{a} {b}/{b} {c}/{c}\n")).collect::<String>();
+    for solver in BOTH {
+        for mesh in [&trouble("polygon-seam-slit/triangles.obj"), &polygon, &fanned] {
+            // The weight above and below the seam stretches the upper half metre by 4.9 mm.
+            let sunk: Vec<f64> =
+                last_frame(&garment(solver, mesh, &keys).unwrap())[..5].iter().map(|node| -node[2] - 0.5).collect();
+            assert_within(sunk.iter().sum::<f64>() / 5.0, 0.0049, 0.1);
+            assert!(sunk.iter().all(|&node| node < 0.006), "{solver}: {sunk:?}");
+        }
+    }
+}
+
+#[test]
+fn lines_sew_panels_together_and_a_loose_panel_is_named() {
+    let (panels, keys) =
+        (trouble("sewing-lines-ignored/panels.obj"), ["grip=[{edges=['top']}]", "material.damping=0.02"]);
+    let continued =
+        panels.replace("f 1/1 2/2 ", "f 1/1 \\\n  2/2\\\r\n").replace("v 0.1 0 -0.1\n", "v 0.1 \\\n0 -0.1\n");
+    for solver in BOTH {
+        let scene = garment(solver, &continued, &keys).unwrap();
+        assert_eq!((scene.grid(), scene.warnings()), ([15, 1], Vec::new()));
+        // Each panel keeps its 0.2 m, and the weight adds 0.16 mm.
+        for hem in last_frame(&Scene::from_toml(&scene.to_toml()).unwrap()).into_iter().skip(12) {
+            assert!((hem[2] + 0.40016).abs() < 5e-5, "{solver}: {hem:?}");
+        }
+    }
+    let unsewn = garment("sheet", &panels[..panels.find("l 7").unwrap()], &keys).unwrap();
+    assert_mentions(&unsewn.warnings()[0], &["nothing holds the piece of 9 vertices", "vertex 10"]);
+}
+
+#[test]
+fn a_front_and_a_back_that_are_sewn_at_their_sides_become_a_tube() {
+    let panel = |y: f64| obj(9, |_| false, |u, v| ([0.4 * u, y, -0.4 * v], [u, -v]));
+    let shifted = |word: &str| {
+        word.split_once('/')
+            .map_or(word.to_owned(), |(vertex, uv)| format!("{}/{uv}", vertex.parse::<usize>().unwrap() + 81))
+    };
+    let back: String =
+        panel(0.2).lines().map(|line| line.split(' ').map(shifted).collect::<Vec<_>>().join(" ") + "\n").collect();
+    let seams: String = (0..9)
+        .flat_map(|row| [9 * row + 1, 9 * row + 9])
+        .map(|vertex| format!("l {vertex} {}\n", vertex + 81))
+        .collect();
+    let scene = garment("sheet", &(panel(0.0) + &back + &seams), &["gravity=[0,0,0]", "time.frames=5"]).unwrap();
+    assert_eq!((scene.grid(), scene.warnings()), ([144, 1], Vec::new()));
+    for frame in frames(&scene) {
+        assert_within((0..8).map(|node| distance(frame[36 + node], frame[37 + node])).sum(), 0.4, 0.02);
+    }
+}

@@ -110,3 +110,26 @@ fn smoothing_takes_noise_out_of_the_residuals() {
         .map(|smoothing| fit_of(capture.tidy(""), &[smoothing, "cloth.origin=[0,0,0]"]).unwrap().rms_error);
     assert!(smoothed < 0.7 * raw, "{smoothed} against {raw}");
 }
+
+#[test]
+fn thousands_of_unlabelled_fragments_are_joined_with_one_warning() {
+    let scene = truth().with(&["time.frames=1900", "air.wind=[0,0.8,0]", "cloth.origin=[1,1,1]"]).unwrap();
+    let (mut random, mut names, mut count) = (seeded(5), Vec::from_iter((0..16).map(Some)), 16);
+    let mut samples = Vec::new();
+    for (frame, nodes) in frames(&scene).into_iter().enumerate() {
+        for (name, position) in names.iter_mut().zip(nodes) {
+            if frame > 5 && random.random_bool(if name.is_some() { 0.14 } else { 0.5 }) {
+                count += usize::from(name.is_none());
+                *name = name.xor(Some(count));
+            }
+            samples.extend(name.map(|name| (frame as f64 / RATE, format!("Unlabeled {}", 1000 + name), position)));
+        }
+    }
+    assert!(count > 3000);
+    let prediction = yarnfit::predict(&scene, &recording(samples.clone())).unwrap();
+    assert_eq!(prediction.warnings().len(), 1, "{:?}", prediction.warnings());
+    assert_mentions(&prediction.warnings()[0], &[&format!("joined {} fragments", count - 16)]);
+    let start = scene.with(&["air.normal_drag=0.7", "fit.free=['air.normal_drag']"]).unwrap();
+    let report = quick_fit(&start, &[recording(samples)]);
+    assert!(report.rms_error < 1e-5, "a fragment is on the wrong marker: {}", report.rms_error);
+}

@@ -1,6 +1,7 @@
 //! Scene and material files.
 
-use crate::formats::{damage, damaged, seeded_cases};
+use crate::damage::{damage, damaged};
+use crate::formats::seeded_cases;
 use crate::support::*;
 use proptest::prelude::*;
 use yarnfit::Scene;

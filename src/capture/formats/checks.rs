@@ -1,11 +1,15 @@
 //! The limits and the clean-up that all formats share.
 
-use crate::capture::recording::{Recording, Sample, Track};
+use super::placeholders;
+use crate::capture::recording::{QUALISYS, Recording, Sample, Track};
 use crate::error::{Error, Result};
+use crate::work::check_memory;
 use std::collections::HashSet;
 
-/// Marker-frames that a recording may have: 3 GB in memory.
+/// Marker-frames that a recording may have.
 const MOST_SAMPLES: usize = 100_000_000;
+/// Bytes for each, with the copy that is made to convert it.
+const SAMPLE_BYTES: f64 = 96.0;
 /// No length or time is this large; some systems write such numbers for a hidden marker.
 const ABSURD: f64 = 1e12;
 
@@ -17,6 +21,14 @@ pub(super) fn check_size(name: &str, frames: usize, markers: usize) -> Result<()
         name,
         format!("{frames} frames of {markers} markers are past the limit of 100 million samples; split the recording"),
     ))
+}
+
+/// [`check_size`], and that there is room for them. It is called once, before they are read.
+pub(super) fn check_memory_for(name: &str, frames: usize, markers: usize) -> Result<()> {
+    check_size(name, frames, markers)?;
+    let samples = frames * markers;
+    check_memory(SAMPLE_BYTES * samples as f64, || format!("its {samples} samples"), "split the recording")
+        .map_err(|problem| Error::input(name, problem))
 }
 
 /// What every format needs: sorted samples, whole gaps, and names that differ.
@@ -35,10 +47,11 @@ pub(super) fn finish(mut recording: Recording) -> Result<Recording> {
             *name = format!("{name} ({})", index + 1);
         }
         for sample in samples.iter_mut() {
-            if sample.time.is_nan()
-                || sample.time.abs() > ABSURD
-                || sample.position.iter().any(|value| value.abs() > ABSURD)
-            {
+            if sample.time.is_nan() || sample.time.abs() > ABSURD {
+                let cure = "if it counts in another unit, head its column so, as in `time (ns)`";
+                return fail(format!("`{name}` has the time {:e}, which is absurd in seconds; {cure}", sample.time));
+            }
+            if sample.position.iter().any(|value| value.abs() > ABSURD) {
                 return fail(format!(
                     "`{name}` has an infinite or absurd number at time {}; leave a hidden marker's cells empty",
                     sample.time
@@ -71,5 +84,8 @@ pub(super) fn finish(mut recording: Recording) -> Result<Recording> {
         .warnings
         .extend((partial > 0).then(|| format!("{partial} samples lack a coordinate and count as hidden")));
     recording.warnings.extend((repeated > 0).then(|| format!("{repeated} samples are repeated and count once")));
+    recording.warnings.extend(placeholders::hide(&mut recording.tracks, recording.format == QUALISYS));
+    recording.warnings.extend(recording.doubt_of_time_unit().map(|(_, doubt)| doubt));
+    recording.warnings = crate::numbers::sum_up(&recording.warnings);
     Ok(recording)
 }

@@ -1,17 +1,24 @@
 //! Recordings from and to files. There is one reader for each capture format, chosen by content.
 
 mod c3d;
+mod channels;
 mod checks;
-mod columns;
+mod forces;
+mod frames;
 mod npy;
 mod obj;
+mod placeholders;
+mod preamble;
 mod systems;
 mod tidy;
+mod timing;
 mod wide;
 
+pub(super) use channels::without_position_words;
+pub(crate) use npy::write_npy;
 pub(crate) use tidy::write_tidy;
 
-use super::recording::{Recording, Sample};
+use super::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::files::Table;
 use crate::files::{decode, read_bytes, write_file};
@@ -74,6 +81,21 @@ impl Recording {
     /// If the file cannot be written.
     pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<()> {
         write_file(path.as_ref(), |out: &mut dyn Write| write_tidy(self.unit, self.samples(), out))
+    }
+
+    /// Writes a NumPy array of frames × markers × 3, in the recording's unit. A hidden marker is NaN, and so is
+    /// one that has no sample at a frame's time. The array holds no names and no times.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
+        let frames = self.frames().0;
+        let at = |time: f64, track: &Track| {
+            let found = track.samples.binary_search_by(|sample| sample.time.total_cmp(&time));
+            found.map_or(Sample::HIDDEN, |index| track.samples[index].position).into()
+        };
+        let points = frames.iter().flat_map(|&time| self.tracks.iter().map(move |track| at(time, track)));
+        write_file(path.as_ref(), |out| write_npy([frames.len(), self.tracks.len()], points, None, out))
     }
 }
 

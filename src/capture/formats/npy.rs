@@ -1,9 +1,11 @@
 //! NumPy arrays of frames × points × 3. The points are named by number, from 1.
 
-use super::checks::check_size;
+use super::checks::check_memory_for;
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
+use crate::work::Task;
+use std::io::{self, Write};
 
 pub(super) fn is_npy(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x93NUMPY")
@@ -51,7 +53,7 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
         );
         return Err(fail(format!("{problem}; it is cut short, so save it again")));
     }
-    check_size(name, frames, points)?;
+    check_memory_for(name, frames, points)?;
     let value = |frame: usize, point: usize, axis: usize| {
         let index =
             if is_fortran { (axis * points + point) * frames + frame } else { (frame * points + point) * 3 + axis };
@@ -68,4 +70,22 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
         samples: (0..frames).map(|frame| sample(frame, point)).collect(),
     };
     Ok(Recording { has_times: false, ..Recording::new(name, "NumPy array", (0..points).map(track).collect()) })
+}
+
+/// Writes the `points` of so many frames and markers as doubles. A `remark` goes into the header, as a comment.
+pub(crate) fn write_npy(
+    [frames, markers]: [usize; 2],
+    points: impl Iterator<Item = [f64; 3]>,
+    remark: Option<&str>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    let remark = remark.map(|remark| format!(" # {remark}")).unwrap_or_default();
+    let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({frames}, {markers}, 3), }}{remark}");
+    // The format has the data start at a multiple of 64 bytes.
+    let length = (MAGIC.len() + 2 + header.len() + 1).next_multiple_of(64) - MAGIC.len() - 2;
+    out.write_all(&[MAGIC, &(length as u16).to_le_bytes()].concat())?;
+    writeln!(out, "{header:0$}", length - 1)?;
+    let task = Task::new("writing the array", frames * markers);
+    points.into_iter().try_for_each(|point| task.count(out.write_all(point.map(f64::to_le_bytes).as_flattened())))
 }

@@ -1,10 +1,11 @@
 //! A folder of OBJ meshes, one a frame. The vertices are named by number, from 1.
 
-use super::checks::check_size;
+use super::checks::check_memory_for;
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
-use crate::files::read_text;
+use crate::files::{note_input, read_text};
 use crate::geometry::Obj;
+use crate::work::Task;
 use std::path::{Path, PathBuf};
 
 /// Sorts `frame2` before `frame10`: runs of digits compare by length first.
@@ -19,6 +20,7 @@ fn natural_key(path: &Path) -> Vec<(usize, Vec<u8>)> {
 
 pub(super) fn read(folder: &Path) -> Result<Recording> {
     let name = folder.display().to_string();
+    note_input(folder)?;
     let listing = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listing.map_err(Error::file(folder, "read"))?;
     paths.retain(|path| {
@@ -30,10 +32,12 @@ pub(super) fn read(folder: &Path) -> Result<Recording> {
         Error::input(&name, "the folder has no .obj files; give a capture file, or a folder of OBJ frames")
     })?;
     let mut tracks = Vec::new();
+    let task = Task::new(&format!("reading {name}"), paths.len());
     for (frame, path) in paths.iter().enumerate() {
+        task.reach(frame);
         let positions = Obj::parse_vertices(&path.display().to_string(), &read_text(path)?)?;
         if frame == 0 {
-            check_size(&name, paths.len(), positions.len())?;
+            check_memory_for(&name, paths.len(), positions.len())?;
             tracks = (1..=positions.len()).map(Track::new).collect();
         } else if positions.len() != tracks.len() {
             let problem =

@@ -1,9 +1,11 @@
 //! The text exports of capture systems. Each reader returns `None` for a file that is not its own.
 
-use super::columns::{self, Frames, Timing, length_unit, triples};
-use crate::capture::recording::{Recording, Sample};
+use super::channels::{Head, Triple, left_out, length_unit, names_other_quantity};
+use super::frames::Frames;
+use super::timing::Timing;
+use crate::capture::recording::{QUALISYS, Recording};
 use crate::error::Result;
-use crate::files::{HEADER_ROWS, Row, Table};
+use crate::files::{HEADER_ROWS, Row, Table, is_gap};
 use crate::scene::Axis;
 
 fn positive(table: &Table<'_>, row: &Row, column: usize, what: &str) -> Result<f64> {
@@ -15,6 +17,11 @@ fn positive(table: &Table<'_>, row: &Row, column: usize, what: &str) -> Result<f
     }
 }
 
+/// A marker whose X, Y and Z are side by side from the `first` column on.
+fn in_order(name: &str, first: usize) -> Triple {
+    Triple { name: name.to_owned(), label: name.to_owned(), columns: [first, first + 1, first + 2], is_position: true }
+}
+
 /// OptiTrack Motive. Only columns of the type `Marker` are measurements; a rigid body's are solved.
 pub(super) fn motive(table: &Table<'_>) -> Result<Option<Recording>> {
     let mut rows = table.rows();
@@ -22,7 +29,7 @@ pub(super) fn motive(table: &Table<'_>) -> Result<Option<Recording>> {
     let mut above = Vec::new();
     let header = loop {
         match rows.next() {
-            Some(row) if row.is(0, "Frame") => break row,
+            Some(row) if row.find("Frame").is_some() && row.find("X").is_some() => break row,
             Some(row) if above.len() < HEADER_ROWS => above.push(row),
             _ => {
                 return Err(table.error(
@@ -40,10 +47,10 @@ pub(super) fn motive(table: &Table<'_>) -> Result<Option<Recording>> {
     let rate = fact("Export Frame Rate")
         .or(fact("Capture Frame Rate"))
         .map(|column| positive(table, &facts, column, "frame rate"));
-    let markers: Vec<_> = triples(&header)
-        .filter(|&first| types.is(first, "Marker"))
-        .map(|first| (names.cell(first).to_owned(), columns::from(first)))
-        .collect();
+    let triples = Head { names: Some(names), header: &header, units: None }.channels().triples;
+    let (markers, mut solved): (Vec<_>, Vec<_>) =
+        triples.into_iter().partition(|triple| types.is(triple.columns[0], "Marker"));
+    solved.dedup_by(|a, b| a.name == b.name);
     if markers.is_empty() {
         return Err(table.error(types, "there are no `Marker` columns; export again with markers switched on"));
     }
@@ -54,6 +61,9 @@ pub(super) fn motive(table: &Table<'_>) -> Result<Option<Recording>> {
         markers,
         unit: length_unit(table, &facts, fact("Length Units").map(|column| facts.cell(column)))?,
         claimed: fact("Total Exported Frames").map(|column| table.number(&facts, column)).transpose()?,
+        warnings: Vec::from_iter(left_out(
+            solved.iter().map(|triple| format!("`{}` ({})", triple.name, types.cell(triple.columns[0]))),
+        )),
     };
     Ok(Some(Recording { usual_up: Some(Axis::Y), ..frames.read(table, rows)? }))
 }
@@ -62,39 +72,41 @@ pub(super) fn motive(table: &Table<'_>) -> Result<Option<Recording>> {
 pub(super) fn vicon(table: &Table<'_>) -> Result<Option<Recording>> {
     let is_title = |row: &Row| row.filled() == 1 && !row.has_numbers();
     let mut rows = table.rows();
-    let Some(title) = rows.find(|row| row.is(0, "Trajectories") && is_title(row)) else { return Ok(None) };
+    let Some(title) = rows.find(|row| row.find("Trajectories").is_some() && is_title(row)) else { return Ok(None) };
     let [Some(rate), Some(names), Some(header), Some(units)] = [(); 4].map(|()| rows.next()) else {
         return Err(table.error(&title, "the Trajectories section ends within its header; export it again"));
     };
-    if rate.filled() != 1 {
+    let Some(rate_column) = rate.cells().position(|cell| !cell.is_empty()).filter(|_| rate.filled() == 1) else {
         return Ok(None);
+    };
+    let head = Head { names: Some(&names), header: &header, units: Some(&units) };
+    let channels = head.channels();
+    if let Some((marker, axis)) = channels.incomplete {
+        return Err(
+            table.error(&header, format!("`{marker}` lacks {axis}; keep each marker's three columns side by side"))
+        );
     }
-    let markers: Vec<_> = triples(&header).map(|first| (names.cell(first).to_owned(), columns::from(first))).collect();
+    let (markers, left_out) = head.positions(table, channels.triples)?;
+    let rate = Some(positive(table, &rate, rate_column, "frame rate")?);
     let frames = Frames {
         format: "Vicon Nexus CSV",
         header: &header,
-        timing: Timing { rate: Some(positive(table, &rate, 0, "frame rate")?), ..Timing::find(table, &header, None)? },
-        unit: length_unit(
-            table,
-            &units,
-            markers.iter().flat_map(|(_, columns)| columns.map(|column| units.cell(column))),
-        )?,
+        timing: Timing { rate, ..Timing::find(table, &header, None)? },
+        unit: head.unit(table, markers.iter().flat_map(|marker| marker.columns))?,
         markers,
         claimed: None,
+        warnings: Vec::from_iter(left_out),
     };
     frames.read(table, rows.take_while(|row| !is_title(row))).map(Some)
 }
 
 /// Qualisys Track Manager. It states no unit, and writes a hidden marker as 0, 0, 0.
 pub(super) fn qualisys(table: &Table<'_>) -> Result<Option<Recording>> {
-    let facts: Vec<Row> =
-        table.rows().take(HEADER_ROWS).filter(|row| row.cell(0).starts_with(char::is_alphabetic)).collect();
+    let is_fact = |row: &Row| row.cell(0).starts_with(char::is_alphabetic) && !is_gap(row.cell(0));
+    let facts: Vec<Row> = table.rows().take(HEADER_ROWS).filter(is_fact).collect();
     let fact = |name: &str| facts.iter().find(|row| row.is(0, name));
     let (Some(names), Some(rate)) = (fact("MARKER_NAMES"), fact("FREQUENCY")) else { return Ok(None) };
-    let mut rows = table
-        .rows()
-        .skip_while(|row| row.line <= names.line || row.cell(0).starts_with(char::is_alphabetic))
-        .peekable();
+    let mut rows = table.rows().skip_while(|row| row.line <= names.line || is_fact(row)).peekable();
     let header = facts.iter().find(|row| row.line > names.line && (row.is(0, "Frame") || row.is(0, "Time")));
     let count = (1..names.len()).rfind(|&column| !names.cell(column).is_empty()).unwrap_or(0);
     if let Some(claim) =
@@ -108,9 +120,10 @@ pub(super) fn qualisys(table: &Table<'_>) -> Result<Option<Recording>> {
     let (timing, leading) = match header {
         Some(header) => {
             let timing = Timing::find(table, header, None)?;
-            (timing, usize::from(timing.frame.is_some()) + usize::from(timing.time.is_some()))
+            let leading = usize::from(timing.frame.is_some()) + usize::from(timing.time.is_some());
+            (timing, leading)
         }
-        None if leading == 2 => (Timing { frame: Some(0), time: Some((1, 1.0)), rate: None }, 2),
+        None if leading == 2 => (Timing::frame_then_time(), 2),
         None if leading == 0 => (Timing::default(), 0),
         None => {
             return Err(table.error(
@@ -119,23 +132,23 @@ pub(super) fn qualisys(table: &Table<'_>) -> Result<Option<Recording>> {
             ));
         }
     };
-    let headed = header.map(|header| super::wide::markers_in(header, true).0).filter(|markers| markers.len() == count);
-    let in_order =
-        || (0..count).map(|marker| (names.cell(marker + 1).to_owned(), columns::from(leading + 3 * marker))).collect();
+    let headed = header.map(|header| Head { names: None, header, units: None }.channels().triples);
+    let as_named = |triples: Vec<Triple>| {
+        triples.into_iter().map(|triple| Triple { name: triple.label.clone(), ..triple }).collect()
+    };
+    let listed = || (0..count).map(|marker| in_order(names.cell(marker + 1), leading + 3 * marker)).collect();
+    // With an external clock, only a column of times says when the frames were.
+    let rate = (!rate.cell(1).to_uppercase().starts_with("EXT")).then(|| positive(table, rate, 1, "frequency"));
     let frames = Frames {
-        format: "Qualisys TSV",
+        format: QUALISYS,
         header: header.unwrap_or(names),
-        timing: Timing { rate: Some(positive(table, rate, 1, "frequency")?), ..timing },
-        markers: headed.unwrap_or_else(in_order),
+        timing: Timing { rate: rate.transpose()?, ..timing },
+        markers: headed.filter(|triples| triples.len() == count).map_or_else(listed, as_named),
         unit: None,
         claimed: fact("NO_OF_FRAMES").map(|row| table.number(row, 1)).transpose()?,
+        warnings: Vec::new(),
     };
-    let mut recording = frames.read(table, rows)?;
-    let samples = recording.tracks.iter_mut().flat_map(|track| &mut track.samples);
-    samples
-        .filter(|sample| sample.position.iter().all(|&value| value == 0.0))
-        .for_each(|sample| sample.position = Sample::HIDDEN);
-    Ok(Some(recording))
+    frames.read(table, rows).map(Some)
 }
 
 /// Motion Analysis and OpenSim. Rows may stop early, and may go on past the declared markers.
@@ -161,18 +174,19 @@ pub(super) fn trc(table: &Table<'_>) -> Result<Option<Recording>> {
     }
     // Names stand over each X, or side by side where spaces separate the columns.
     let stride = if labels.get(1).is_some_and(|second| !second.is_empty()) { 1 } else { 3 };
-    let marker =
-        |marker: usize| (labels.get(stride * marker).unwrap_or(&"").to_string(), columns::from(2 + 3 * marker));
-    let markers: Vec<_> = (0..claimed as usize).map(marker).collect();
-    let width = 2 + 3 * markers.len();
+    let marker = |marker: usize| in_order(labels.get(stride * marker).unwrap_or(&""), 2 + 3 * marker);
+    let (others, markers): (Vec<_>, Vec<_>) =
+        (0..claimed as usize).map(marker).partition(|marker| names_other_quantity(&marker.name));
+    let width = 2 + 3 * claimed as usize;
     let mut longer = 0;
     let frames = Frames {
         format: "TRC",
         header: &names,
-        timing: Timing { frame: Some(0), time: Some((1, 1.0)), rate: Some(positive(table, &values, 0, "data rate")?) },
+        timing: Timing { rate: Some(positive(table, &values, 0, "data rate")?), ..Timing::frame_then_time() },
         markers,
         unit: length_unit(table, &values, keys.find("Units").map(|column| values.cell(column)))?,
         claimed: Some(table.number(&values, fact("NumFrames")?)?),
+        warnings: Vec::from_iter(left_out(others.iter().map(|other| format!("`{}`", other.name)))),
     };
     let mut recording = frames.read(
         table,

@@ -1,17 +1,24 @@
 //! The tidy CSV: one row a sample.
 
-use super::checks::check_size;
-use super::columns::{Heading, Timing, find_column, is_remark, length_unit};
+use super::channels::{Channels, Head, Triple, heading, is_among, left_out, length_unit, names_other_quantity};
+use super::checks::check_memory_for;
+use super::frames::{gives_units, is_remark};
+use super::preamble::Preamble;
+use super::timing::Timing;
 use crate::capture::recording::{Recording, Sample, TIDY, Track};
 use crate::error::Result;
-use crate::files::{HEADER_ROWS, Row, Table};
+use crate::files::{HEADER_ROWS, Row, Table, words};
 use crate::geometry::Point;
 use crate::scene::Unit;
+use crate::work::Task;
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
-const MARKER: [&str; 7] = ["marker", "marker_name", "marker name", "marker_id", "label", "name", "id"];
+/// What the heading of the markers' names is made of, the surest word first. The `COUNTS` do not head it alone.
+const MARKER: &str =
+    "marker markers label name point node vertex particle keypoint landmark track joint body object id";
+const COUNTS: &str = "index idx number num no nr";
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Tracks in the order in which their names first appear.
@@ -37,57 +44,121 @@ fn looks_like_formula(name: &str) -> bool {
     name.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
 }
 
-fn marker_column(header: &Row) -> Option<usize> {
-    MARKER.iter().find_map(|name| header.cells().position(|cell| Heading::new(cell).is(&[name])))
+/// The columns that could name the markers, the likeliest first.
+fn marker_columns(header: &Row) -> Vec<usize> {
+    let rank = |cell: &str| {
+        let words = words(heading(cell).name);
+        let rank = |word: &String| MARKER.split(' ').position(|known| known == word);
+        let ranks: Vec<usize> = words.iter().filter(|word| !is_among(COUNTS, word)).map(rank).collect::<Option<_>>()?;
+        Some((*ranks.iter().min()?, *ranks.iter().max()?, words.len()))
+    };
+    let mut ranked: Vec<_> =
+        header.cells().enumerate().filter_map(|(column, cell)| Some((rank(cell)?, column))).collect();
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, column)| column).collect()
+}
+
+/// Whether headings with this `name` for their position leave it to the rows to say whose it is.
+fn is_unnamed(name: &str) -> bool {
+    name.is_empty() || is_among("marker point world global", name)
+}
+
+fn is_header(row: &Row) -> bool {
+    let has_position = |Channels { triples, incomplete, .. }| {
+        triples
+            .iter()
+            .map(|triple| &triple.name)
+            .chain(incomplete.iter().map(|(name, _)| name))
+            .any(|name| is_unnamed(name))
+    };
+    !marker_columns(row).is_empty() && has_position(Head { names: None, header: row, units: None }.channels())
+}
+
+/// The columns of the position, and the warning that names any other channels.
+fn position_columns(table: &Table<'_>, head: Head<'_>) -> Result<([usize; 3], Option<String>)> {
+    let Channels { mut triples, incomplete, .. } = head.channels();
+    if let Some((name, axis)) = incomplete.filter(|(name, _)| is_unnamed(name)) {
+        let problem = match triples.iter().any(|triple| triple.label == name) {
+            true => "the columns give the position twice; remove one".to_owned(),
+            false => format!("there is no `{axis}` column; a tidy CSV has time,marker,x,y,z"),
+        };
+        return Err(table.error(head.header, problem));
+    }
+    triples.iter_mut().for_each(|triple| triple.is_position &= is_unnamed(&triple.name));
+    let (positions, left_out) = head.positions(table, triples)?;
+    let is_repeated = |Triple { columns, .. }: &Triple| {
+        columns.iter().any(|&column| head.header.cells().filter(|cell| *cell == head.header.cell(column)).count() > 1)
+    };
+    match &positions[..] {
+        [position] if !is_repeated(position) => Ok((position.columns, left_out)),
+        _ => Err(table.error(head.header, "the columns give the position twice; remove one")),
+    }
 }
 
 pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
-    let count = |row: &Row, axis: &str| row.cells().filter(|cell| Heading::new(cell).is(&[axis])).count();
     let mut rows = table.rows().peekable();
-    let is_header =
-        |row: &Row| marker_column(row).is_some() && AXES.iter().filter(|axis| count(row, axis) > 0).count() >= 2;
     let Some(header) = rows.by_ref().take(HEADER_ROWS).find(is_header) else { return Ok(None) };
-    let lacks =
-        |name: &str| table.error(&header, format!("there is no `{name}` column; a tidy CSV has time,marker,x,y,z"));
-    let [x, y, z] = AXES.map(|axis| find_column(table, &header, &[axis])?.ok_or_else(|| lacks(axis)));
-    let columns = [x?, y?, z?];
-    let marker = marker_column(&header).ok_or_else(|| lacks("marker"))?;
-    find_column(table, &header, &[Heading::new(header.cell(marker)).name])?;
+    let units = rows.next_if(|row| gives_units(row, &header));
+    let head = Head { names: None, header: &header, units: units.as_ref() };
+    let ((columns, other_columns), markers) = (position_columns(table, head)?, marker_columns(&header));
+    let marker = markers[0];
+    if let Some(second) = markers[1..].iter().find(|&&other| header.is(other, header.cell(marker))) {
+        let problem = format!("columns {} and {} both give the marker; remove one", marker + 1, second + 1);
+        return Err(table.error(&header, problem));
+    }
+    let mut timing = Timing::find(table, &header, head.units)?;
+    let (mut unit, mut warnings) = Preamble::above(table, &header).complete(&mut timing, head.unit(table, columns)?);
+    let lacks_time = || table.error(&header, "there is no `time` column; a tidy CSV has time,marker,x,y,z");
+    let frame = timing.frame.or(timing.time.map(|time| time.index)).ok_or_else(lacks_time)?;
+    let unit_column = header.find("unit").or(header.find("units"));
 
-    let units = rows.next_if(|row| !row.has_numbers() && !is_remark(row, &header));
-    let below = units.iter().flat_map(|row| columns.map(|column| row.cell(column)));
-    let unit = length_unit(
-        table,
-        &header,
-        columns.map(|column| Heading::new(header.cell(column)).unit).into_iter().chain(below),
-    )?;
-    let timing = Timing::find(table, &header, units.as_ref())?;
-    let (time, per_second) = timing.time.or(timing.frame.map(|column| (column, 1.0))).ok_or_else(|| lacks("time"))?;
-
-    let mut tracks = NamedTracks::default();
-    for (count, row) in rows.filter(|row| !is_remark(row, &header)).enumerate() {
-        check_size(table.name, count + 1, 1)?;
-        if (header.len()..row.len()).any(|column| !row.cell(column).is_empty()) {
-            let cure = "with decimal commas, separate the columns by semicolons";
-            return Err(
-                table.error(&row, format!("the row has {} cells and the header {}; {cure}", row.len(), header.len()))
-            );
-        }
-        if columns.iter().any(|&column| column >= row.len())
-            && columns.iter().any(|&column| !row.cell(column).is_empty())
-        {
-            return Err(table.error(&row, "the row lacks a coordinate; the file may be cut short, so export it again"));
-        }
+    check_memory_for(table.name, table.lines_after(&header), 1)?;
+    let (mut tracks, mut others) = (NamedTracks::default(), BTreeSet::new());
+    for row in rows.filter(|row| !is_remark(row, &header)) {
+        check_width(table, &header, &row, columns)?;
         let name = row.cell(marker);
         if name.is_empty() {
             return Err(table.error(&row, "the marker has no name; fill it in"));
         }
         let name = name.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(name);
-        let time = table.required(&row, time, "time")? / per_second;
+        match unit_column.map(|column| row.cell(column)).filter(|own| !own.is_empty()) {
+            Some(own) if own.parse::<Unit>().is_err() => {
+                others.insert(format!("`{name}` (in {own})"));
+                continue;
+            }
+            Some(own) => unit = length_unit(table, &row, [&unit.map(String::from).unwrap_or_default(), own])?,
+            None => {}
+        }
+        let counted =
+            || Ok::<_, crate::error::Error>(table.required(&row, frame, "frame")? / timing.rate.unwrap_or(1.0));
+        let time = timing.seconds(table, &row)?.map_or_else(counted, Ok)?;
         let [x, y, z] = columns.map(|column| table.number(&row, column));
         tracks.push(name, Sample { time, position: Point::new(x?, y?, z?) });
     }
-    Ok(Some(Recording { unit, has_times: timing.has_times(), ..Recording::new(table.name, TIDY, tracks.tracks) }))
+    let mut tracks = tracks.tracks;
+    let named = tracks.extract_if(.., |track| unit_column.is_none() && names_other_quantity(&track.name));
+    others.extend(named.map(|track| format!("`{}`", track.name)));
+    if let Some(first) = others.first().filter(|_| tracks.is_empty()) {
+        return Err(table
+            .error(&header, format!("no row is a position, only such as {first}; give them in m, cm, mm, in or ft")));
+    }
+    warnings.extend(other_columns.into_iter().chain(left_out(others.into_iter())));
+    let (rate, has_times, assumes_seconds) = (timing.rate, timing.has_times(), timing.assumes_seconds());
+    Ok(Some(Recording { unit, rate, has_times, assumes_seconds, warnings, ..Recording::new(table.name, TIDY, tracks) }))
+}
+
+/// Refuses a row that is longer than the `header`, or that ends among the position's `columns`.
+fn check_width(table: &Table<'_>, header: &Row, row: &Row, columns: [usize; 3]) -> Result<()> {
+    if (header.len()..row.len()).any(|column| !row.cell(column).is_empty()) {
+        let cure = "with decimal commas, separate the columns by semicolons";
+        return Err(
+            table.error(row, format!("the row has {} cells and the header {}; {cure}", row.len(), header.len()))
+        );
+    }
+    if columns.iter().any(|&column| column >= row.len()) && columns.iter().any(|&column| !row.cell(column).is_empty()) {
+        return Err(table.error(row, "the row lacks a coordinate; the file may be cut short, so export it again"));
+    }
+    Ok(())
 }
 
 /// Every number has the digits that bring it back exactly, but for times, which are rounded to
@@ -102,7 +173,9 @@ pub(crate) fn write_tidy<S: AsRef<str>>(
     writer.write_record(
         ["time".to_owned(), "marker".to_owned()].into_iter().chain(AXES.map(|axis| format!("{axis}{suffix}"))),
     )?;
+    let task = Task::new("writing the table", samples.size_hint().0);
     for (time, name, position) in samples {
+        task.advance(1);
         let name = name.as_ref();
         let name = if looks_like_formula(name) { Cow::Owned(format!("'{name}")) } else { Cow::Borrowed(name) };
         let time = if time.abs() < 1e3 { (time * 1e12).round() / 1e12 } else { time };

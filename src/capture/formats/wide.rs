@@ -1,80 +1,57 @@
 //! The wide CSV: one row a frame, with headings such as `left_x`, `left.X (mm)` or `x1`, or with
 //! the names in a row above X, Y and Z.
 
-use super::columns::{self, Frames, Heading, Timing, is_remark, length_unit, triples};
+use super::channels::Head;
+use super::frames::{Frames, gives_units, is_remark};
+use super::preamble::Preamble;
+use super::timing::Timing;
 use crate::capture::recording::Recording;
 use crate::error::Result;
 use crate::files::{HEADER_ROWS, Row, Table};
-use std::collections::HashMap;
-
-type Markers = Vec<(String, [usize; 3])>;
-
-/// The marker and axis of a heading that has the axis last, or else first.
-fn split(name: &str, axis_last: bool) -> Option<(&str, usize)> {
-    let letter = if axis_last { name.chars().next_back() } else { name.chars().next() }?;
-    let axis = "xyz".find(letter.to_ascii_lowercase())?;
-    let marker =
-        if axis_last { &name[..name.len() - 1] } else { &name[1..] }.trim_matches(['_', '.', ' ', ':', '-', '/']);
-    (!marker.is_empty()).then_some((marker, axis))
-}
-
-/// The markers that have all three axes, and a complaint about one that has two or has one twice.
-pub(super) fn markers_in(header: &Row, axis_last: bool) -> (Markers, Option<String>) {
-    let mut found = Vec::<(&str, [Option<usize>; 3])>::new();
-    let mut index = HashMap::new();
-    let mut complaint = None;
-    for (column, cell) in header.cells().enumerate() {
-        let Some((marker, axis)) = split(Heading::new(cell).name, axis_last) else { continue };
-        let position = *index.entry(marker).or_insert(found.len());
-        if position == found.len() {
-            found.push((marker, [None; 3]));
-        }
-        if found[position].1[axis].replace(column).is_some() {
-            complaint = Some(format!("the column `{cell}` comes twice; rename or remove one"));
-        }
-    }
-    let incomplete = found.iter().find(|(_, columns)| columns.iter().flatten().count() == 2);
-    let complaint =
-        complaint.or(incomplete.map(|(marker, _)| format!("`{marker}` lacks one of x, y and z; add its column")));
-    (found.into_iter().filter_map(|(marker, [x, y, z])| Some((marker.to_owned(), [x?, y?, z?]))).collect(), complaint)
-}
 
 pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
     let mut rows = table.rows().peekable();
     let mut above: Option<Row> = None;
     for _ in 0..HEADER_ROWS {
         let Some(header) = rows.next() else { break };
-        let named_above =
-            |first| (above.as_ref().map_or("", |names| names.cell(first)).to_owned(), columns::from(first));
-        let readings = [
-            markers_in(&header, false),
-            markers_in(&header, true),
-            (triples(&header).map(named_above).collect(), None),
-        ];
-        let Some((markers, complaint)) =
-            readings.into_iter().filter(|(markers, _)| !markers.is_empty()).max_by_key(|(markers, _)| markers.len())
-        else {
+        let bare = Head { names: None, header: &header, units: None }.channels();
+        // A remark such as `# x, y and z are in mm` may come before the headings.
+        let is_too_narrow =
+            rows.peek().is_some_and(|next| header.is_comment() && !next.has_numbers() && next.len() > header.len());
+        if bare.triples.is_empty() || is_too_narrow {
             above = Some(header);
             continue;
-        };
-        if let Some(complaint) = complaint {
-            return Err(table.error(&header, complaint));
         }
-        let units = rows.next_if(|row| !row.has_numbers() && !is_remark(row, &header));
-        let words =
-            |column: usize| [Heading::new(header.cell(column)).unit, units.as_ref().map_or("", |row| row.cell(column))];
-        let unit = length_unit(table, &header, markers.iter().flat_map(|(_, columns)| columns.map(words)).flatten())?;
-        let mut timing = Timing::find(table, &header, units.as_ref())?;
-        if let Some(names) = above.as_ref().filter(|_| !timing.has_times() && header.cell(0).is_empty()) {
-            timing = Timing::find(table, names, units.as_ref())?;
+        let units = rows.next_if(|row| gives_units(row, &header));
+        let is_unnamed = bare.triples.iter().all(|triple| triple.name.is_empty() || !triple.is_position);
+        let head = Head { names: above.as_ref().filter(|_| is_unnamed), header: &header, units: units.as_ref() };
+        let channels = head.channels();
+        if let Some(cell) = channels.repeated {
+            return Err(table.error(&header, format!("the column `{cell}` comes twice; rename or remove one")));
         }
+        if let Some((marker, axis)) = channels.incomplete {
+            return Err(table.error(&header, format!("`{marker}` lacks {axis}, one of x, y and z; add its column")));
+        }
+        let (mut markers, left_out) = head.positions(table, channels.triples)?;
+        markers
+            .iter_mut()
+            .filter(|marker| marker.name.is_empty())
+            .for_each(|marker| marker.name.clone_from(&marker.label));
+        let mut timing = Timing::find(table, &header, head.units)?;
+        if let Some(names) = head.names.filter(|_| !timing.has_times() && header.filled() < header.len()) {
+            let of_names = Timing::find(table, names, head.units)?;
+            timing = Timing { frame: timing.frame.or(of_names.frame), ..of_names };
+        }
+        let headed = head.unit(table, markers.iter().flat_map(|marker| marker.columns))?;
+        let (unit, mut warnings) = Preamble::above(table, &header).complete(&mut timing, headed);
+        warnings.extend(left_out);
         let too_long = |row: &Row| {
             !is_remark(row, &header) && (header.len()..row.len()).any(|column| !row.cell(column).is_empty())
         };
         let mut first_too_long = None;
         let rows = rows.take_while(|row| !too_long(row) || first_too_long.replace(row.clone()).is_some());
-        let recording =
-            Frames { format: "wide CSV", header: &header, timing, markers, unit, claimed: None }.read(table, rows)?;
+        let frames = Frames { format: "wide CSV", header: &header, timing, markers, unit, claimed: None, warnings };
+        let recording = frames.read(table, rows)?;
         return match first_too_long {
             Some(row) => Err(table.error(
                 &row,

@@ -1,12 +1,13 @@
 //! Lays a recording on a scene.
 
 use super::forces::GripForces;
-use super::sites::{self, Site, cell_of};
+use super::sites::{self, Site, cell_of, is_called};
 use super::tracks::{Marker, MarkerSample, MarkerTracks};
 use super::{garment, pose, start};
 use crate::capture::recording::{Conversion, Recording, Sample, usual_interval};
 use crate::error::{Error, Result, suggestion};
 use crate::geometry::Point;
+use crate::numbers::first_few;
 use crate::observe::{Dataset, Measurement, Observation};
 use crate::scene::{Scene, Spec};
 use crate::solver::{Drive, Experiment, Path, Placement};
@@ -37,12 +38,18 @@ fn cleaned(spec: &Spec, recording: &Recording) -> Result<Recording> {
             "the file gives no times; set recording.rate to its frames a second",
         ));
     }
+    // One sample a second may be a slow test. At fewer, a cloth that moves would take days to simulate for nothing.
+    let is_slow = spec.time.is_static || spec.time.frame.is_some_and(|frame| frame >= 1.0);
+    if let Some((_, doubt)) = recording.doubt_of_time_unit().filter(|&(interval, _)| interval >= 2.0 && !is_slow) {
+        return Err(Error::input(&recording.name, doubt));
+    }
     let up = settings.up.or(recording.usual_up);
     let mut cleaned = recording.converted(&Conversion { unit: settings.unit, up, rate })?;
     if let Some(up) = up.filter(|_| settings.up.is_none()) {
-        cleaned
-            .warnings
-            .push(format!("read with {up} up, as is usual for {}; set recording.up if it is not", recording.format));
+        cleaned.warnings.push(format!(
+            "read with {up} up, as this {} file has it; set recording.up if it is not",
+            recording.format
+        ));
     }
     if settings.repair.unwrap_or(true) {
         let is_followed = |name: &str| spec.followed().any(|followed| followed == name);
@@ -61,9 +68,7 @@ fn followed_track(wanted: &str, recording: &Recording, sites: &[Option<Site>]) -
     let names: Vec<&str> = recording.tracks.iter().map(|track| track.name.as_str()).collect();
     let fail = |problem: String| Error::input(&recording.name, format!("the scene follows `{wanted}`, {problem}"));
     let track = (names.iter().position(|name| *name == wanted))
-        .or_else(|| {
-            names.iter().position(|name| name.rsplit(':').next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
-        })
+        .or_else(|| names.iter().position(|name| name.rsplit(':').next().is_some_and(|name| is_called(name, wanted))))
         .or_else(|| {
             cell_of(wanted)
                 .and_then(|cell| sites.iter().position(|site| site.is_some_and(|site| site.cell == Some(cell))))
@@ -159,7 +164,7 @@ impl Take {
             .map(|track| &*tracks[track].name)
             .collect();
         warnings.extend((!unused.is_empty()).then(|| {
-            format!("left out, since they are not on the cloth and no grip follows them: {}", unused.join(", "))
+            format!("left out, since they are not on the cloth and no grip follows them: {}", first_few(&unused))
         }));
         let mut drive = Drive::of(spec, start.time);
         drive.follow(paths.iter().map(|path| path.as_deref().map(Path::through)));

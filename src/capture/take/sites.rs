@@ -1,6 +1,7 @@
 //! Which markers are on the cloth, and where.
 
 use super::lattice::Lattice;
+use crate::capture::formats::without_position_words;
 use crate::capture::recording::{Recording, Track};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
@@ -29,6 +30,11 @@ pub(in crate::capture) fn cell_of(name: &str) -> Option<[usize; 2]> {
     let number =
         |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+')).map(|number| number as usize);
     Some([number(column)?, number(row)?])
+}
+
+/// Whether a scene that says `wanted` means the marker of this `name`. It may spell it as the headings do, as in `left_pos`.
+pub(super) fn is_called(name: &str, wanted: &str) -> bool {
+    name.eq_ignore_ascii_case(wanted) || name.eq_ignore_ascii_case(&without_position_words(wanted))
 }
 
 /// Each marker's place in a run of numbers that starts at 0 or 1, if the names are such a run.
@@ -67,9 +73,9 @@ pub(super) fn locate(scene: &Spec, grid: Grid, recording: &Recording) -> Result<
     if !scene.recording.markers.is_empty() {
         let site = |track: &Track| {
             let table = &scene.recording.markers;
-            let place = table.get(&track.name).or_else(|| {
-                table.iter().find(|(name, _)| name.eq_ignore_ascii_case(&track.name)).map(|(_, place)| place)
-            })?;
+            let place = table
+                .get(&track.name)
+                .or_else(|| table.iter().find(|(name, _)| is_called(&track.name, name)).map(|(_, place)| place))?;
             Some(Site::on(grid, [0, 1].map(|way| place[way] / size[way]), None))
         };
         return Ok(tracks.iter().map(site).collect());
@@ -113,7 +119,7 @@ fn named_grid(scene: &Spec, tracks: &[Track]) -> Option<Cells> {
 
 fn unnamed_grid(scene: &Spec, recording: &Recording) -> Result<Cells> {
     let (tracks, opening) = (&recording.tracks, opening_positions(recording));
-    let is_followed = |track: usize| scene.followed().any(|name| name.eq_ignore_ascii_case(&tracks[track].name));
+    let is_followed = |track: usize| scene.followed().any(|name| is_called(&tracks[track].name, name));
     let spread = |chosen: &[usize], shape, found: Vec<Option<[usize; 2]>>| {
         let mut cells = vec![None; tracks.len()];
         chosen.iter().zip(found).for_each(|(&track, cell)| cells[track] = cell);

@@ -61,9 +61,9 @@ fn bending_stiffnesses(fabric: &Fabric) -> [f64; 3] {
 }
 
 /// Each curvature as weights on the stencil's nodes, and the constant that clamps add to it.
-fn curvatures(facet: &Facet, points: &[Point], fabric: &Fabric) -> [([f64; 6], Point); 3] {
+fn curvatures(facet: &Facet, fabric: &Fabric) -> [([f64; 6], Point); 3] {
     let scales = [1.0, 1.0, hinge::twist_share(fabric.twist, facet.own_twist).sqrt()];
-    let (at, mut parts) = (facet.stencil().map(|node| points[node]), [([0.0; 6], Point::zeros()); 3]);
+    let (at, mut parts) = (facet.rest, [([0.0; 6], Point::zeros()); 3]);
     for (from, hinge) in facet.hinges.iter().enumerate() {
         let (to, mut weights) = ((from + 1) % 3, [0.0; 6]);
         let (far, held) = match hinge.beyond {
@@ -90,7 +90,7 @@ fn curvatures(facet: &Facet, points: &[Point], fabric: &Fabric) -> [([f64; 6], P
 
 /// Gershgorin's bound at each node, times its mass.
 fn stiffness_sums(panel: &Panel, fabric: &Fabric) -> Vec<Rates> {
-    let mut sums = vec![Rates::default(); panel.points.len()];
+    let mut sums = vec![Rates::default(); panel.nodes];
     for facet in &panel.facets {
         let [warp, weft] = facet.slopes.map(|[first, second]| [-first - second, first, second].map(f64::abs));
         let shear = [0, 1, 2].map(|corner| warp[corner].hypot(weft[corner]));
@@ -99,9 +99,7 @@ fn stiffness_sums(panel: &Panel, fabric: &Fabric) -> Vec<Rates> {
             let all = 0.75 * facet.area * stiffness * weights.iter().sum::<f64>();
             facet.nodes.iter().zip(weights).for_each(|(&node, weight)| sums[node].membrane += weight * all);
         }
-        for ((weights, _), stiffness) in
-            curvatures(facet, &panel.points, fabric).into_iter().zip(bending_stiffnesses(fabric))
-        {
+        for ((weights, _), stiffness) in curvatures(facet, fabric).into_iter().zip(bending_stiffnesses(fabric)) {
             let all = facet.area * stiffness * weights.iter().map(|weight| weight.abs()).sum::<f64>();
             facet
                 .stencil()
@@ -117,9 +115,9 @@ impl Facets {
     pub fn new(panel: &Panel, fabric: &Fabric) -> Self {
         let (count, areas, sums) = (panel.facets.len(), panel.node_areas(), stiffness_sums(panel, fabric));
         let (mut shape, state, mut sources) =
-            (Table::new(count, 0), Table::new(count, 0), vec![Vec::new(); panel.points.len()]);
+            (Table::new(count, 0), Table::new(count, 0), vec![Vec::new(); panel.nodes]);
         for (index, facet) in panel.facets.iter().enumerate() {
-            let at = facet.stencil().map(|node| panel.points[node]);
+            let at = facet.rest;
             let [warp, weft] = facet.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second);
             let mut set = |first: usize, values: &[f64]| {
                 (first..).zip(values).for_each(|(row, &value)| {
@@ -127,7 +125,7 @@ impl Facets {
                 })
             };
             set(0, facet.slopes.as_flattened());
-            for (part, (weights, held)) in curvatures(facet, &panel.points, fabric).into_iter().enumerate() {
+            for (part, (weights, held)) in curvatures(facet, fabric).into_iter().enumerate() {
                 let rest = (1..6).map(|node| (at[node] - at[0]) * weights[node]).sum::<Point>() + held;
                 set(WEIGHTS + 5 * part, &weights[1..]);
                 set(REST + 3 * part, &[warp, weft, warp.cross(&weft)].map(|axis| axis.dot(&rest)));
@@ -150,7 +148,7 @@ impl Facets {
         stencils.resize(count.next_multiple_of(BLOCK), stencils[0]);
         let mut starts = vec![0];
         sources.iter().for_each(|sources| starts.push(starts[starts.len() - 1] + sources.len()));
-        starts.resize(1 + panel.points.len().next_multiple_of(BLOCK), 6 * count);
+        starts.resize(1 + panel.nodes.next_multiple_of(BLOCK), 6 * count);
         Self {
             has_clamps: panel
                 .facets
@@ -166,7 +164,7 @@ impl Facets {
             crimp: fabric.crimp,
             bend: bending_stiffnesses(fabric).map(|bend| bend as f32),
             shear: fabric.shear_law(1.0),
-            packed: vec![Vector::zeros(); panel.points.len()],
+            packed: vec![Vector::zeros(); panel.nodes],
             facets: panel.facets.clone(),
             stencils,
             shape,

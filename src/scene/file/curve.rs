@@ -60,6 +60,11 @@ impl Quantity {
     }
 }
 
+/// The newtons in the unit of force with this name.
+pub(crate) fn force_unit(name: &str) -> Option<f64> {
+    QUANTITIES[1].unit(name).map(|unit| unit.1)
+}
+
 /// The units of a displacement and of a force, in m and N.
 pub(super) fn unit_sizes(names: &[String; 2]) -> Result<[f64; 2], String> {
     let size = |index: usize| {

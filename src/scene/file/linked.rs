@@ -2,7 +2,7 @@
 
 use super::curve::{Curve, read_curve};
 use crate::error::{Error, Result};
-use crate::files::{read_text, set_key};
+use crate::files::{note_input, read_text, set_key};
 use crate::geometry::Mesh;
 use crate::material::{U3m, inline_weave};
 use crate::scene::spec::{Saved, Written};
@@ -68,13 +68,19 @@ fn inline_curve(strip: &mut Table, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Photos and U3M files stay where they are, under names that hold from any folder. A U3M file gives
+/// For a file that stays where it is, and is read later: a name that holds from any folder.
+fn lasting_name(path: &Path) -> Result<String> {
+    note_input(path)?;
+    Ok(std::path::absolute(path).map_err(Error::file(path, "read"))?.display().to_string())
+}
+
+/// Photos and U3M files stay where they are. A U3M file gives
 /// the fabric's weight, if the material has none.
 fn inline_measurements(keys: &mut Value, folder: &Path) -> Result<()> {
     let anchor = |value: &mut Value| -> Result<()> {
         if let Value::String(name) = value {
             let path = folder.join(&name);
-            *name = std::path::absolute(&path).map_err(Error::file(&path, "read"))?.display().to_string();
+            *name = lasting_name(&path)?;
         }
         Ok(())
     };
@@ -119,10 +125,8 @@ pub(in crate::scene) fn inline_files(keys: &mut Value, folder: &Path) -> Result<
     inline_draft(keys, folder)?;
     inline(keys.get_mut("cloth").and_then(|cloth| cloth.get_mut("mesh")), folder, Written::from_obj)?;
     keys.get_mut("cloth").and_then(Value::as_table_mut).map_or(Ok(()), |cloth| inline_start(cloth, folder))?;
-    // Weights stay in their file, under a name that holds from any folder.
     if let Some(Value::String(name)) = keys.get_mut("hybrid").and_then(|hybrid| hybrid.get_mut("weights")) {
-        let path = beside_or_here(folder, name);
-        *name = std::path::absolute(&path).map_err(Error::file(&path, "read"))?.display().to_string();
+        *name = lasting_name(&beside_or_here(folder, name))?;
     }
     inline_measurements(keys, folder)?;
     for obstacle in keys.get_mut("obstacle").and_then(Value::as_array_mut).into_iter().flatten() {

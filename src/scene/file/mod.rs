@@ -4,6 +4,7 @@ mod curve;
 mod linked;
 mod reading;
 mod schema;
+pub(crate) use curve::force_unit;
 pub(super) mod shipped;
 mod writing;
 

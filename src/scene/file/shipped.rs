@@ -7,6 +7,8 @@ pub(in crate::scene) const HUNG: &str = "cloth = { size = [1, 1], grid = [17, 17
 grip = [{ edges = ['top'] }]
 time = { frame = 0.016666666666666666, frames = 120 }";
 
+pub(in crate::scene) const NAMES: [&str; 5] = ["banner", "cape", "curtain", "skirt", "swatch"];
+
 const COMMON: &str = "solver = 'realtime'
 material = 'flannel'
 time = { frame = 0.016666666666666666, frames = 240 }

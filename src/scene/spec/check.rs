@@ -266,7 +266,9 @@ impl Spec {
         Range::Positive.check("control.until", [task.until])?;
         Range::Positive.check("control.max_force", task.pushed.as_ref().map(|pushed| pushed.limit))?;
         Range::Positive.check("control.max_speed", task.moved.as_ref().map(|moved| moved.limit))?;
-        Range::Positive.check("control.tolerance", task.tolerance)?;
+        // A tolerance may be tiny, to use up all iterations.
+        Range::Positive
+            .check("control.tolerance", task.tolerance.map(|it| if it > 0.0 { it.max(1e-9) } else { it }))?;
         Range::NON_NEGATIVE.check("control.effort", task.effort)?;
         match &task.goal {
             Goal::Centre(target) => Range::FINITE.check("control.target", *target)?,

@@ -1,16 +1,17 @@
 //! A cloth of any shape, from a mesh that is repaired as it is read.
 
+use super::seams::{Face, close_slits, ease, groups, stitches};
 use crate::error::Result;
-use crate::geometry::{Bounds, Obj, Point, miswound, triangles_of_sides, weld};
+use crate::geometry::{Bounds, Obj, Point, miswound, sides, triangles_of_sides, weld};
+use crate::numbers::number;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 /// Vertices that are closer than this share of the garment's size are one.
 const DOUBLED: f64 = 1e-7;
-/// A triangle that is lower than this share of its longest side has no area.
-const FLAT: f64 = 1e-5;
 /// A garment that is larger (m) is likely to be in another unit.
-const LARGEST_LIKELY: f64 = 20.0;
+pub(super) const LARGEST_LIKELY: f64 = 20.0;
+const NOTABLE_STRAIN: f64 = 0.02;
 const MOST_TRIANGLES: usize = 2_000_000;
 
 /// A mesh as it was given.
@@ -22,6 +23,9 @@ pub(in crate::scene) struct Written {
     /// One for each corner of each triangle.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uvs: Vec<[[f64; 2]; 3]>,
+    /// Pairs of vertices that are sewn together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seams: Vec<[usize; 2]>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,6 +35,10 @@ pub(crate) struct Garment {
     pub points: Vec<Point>,
     /// All wound the same way, where the surface allows it.
     pub triangles: Vec<[usize; 3]>,
+    /// The corners of each triangle as it was cut, before its seams were closed. Empty if it has none.
+    pub unsewn: Vec<[Point; 3]>,
+    /// Whether its seams are closed, and the rest of it is still as it was cut.
+    pub(super) needs_easing: bool,
     /// Empty if the mesh has none.
     pub uvs: Vec<[[f64; 2]; 3]>,
     /// The node that each given vertex has become.
@@ -49,6 +57,7 @@ impl Written {
             uvs: uvs.collect::<Option<_>>().unwrap_or_default(),
             triangles: obj.triangles().map(|corners| corners.map(|corner| corner.vertex)).collect(),
             vertices: obj.vertices,
+            seams: obj.lines,
         })
     }
 
@@ -58,6 +67,8 @@ impl Written {
             Err("is past the limit of 2 million triangles; decimate it")
         } else if self.triangles.iter().flatten().any(|&corner| corner >= self.vertices.len()) {
             Err("needs triangles of its own vertices, counted from 0")
+        } else if self.seams.iter().flatten().any(|&end| end >= self.vertices.len()) {
+            Err("needs seams between its own vertices, counted from 0")
         } else if !self.uvs.is_empty() && self.uvs.len() != self.triangles.len() {
             Err("needs three `uvs` for each triangle, or none")
         } else if !numbers.all(|number| number.abs() < 1e9) {
@@ -79,12 +90,41 @@ impl Garment {
         for index in miswound(&self.triangles) {
             self.triangles[index].swap(1, 2);
             self.uvs.get_mut(index).into_iter().for_each(|uvs| uvs.swap(1, 2));
+            self.unsewn.get_mut(index).into_iter().for_each(|corners| corners.swap(1, 2));
         }
         let sharing = triangles_of_sides(&self.triangles);
         self.note(
             sharing.values().filter(|shared| shared.len() > 2).count(),
             "edges that join three or more faces fold freely",
         );
+    }
+
+    /// For each node, the first node of the piece that it is in.
+    pub fn pieces(&self) -> Vec<usize> {
+        groups(self.points.len(), self.triangles.iter().flat_map(sides))
+    }
+
+    /// Draws the cloth after its seams, but for the nodes that are `held`.
+    pub(super) fn ease_seams(&mut self, held: &[bool]) {
+        let strain = ease(&mut self.points, &self.triangles, &self.unsewn, held);
+        self.needs_easing = false;
+        self.warnings.extend((strain > NOTABLE_STRAIN).then(|| {
+            let (percent, cure) =
+                (number(100.0 * strain, 2), "move the panels closer, or set cloth.start = \"settled\"");
+            format!("cloth.mesh: its seams stretch it by up to {percent}% at the start, so it snaps; {cure}")
+        }));
+    }
+
+    /// Of its size and its grain.
+    fn note_doubts(&mut self, across: f64) {
+        self.warnings.extend(
+            (across > LARGEST_LIKELY)
+                .then(|| format!("cloth.mesh: it is {across:.0} m across; is the file in metres?")),
+        );
+        let has_grain =
+            |&(triangle, &uvs): &(&[usize; 3], _)| warp_of(triangle.map(|node| self.points[node]), uvs).is_some();
+        let with_grain = self.triangles.iter().zip(&self.uvs).filter(has_grain).count();
+        self.note(self.triangles.len() - with_grain, "faces without UVs get a warp that runs downwards");
     }
 
     fn note(&mut self, count: usize, what: &str) {
@@ -99,52 +139,67 @@ impl TryFrom<Written> for Garment {
         written.check()?;
         let bounds = Bounds::around(written.vertices.iter().copied().map(Point::from));
         let (welded, numbers) = weld(&written.vertices, DOUBLED * (bounds.high - bounds.low).max().max(0.0));
-        let (mut seen, mut kept, mut area) = (HashSet::new(), Vec::new(), 0.0);
-        for (index, triangle) in written.triangles.iter().enumerate() {
-            let mut corners = triangle.map(|corner| numbers[corner]);
-            let [a, b, c] = corners.map(|corner| Point::from(welded[corner]));
-            let (twice_area, longest) =
-                ((b - a).cross(&(c - a)).norm(), (b - a).norm().max((c - a).norm()).max((c - b).norm()));
-            corners.sort_unstable();
-            if twice_area > FLAT * longest * longest && seen.insert(corners) {
-                kept.push(index);
-                area += twice_area / 2.0;
-            }
-        }
-        if kept.is_empty() {
+        let welded: Vec<Point> = welded.into_iter().map(Point::from).collect();
+        let face = |(index, triangle): (usize, &[usize; 3])| Face {
+            corners: triangle.map(|corner| numbers[corner]),
+            uvs: written.uvs.get(index).copied(),
+        };
+        let (faces, flat): (Vec<Face>, Vec<Face>) =
+            written.triangles.iter().enumerate().map(face).partition(|face| face.area(&welded) > 0.0);
+        let whole = distinct(faces, |vertex| vertex);
+        let dropped = written.triangles.len() - whole.len();
+        let faces = close_slits(whole, &flat, &welded);
+        let unused = welded.len() - faces.iter().flat_map(|face| face.corners).collect::<HashSet<_>>().len();
+
+        // The vertices of a stitch become one node, half way between them.
+        let stitches = stitches(written.seams.iter().map(|seam| seam.map(|end| numbers[end])), &faces);
+        let sewn = groups(welded.len(), stitches.iter().copied());
+        let faces = distinct(faces, |vertex| sewn[vertex]);
+        if faces.is_empty() {
             return Err("has no face with an area");
         }
-        let used: std::collections::BTreeSet<usize> = seen.into_iter().flatten().collect();
+        let mut members = BTreeMap::<usize, Vec<Point>>::new();
+        faces.iter().flat_map(|face| face.corners).for_each(|vertex| _ = members.entry(sewn[vertex]).or_default());
+        for (group, &point) in sewn.iter().zip(&welded) {
+            members.get_mut(group).into_iter().for_each(|points| points.push(point));
+        }
         let mut node_of = vec![None; welded.len()];
-        used.iter().enumerate().for_each(|(node, &vertex)| node_of[vertex] = Some(node));
-        let nodes: Vec<Option<usize>> = numbers.iter().map(|&number| node_of[number]).collect();
+        members.keys().enumerate().for_each(|(node, &group)| node_of[group] = Some(node));
+        let node = |vertex: usize| node_of[sewn[vertex]];
+        let area: f64 = faces.iter().map(|face| face.area(&welded)).sum();
+        let unsewn =
+            faces.iter().filter(|_| !stitches.is_empty()).map(|face| face.corners.map(|vertex| welded[vertex]));
         let mut garment = Self {
-            points: used.iter().map(|&vertex| Point::from(welded[vertex])).collect(),
-            triangles: kept
-                .iter()
-                .map(|&index| written.triangles[index].map(|corner| nodes[corner].unwrap_or_default()))
-                .collect(),
-            uvs: kept.iter().filter_map(|&index| written.uvs.get(index).copied()).collect(),
-            pitch: (2.0 * area / kept.len() as f64).sqrt(),
+            points: members.values().map(|points| points.iter().sum::<Point>() / points.len() as f64).collect(),
+            triangles: faces.iter().map(|face| face.corners.map(|vertex| node(vertex).unwrap_or_default())).collect(),
+            unsewn: unsewn.collect(),
+            needs_easing: !stitches.is_empty(),
+            uvs: faces.iter().filter_map(|face| face.uvs).collect(),
+            pitch: (2.0 * area / faces.len() as f64).sqrt(),
             warnings: Vec::new(),
-            nodes,
+            nodes: numbers.iter().map(|&vertex| node(vertex)).collect(),
             written,
         };
         garment.note(numbers.len() - welded.len(), "doubled vertices were merged");
-        garment.note(garment.written.triangles.len() - kept.len(), "faces without area, or doubled, were dropped");
-        garment.note(welded.len() - used.len(), "vertices that no face uses were dropped");
+        garment.note(dropped, "faces without area, or doubled, were dropped");
+        garment.note(unused, "vertices that no face uses were dropped");
+        garment
+            .note(garment.written.seams.len() - stitches.len(), "lines that join no rim to another face are not sewn");
         garment.orient();
-        let across = (bounds.high - bounds.low).max();
-        garment.warnings.extend(
-            (across > LARGEST_LIKELY)
-                .then(|| format!("cloth.mesh: it is {across:.0} m across; is the file in metres?")),
-        );
-        let has_grain =
-            |&(triangle, &uvs): &(&[usize; 3], _)| warp_of(triangle.map(|node| garment.points[node]), uvs).is_some();
-        let with_grain = garment.triangles.iter().zip(&garment.uvs).filter(has_grain).count();
-        garment.note(kept.len() - with_grain, "faces without UVs get a warp that runs downwards");
+        garment.note_doubts((bounds.high - bounds.low).max());
         Ok(garment)
     }
+}
+
+/// The first of the faces that have the same nodes, if those are three. `node` gives that of a vertex.
+fn distinct(mut faces: Vec<Face>, node: impl Fn(usize) -> usize) -> Vec<Face> {
+    let mut seen = HashSet::new();
+    faces.retain(|face| {
+        let mut nodes = face.corners.map(&node);
+        nodes.sort_unstable();
+        nodes[0] != nodes[1] && nodes[1] != nodes[2] && seen.insert(nodes)
+    });
+    faces
 }
 
 impl From<Garment> for Written {

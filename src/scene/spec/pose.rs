@@ -1,5 +1,6 @@
 //! Where a flat cloth lies in space.
 
+use crate::geometry::Point;
 use crate::material::WARP;
 use nalgebra::{Vector2, Vector3};
 
@@ -20,5 +21,10 @@ impl Pose {
     /// The direction in which a warp or a weft runs.
     pub fn direction(&self, way: usize) -> Vector3<f64> {
         if way == WARP { self.down } else { self.across }
+    }
+
+    /// Where a vertex of a mesh lies. Its X turns across, and its -Z down.
+    pub fn place_vertex(&self, vertex: &Point) -> Point {
+        self.place([vertex.x, -vertex.z].into()) + self.across.cross(&self.down) * vertex.y
     }
 }

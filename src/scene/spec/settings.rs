@@ -94,6 +94,8 @@ choice!(
         Millimetre = "mm" | "millimeter" | "millimeters" | "millimetre" | "millimetres",
         /// `in`
         Inch = "in" | "inch" | "inches",
+        /// `ft`
+        Foot = "ft" | "foot" | "feet",
     }
 );
 choice!(

@@ -140,7 +140,7 @@ impl Topology {
         }
     }
 
-    /// Where the nodes lie at rest in a pose. It turns a mesh's X across, and its -Z down.
+    /// Where the nodes lie at rest in a pose.
     pub fn rest_points(&self, spacing: [f64; 2], pose: &Pose) -> Vec<Point> {
         match self {
             Self::Lattice(grid, _) => {
@@ -149,10 +149,7 @@ impl Topology {
                 grid.places().map(|node| pose.place(place(node).into())).collect()
             }
             Self::Cut(cut) => cut.places().map(|place| pose.place(place)).collect(),
-            Self::Mesh(garment) => {
-                let normal = pose.across.cross(&pose.down);
-                garment.points.iter().map(|point| pose.place([point.x, -point.z].into()) + normal * point.y).collect()
-            }
+            Self::Mesh(garment) => garment.points.iter().map(|point| pose.place_vertex(point)).collect(),
         }
     }
 }

@@ -107,6 +107,15 @@ impl Spec {
         Ok(())
     }
 
+    /// Once the grips have been checked, since what they hold stays where its file has it.
+    pub fn ease_seams(&mut self) {
+        let Some(mut garment) = self.topology().garment().filter(|garment| garment.needs_easing).cloned() else {
+            return;
+        };
+        garment.ease_seams(&self.grip_of_nodes().iter().map(Option::is_some).collect::<Vec<_>>());
+        self.cloth.topology = Topology::Mesh(Arc::new(garment));
+    }
+
     /// Once the obstacles have been checked.
     pub fn simplify_obstacles(&mut self) {
         let thickness = self.thickness();
@@ -120,14 +129,18 @@ impl Spec {
     /// The cloth as triangles with a grain. Where there are no UVs, the warp runs downwards.
     pub fn panel(&self, pose: &Pose) -> Panel {
         let (points, triangles, uvs) = (self.rest_points(pose), self.topology().triangles(), self.topology().uvs());
+        let corners = |index: usize| match self.topology().garment().and_then(|garment| garment.unsewn.get(index)) {
+            Some(unsewn) => unsewn.map(|corner| pose.place_vertex(&corner)),
+            None => triangles[index].map(|node| points[node]),
+        };
         let warp = |index: usize| {
-            let corners @ [a, b, c] = triangles[index].map(|node| points[node]);
+            let corners @ [a, b, c] = corners(index);
             let is_level = (b - a).cross(&(c - a)).normalize().z.abs() > 0.99;
             let assumed = if is_level { Point::y() } else { Point::z() };
             uvs.get(index).and_then(|&uvs| warp_of(corners, uvs)).unwrap_or(assumed)
         };
         let is_clamped = self.clamped_nodes();
-        Panel::new(points.clone(), &triangles, warp, |node| is_clamped[node])
+        Panel::new(points.len(), &triangles, corners, warp, |node| is_clamped[node])
     }
 
     /// When the clock starts (s).

@@ -27,7 +27,7 @@ struct Triangles {
 
 pub(super) fn declare(step: &mut Declaration<'_>) {
     let Some(Triangulation { panel, elements, .. }) = step.stencils.triangulation() else { return };
-    let rows: Vec<_> = panel.facets.iter().map(|facet| numbers(facet, &panel.points)).collect();
+    let rows: Vec<_> = panel.facets.iter().map(numbers).collect();
     let first = step.constants((0..rows[0].len()).flat_map(|column| rows.iter().map(move |row| row[column])));
     let has_clamps =
         panel.facets.iter().flat_map(|facet| facet.hinges).any(|hinge| matches!(hinge.beyond, Beyond::Clamp(_)));
@@ -47,8 +47,8 @@ pub(super) fn declare(step: &mut Declaration<'_>) {
     });
 }
 
-fn numbers(facet: &Facet, points: &[Point]) -> Vec<f64> {
-    let (mut numbers, stencil) = (vec![facet.area, facet.own_twist], facet.stencil().map(|node| points[node]));
+fn numbers(facet: &Facet) -> Vec<f64> {
+    let (mut numbers, stencil) = (vec![facet.area, facet.own_twist], facet.rest);
     numbers.extend(facet.slopes.as_flattened());
     for (side, hinge) in facet.hinges.iter().enumerate() {
         let [edge, own, flap] =

@@ -1,5 +1,6 @@
 //! Sparse Cholesky of a leading block of the matrix, by faer.
 
+use crate::work::has_room;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::SupernodalThreshold;
 use faer::sparse::linalg::cholesky::{
@@ -31,7 +32,7 @@ impl Analysis {
         }
         let factor =
             factorize_symbolic_cholesky(pattern.as_ref(), Side::Upper, SymmetricOrdering::Amd, settings).ok()?;
-        Some(Self { pattern, factor })
+        has_room((factor.len_val() * size_of::<f64>()) as f64).then_some(Self { pattern, factor })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What there is to see in each frame of a trajectory.
 
-use super::shapes::{CLOTH, Part, across};
+use super::shapes::{CLOTH, Part, Skin, across};
 use crate::geometry::{Bounds, Mesh, Point, area_vectors};
 use crate::material::{WARP, WEFT};
 use crate::scene::{Body, Form, Grid};
@@ -8,12 +8,15 @@ use crate::simulate::Trajectory;
 
 /// Beyond this many crossings a yarn is under a few pixels wide, and the cloth is drawn as a sheet.
 const MOST_CROSSINGS: usize = 2500;
+/// The camera is aimed by at most about so many points of the cloth.
+const MOST_POINTS: usize = 2_000_000;
 const YARNS: [[f64; 3]; 5] = [CLOTH, [0.03, 0.22, 0.55], [0.8, 0.55, 0.05], [0.02, 0.4, 0.22], [0.5, 0.15, 0.4]];
 const GROUND: [f64; 3] = [0.72, 0.72, 0.7];
 const OBSTACLE: [f64; 3] = [0.28, 0.38, 0.48];
 
 pub(super) struct Figure<'a> {
     trajectory: &'a Trajectory,
+    skin: Skin,
     bodies: Vec<(usize, Body)>,
     /// What the camera has to see: the cloth in all frames, and the obstacles that are not far larger.
     pub extent: Vec<Point>,
@@ -25,8 +28,9 @@ pub(super) struct Figure<'a> {
 impl<'a> Figure<'a> {
     pub fn new(trajectory: &'a Trajectory, frames: &[usize]) -> Self {
         let (nodes, bodies) = (trajectory.scene.spec.nodes(), trajectory.scene.spec.bodies());
+        let stride = (frames.len() * nodes).div_ceil(MOST_POINTS);
         let mut extent: Vec<Point> =
-            frames.iter().flat_map(|&frame| trajectory.points(frame).into_iter().take(nodes)).collect();
+            frames.iter().flat_map(|&frame| trajectory.points(frame).into_iter().take(nodes).step_by(stride)).collect();
         let cloth = Bounds::around(extent.iter().copied());
         let reach = cloth.grown(1.5 * (cloth.high - cloth.low).norm());
         for points in frames.iter().map(|&frame| trajectory.points(frame)) {
@@ -37,21 +41,23 @@ impl<'a> Figure<'a> {
         }
         let facing =
             area_vectors(&trajectory.points(frames[frames.len() - 1]), &trajectory.scene.triangles()).iter().sum();
-        Self { trajectory, bodies, bounds: Bounds::around(extent.iter().copied()), extent, facing }
+        let skin = Skin::new(&trajectory.surface(frames[0]));
+        Self { trajectory, skin, bodies, bounds: Bounds::around(extent.iter().copied()), extent, facing }
     }
 
     /// Every frame has the same parts, with the same triangles.
     pub fn parts(&self, frame: usize) -> Vec<Part> {
         let (points, spec) = (self.trajectory.points(frame), &self.trajectory.scene.spec);
-        let surface = self.trajectory.surface(frame);
-        let shows_yarns =
-            spec.yarns_slide() && spec.nodes() == surface.vertices.len() && spec.nodes() <= MOST_CROSSINGS;
+        let vertices = self.trajectory.shown_vertices(frame);
+        let shows_yarns = spec.yarns_slide() && spec.nodes() == vertices.len() && spec.nodes() <= MOST_CROSSINGS;
         let mut parts = match spec.topology().grid().filter(|_| shows_yarns) {
             // These normals point to the side on which a warp that is on top lies.
-            Some(grid) => {
-                self.yarns(grid, &points, &surface.normals().iter().map(|normal| -normal).collect::<Vec<_>>())
-            }
-            None => vec![Part::of_cloth(&surface)],
+            Some(grid) => self.yarns(
+                grid,
+                &points,
+                &self.skin.normals(&vertices).iter().map(|normal| -normal).collect::<Vec<_>>(),
+            ),
+            None => vec![self.skin.on(&vertices)],
         };
         parts.extend(self.bodies.iter().enumerate().map(|(index, (first, body))| Part {
             name: format!("obstacle {index}"),

@@ -1,6 +1,7 @@
 //! A trajectory as a still, an animation or a 3D file. No display or GPU is needed.
 
 mod figure;
+mod gif;
 mod gltf;
 mod raster;
 mod shapes;
@@ -8,23 +9,24 @@ mod shapes;
 pub(super) use figure::obstacle_part;
 pub(super) use shapes::CLOTH;
 
-use super::chart::{failed, save_image, stamp};
+use super::chart::{save_image, stamp};
 use crate::error::{Error, Result};
 use crate::files::write_file;
 use crate::geometry::{Point, Surface};
 use crate::lab::Shape;
 use crate::simulate::Trajectory;
 use crate::texture::Relief;
+use crate::work::check_memory;
 use figure::Figure;
-use image::codecs::gif::{GifEncoder, Repeat};
-use image::{Delay, DynamicImage, Frame};
+use gltf::Attributes;
 use raster::Camera;
-use rayon::prelude::*;
 use shapes::Part;
 use std::path::Path;
 
 /// An animation shows at most this many frames, evenly chosen.
 const MOST_FRAMES: usize = 120;
+/// The bytes of all its frames, beyond which few viewers open a `.glb`.
+const LARGEST_GLB: usize = 500_000_000;
 /// A shorter run is shown in slow motion (s).
 const SHORTEST_GIF: f64 = 2.0;
 
@@ -40,7 +42,7 @@ impl Relief {
         let surface = self.surface();
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("obj") => write_file(path, |out| surface.write_obj(out)),
-            Some("glb") => write_file(path, |out| gltf::write(&[(0.0, vec![Part::of_cloth(&surface)])], None, out)),
+            Some("glb") => write_file(path, |out| gltf::write(&[Part::of_cloth(&surface)], Vec::new(), None, out)),
             Some("png") => {
                 let part = Part::of_cloth(&surface);
                 save_image(
@@ -96,29 +98,35 @@ impl Trajectory {
         let seconds = (self.time(self.frames().len() - 1) - self.time(0)).max(SHORTEST_GIF);
         // Viewers show no more than 50 frames a second, and count in hundredths.
         let frames = self.shown_frames(MOST_FRAMES.min((25.0 * seconds) as usize));
-        let delay = Delay::from_numer_denom_ms(10 * (100.0 * seconds / frames.len() as f64).round().min(1e3) as u32, 1);
+        let hundredths = (100.0 * seconds / frames.len() as f64).round().min(1e3) as u16;
         let figure = Figure::new(self, &frames);
         let camera = Camera::new(&figure.extent, figure.facing, [560, 420]);
-        let images: Vec<_> = frames
-            .par_iter()
-            .map(|&frame| DynamicImage::from(self.marked(camera.draw(&figure.parts(frame)))).into_rgba8())
-            .collect();
-        write_file(path.as_ref(), |out| {
-            let mut encoder = GifEncoder::new_with_speed(out, 10);
-            encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
-            encoder.encode_frames(images.into_iter().map(|image| Frame::from_parts(image, 0, 0, delay))).map_err(failed)
-        })
+        let images = self.map_frames("drawing", &frames, |frame| self.marked(camera.draw(&figure.parts(frame))));
+        write_file(path.as_ref(), |out| gif::write(&images, hundredths, out))
     }
 
-    /// Writes binary glTF, with Y up as that format has it, and at most 120 frames as morph targets.
+    /// Writes binary glTF, with Y up as that format has it. It has at most 120 frames as morph targets, and fewer
+    /// where those would pass 500 MB.
     ///
     /// # Errors
-    /// If the file cannot be written.
+    /// If the file cannot be written, or there is not the memory for it.
     pub fn save_glb(&self, path: impl AsRef<Path>) -> Result<()> {
-        let frames = self.shown_frames(MOST_FRAMES);
-        let figure = Figure::new(self, &frames);
-        let poses: Vec<_> =
-            frames.par_iter().map(|&frame| (self.time(frame) - self.time(0), figure.parts(frame))).collect();
-        write_file(path.as_ref(), |out| gltf::write(&poses, self.mark(), out))
+        let (path, last) = (path.as_ref(), self.frames().len() - 1);
+        let figure = Figure::new(self, &self.shown_frames(MOST_FRAMES));
+        let first = figure.parts(0);
+        let moving = |frame: usize| -> usize {
+            let parts = first.iter().zip(figure.parts(frame));
+            parts.filter(|(first, part)| first.vertices != part.vertices).map(|(first, _)| first.vertices.len()).sum()
+        };
+        let frame_bytes = gltf::VERTEX_BYTES * moving(last / 2).max(moving(last)).max(1);
+        let frames = self.shown_frames((LARGEST_GLB / frame_bytes).clamp(2, MOST_FRAMES));
+        check_memory((frames.len() * frame_bytes) as f64, || "the animation".to_owned(), "write OBJ frames")
+            .map_err(|problem| Error::input(path.display(), problem))?;
+        let pose = |frame: usize| {
+            let changes = first.iter().zip(figure.parts(frame)).map(|(first, part)| Attributes::change(first, &part));
+            (self.time(frame) - self.time(0), changes.collect())
+        };
+        let later = self.map_frames("posing the mesh", &frames[1..], pose);
+        write_file(path, |out| gltf::write(&first, later, self.mark(), out))
     }
 }

@@ -3,7 +3,9 @@
 use super::shapes::Part;
 use crate::geometry::{Bounds, Point};
 use image::RgbImage;
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, Vector2};
+use std::ops::Range;
+use std::sync::LazyLock;
 
 /// Samples along each side of a pixel.
 const SAMPLES: usize = 2;
@@ -18,8 +20,46 @@ struct View {
     size: [usize; 2],
 }
 
-/// The part, the triangle and the weights of its corners that a sample shows.
-type Hit = (usize, usize, [f64; 3]);
+/// A triangle as a view has it.
+struct Placed<'a> {
+    part: &'a Part,
+    corners: [usize; 3],
+    places: [Point; 3],
+}
+
+/// The number of no triangle.
+const NOTHING: u32 = u32::MAX;
+/// Steps from black to white, in the table that turns light into a pixel's value.
+const LEVELS: usize = 1 << 14;
+static GAMMA: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    (0..=LEVELS).map(|level| (255.0 * (level as f64 / LEVELS as f64).powf(1.0 / 2.2)).round() as u8).collect()
+});
+
+/// Calls `span` with each row of samples that a triangle covers: its number, its columns, the depth at the first of
+/// them, and how that grows from one to the next.
+fn scan(mut corners: [Point; 3], [width, height]: [usize; 2], mut span: impl FnMut(usize, Range<usize>, f32, f32)) {
+    corners.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
+    let [top, middle, bottom] = corners;
+    let within = |low: f64, high: f64, size: usize| low.ceil() as usize..((high + 1.0) as usize).min(size);
+    let (rows, normal) = (within(top.y, bottom.y, height), (middle - top).cross(&(bottom - top)));
+    if rows.is_empty() || normal.z == 0.0 {
+        return;
+    }
+    let slopes = -normal.xy() / normal.z;
+    // Triangles that share an edge find the same crossing, so no sample slips between them.
+    let crossing = |from: Point, to: Point, y: f64| from.x + (to.x - from.x) * ((y - from.y) / (to.y - from.y));
+    for row in rows {
+        let y = row as f64;
+        let is_upper = y < middle.y || middle.y == bottom.y;
+        let (long, short) =
+            (crossing(top, bottom, y), if is_upper { crossing(top, middle, y) } else { crossing(middle, bottom, y) });
+        let columns = within(long.min(short), long.max(short), width);
+        if !columns.is_empty() {
+            let depth = top.z + slopes.x * (columns.start as f64 - top.x) + slopes.y * (y - top.y);
+            span(row, columns, depth as f32, slopes.x as f32);
+        }
+    }
+}
 
 impl View {
     fn new(towards_eye: Point, extent: &[Point], size: [usize; 2]) -> Self {
@@ -39,33 +79,60 @@ impl View {
         self.axes * point * self.scale + self.offset
     }
 
-    /// The nearest surface at each sample, with its depth. A translucent one covers one in four.
-    fn hits(&self, parts: &[Part], shows_translucent: bool) -> Vec<(f64, Option<Hit>)> {
-        let mut hits = vec![(f64::NEG_INFINITY, None); self.size[0] * self.size[1]];
-        for (index, part) in parts.iter().enumerate().filter(|(_, part)| shows_translucent || !part.is_translucent) {
-            let placed: Vec<Point> = part.vertices.iter().map(|vertex| self.place(vertex)).collect();
-            for (number, triangle) in part.triangles.iter().enumerate() {
-                let corners @ [a, b, c] = triangle.map(|corner| placed[corner]);
-                let bounds = Bounds::around(corners);
-                let area = (b - a).xy().perp(&(c - a).xy());
-                let span = |axis: usize| {
-                    bounds.low[axis].ceil().max(0.0) as usize
-                        ..((bounds.high[axis].floor() + 1.0).max(0.0) as usize).min(self.size[axis])
-                };
-                for (x, y) in span(1).flat_map(|y| span(0).map(move |x| (x, y))) {
-                    let [a, b, c] = corners.map(|corner| corner.xy() - nalgebra::Vector2::new(x as f64, y as f64));
-                    let weights = [b.perp(&c), c.perp(&a), a.perp(&b)].map(|part| part / area);
-                    let depth = (0..3).map(|corner| weights[corner] * corners[corner].z).sum();
-                    let hit = &mut hits[y * self.size[0] + x];
-                    let is_covered = !part.is_translucent || (y % 2 == 0 && x % 2 == usize::from(area > 0.0));
-                    if is_covered && weights.iter().all(|&weight| weight >= 0.0) && depth > hit.0 {
-                        *hit = (depth, Some((index, number, weights)));
-                    }
-                }
-            }
-        }
-        hits
+    /// Calls `visit` with the corners of each of a part's triangles, and their places.
+    fn each_triangle(&self, part: &Part, mut visit: impl FnMut([usize; 3], [Point; 3])) {
+        let placed: Vec<Point> = part.vertices.iter().map(|vertex| self.place(vertex)).collect();
+        part.triangles.iter().for_each(|&corners| visit(corners, corners.map(|corner| placed[corner])));
     }
+
+    /// The depth of the nearest opaque surface at each sample.
+    fn depths(&self, parts: &[Part]) -> Vec<f32> {
+        let mut depths = vec![f32::NEG_INFINITY; self.size[0] * self.size[1]];
+        let mut cover = |row: usize, columns: Range<usize>, first: f32, slope: f32| {
+            for (nearest, step) in depths[row * self.size[0]..][columns].iter_mut().zip(0..) {
+                *nearest = nearest.max(first + slope * step as f32);
+            }
+        };
+        for part in parts.iter().filter(|part| !part.is_translucent) {
+            self.each_triangle(part, |_, places| scan(places, self.size, &mut cover));
+        }
+        depths
+    }
+
+    /// The triangles that may show, and for each sample its depth and the number of the nearest. A translucent one covers one in four.
+    fn hits<'a>(&self, parts: &'a [Part]) -> (Vec<Placed<'a>>, Vec<(f32, u32)>) {
+        let (mut shown, mut hits) = (Vec::new(), vec![(f32::NEG_INFINITY, NOTHING); self.size[0] * self.size[1]]);
+        for part in parts {
+            self.each_triangle(part, |corners, places @ [a, b, c]| {
+                let (number, mut shows) = (shown.len() as u32, false);
+                let parity = usize::from((b - a).xy().perp(&(c - a).xy()) > 0.0);
+                scan(places, self.size, |row, columns, first, slope| {
+                    let start = columns.start;
+                    for (hit, step) in hits[row * self.size[0]..][columns].iter_mut().zip(0..) {
+                        let depth = first + slope * step as f32;
+                        if depth > hit.0
+                            && (!part.is_translucent || (row % 2 == 0 && (start + step as usize) % 2 == parity))
+                        {
+                            (*hit, shows) = ((depth, number), true);
+                        }
+                    }
+                });
+                shown.extend(shows.then_some(Placed { part, corners, places }));
+            });
+        }
+        (shown, hits)
+    }
+}
+
+/// What a pixel shows of one triangle.
+#[derive(Clone, Copy, Default)]
+struct Shade {
+    /// Its light in shadow, and out of it.
+    colours: [Point; 2],
+    /// From the surface to a point just off it, as the light sees them. The surface then does not shadow itself.
+    lift: Point,
+    /// Whether it holds for all of the triangle.
+    is_flat: bool,
 }
 
 pub(super) struct Camera {
@@ -87,42 +154,57 @@ impl Camera {
         }
     }
 
-    pub fn draw(&self, parts: &[Part]) -> RgbImage {
-        let (hits, shadows) = (self.eye.hits(parts, true), self.light.hits(parts, false));
+    /// Of a triangle at a place in the eye's view.
+    fn shade(&self, Placed { part, corners, places }: &Placed<'_>, at: Vector2<f64>) -> Shade {
         let [towards_eye, towards_light] = [&self.eye, &self.light].map(|view| view.axes.row(2).transpose());
-        let shade = |(part, triangle, weights): Hit| {
-            let part = &parts[part];
-            let mix = |values: &[Point]| {
-                part.triangles[triangle]
-                    .iter()
-                    .zip(weights)
-                    .map(|(&corner, weight)| values[corner] * weight)
-                    .sum::<Point>()
-            };
-            let normal = mix(&part.normals).try_normalize(0.0).unwrap_or(towards_eye);
-            // Both sides are lit, and the back a little less, so that folds read.
-            let (normal, side) = if normal.dot(&towards_eye) < 0.0 { (-normal, 0.8) } else { (normal, 1.0) };
-            let seen = self.light.place(&(mix(&part.vertices) + normal * (3.0 / self.light.scale)));
-            let is_inside = seen.xy().iter().all(|place| (0.0..SHADOW_SIDE as f64 - 1.0).contains(place));
-            let is_lit =
-                !is_inside || shadows[seen.y.round() as usize * SHADOW_SIDE + seen.x.round() as usize].0 < seen.z + 3.0;
-            let direct = normal.dot(&towards_light).max(0.0) * f64::from(is_lit);
+        let [a, b, c] = places.map(|place| place.xy() - at);
+        let weights = [b.perp(&c), c.perp(&a), a.perp(&b)];
+        let normal: Point = corners.iter().zip(weights).map(|(&corner, weight)| part.normals[corner] * weight).sum();
+        let normal = (normal * weights.iter().sum::<f64>()).try_normalize(0.0).unwrap_or(towards_eye);
+        // Both sides are lit, and the back a little less, so that folds read.
+        let (normal, side) = if normal.dot(&towards_eye) < 0.0 { (-normal, 0.8) } else { (normal, 1.0) };
+        let colour = |direct: f64| {
             let mirrored = (normal * (2.0 * direct) - towards_light).dot(&towards_eye).max(0.0);
             (Point::from(part.colour) * (side * (0.2 + 0.3 * normal.dot(&towards_eye) + 0.6 * direct)))
                 .add_scalar(0.12 * mirrored.powi(16))
         };
-        let [width, height] = self.eye.size.map(|side| (side / SAMPLES) as u32);
+        Shade {
+            colours: [0.0, normal.dot(&towards_light).max(0.0)].map(colour),
+            lift: self.light.axes * normal * 3.0,
+            is_flat: corners.iter().all(|&corner| part.normals[corner] == part.normals[corners[0]]),
+        }
+    }
+
+    /// A triangle is shaded once in each pixel, and once in each row if it is flat.
+    pub fn draw(&self, parts: &[Part]) -> RgbImage {
+        let ((shown, hits), shadows) = (self.eye.hits(parts), self.light.depths(parts));
+        let to_light = self.light.axes * self.eye.axes.transpose() * (self.light.scale / self.eye.scale);
+        let shift = self.light.offset - to_light * self.eye.offset;
+        let is_lit = |seen: Point| {
+            let [column, row] = [seen.x, seen.y].map(|place| (place + 0.5) as i32 as usize);
+            column >= SHADOW_SIDE || row >= SHADOW_SIDE || f64::from(shadows[row * SHADOW_SIDE + column]) < seen.z + 3.0
+        };
+        let ([width, height], gamma) = (self.eye.size.map(|side| (side / SAMPLES) as u32), &**GAMMA);
+        let mut latest = (NOTHING, Shade::default());
+        let mut light_of = |column: usize, row: usize, is_new_pixel: bool| {
+            let (depth, number) = hits[row * self.eye.size[0] + column];
+            let Some(triangle) = shown.get(number as usize) else { return SKY };
+            let at = Point::new(column as f64, row as f64, depth.into());
+            if latest.0 != number || (is_new_pixel && !latest.1.is_flat) {
+                latest = (number, self.shade(triangle, at.xy()));
+            }
+            latest.1.colours[usize::from(is_lit(to_light * at + shift + latest.1.lift))]
+        };
         RgbImage::from_fn(width, height, |x, y| {
-            let sample = |index: usize| {
-                hits[(SAMPLES * y as usize + index / SAMPLES) * self.eye.size[0]
-                    + SAMPLES * x as usize
-                    + index % SAMPLES]
-                    .1
-            };
-            let light: Point = (0..SAMPLES * SAMPLES).map(|index| sample(index).map_or(SKY, shade)).sum();
-            image::Rgb(
-                light.map(|sum| (255.0 * (sum / (SAMPLES * SAMPLES) as f64).powf(1.0 / 2.2)).round() as u8).into(),
-            )
+            let (column, row) = (SAMPLES * x as usize, SAMPLES * y as usize);
+            let number = |right: usize, down: usize| hits[(row + down) * self.eye.size[0] + column + right].1;
+            let diagonal = [light_of(column, row, true), light_of(column + 1, row + 1, false)];
+            // Most pixels lie within one triangle, and wholly in or out of the shadow.
+            let is_even = diagonal[0] == diagonal[1] && number(1, 0) == number(0, 0) && number(0, 1) == number(0, 0);
+            let others =
+                if is_even { diagonal } else { [light_of(column + 1, row, false), light_of(column, row + 1, false)] };
+            let light = (diagonal[0] + diagonal[1] + others[0] + others[1]) * (LEVELS / 4) as f64;
+            image::Rgb([light.x, light.y, light.z].map(|level| gamma[(level as u32 as usize).min(LEVELS)]))
         })
     }
 }

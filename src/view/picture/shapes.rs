@@ -1,6 +1,6 @@
 //! Surfaces to draw.
 
-use crate::geometry::{Point, Surface, weld};
+use crate::geometry::{Point, Surface, unit_normals, weld};
 use std::f64::consts::{PI, TAU};
 
 pub(in crate::view) const CLOTH: [f64; 3] = [0.75, 0.16, 0.03];
@@ -25,25 +25,52 @@ pub(super) fn across(axis: Point) -> [Point; 2] {
     [first, axis.cross(&first)]
 }
 
-impl Part {
-    /// A vertex on a seam of the UVs becomes one for each side.
-    pub fn of_cloth(surface: &Surface) -> Self {
-        let normals = surface.normals();
+/// A cloth's part in any shape. A vertex on a seam of the UVs becomes one for each side.
+pub(super) struct Skin {
+    /// Without vertices and normals.
+    part: Part,
+    /// The surface's triangles, and its vertex that each of the part's is.
+    triangles: Vec<[usize; 3]>,
+    sources: Vec<usize>,
+}
+
+impl Skin {
+    pub fn new(surface: &Surface) -> Self {
         let corners = surface.triangles.as_flattened().iter().enumerate();
         let keyed = corners.map(|(corner, &vertex)| {
             let [u, v] = surface.uvs.as_flattened().get(corner).copied().unwrap_or_default();
             [vertex as f64, u, v]
         });
         let (distinct, numbers) = weld(&keyed.collect::<Vec<_>>(), 0.0);
-        Self {
+        let part = Part {
             name: "cloth".to_owned(),
             colour: CLOTH,
-            is_translucent: false,
-            vertices: distinct.iter().map(|key| surface.vertices[key[0] as usize]).collect(),
-            normals: distinct.iter().map(|key| normals[key[0] as usize]).collect(),
             uvs: distinct.iter().filter(|_| !surface.uvs.is_empty()).map(|&[_, u, v]| [u, v]).collect(),
             triangles: numbers.as_chunks().0.to_vec(),
+            ..Part::default()
+        };
+        Self {
+            part,
+            triangles: surface.triangles.clone(),
+            sources: distinct.iter().map(|key| key[0] as usize).collect(),
         }
+    }
+
+    /// The normal at each of the surface's `vertices`.
+    pub fn normals(&self, vertices: &[Point]) -> Vec<Point> {
+        unit_normals(vertices, &self.triangles)
+    }
+
+    /// With the surface's `vertices` in these places.
+    pub fn on(&self, vertices: &[Point]) -> Part {
+        let spread = |values: &[Point]| self.sources.iter().map(|&source| values[source]).collect();
+        Part { vertices: spread(vertices), normals: spread(&self.normals(vertices)), ..self.part.clone() }
+    }
+}
+
+impl Part {
+    pub fn of_cloth(surface: &Surface) -> Self {
+        Skin::new(surface).on(&surface.vertices)
     }
 
     /// With a normal for each face, so that edges look sharp.

@@ -1,0 +1,9 @@
+//! What the `yarnfit` command needs beyond the library's interface: state that belongs to the whole process.
+//! It may change in any release.
+
+pub use crate::files::{
+    FIT_FILES, LAB_FILES, PLAN_FILES, SWEEP_FILES, claim_output, discard_drafts, guard_inputs, take_notes, write_new,
+};
+pub use crate::numbers::sum_up;
+pub use crate::simulate::claim_obj_frames;
+pub use crate::work::{TaskState, current_task, watch_tasks};
