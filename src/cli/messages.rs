@@ -87,8 +87,8 @@ impl Progress {
         let state = task.as_ref().map_or_else(|| "working".to_owned(), describe);
         let line = format!("{state} ({} so far)", in_words(elapsed));
         if !BAR.is_hidden() {
-            BAR.set_position(task.map_or(0, |task| (task.share * STEPS) as u64));
             BAR.set_message(printable(&line));
+            BAR.set_position(task.map_or(0, |task| (task.share * STEPS) as u64));
         } else if elapsed >= self.next_line {
             self.next_line = elapsed + (elapsed / 10).clamp(BETWEEN_LINES[0], BETWEEN_LINES[1]);
             say(line);

@@ -117,7 +117,8 @@ pub(crate) fn suggestion<S: AsRef<str>>(name: &str, known: &[S]) -> String {
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let distance = |candidate: &str| strsim::damerau_levenshtein(name, candidate);
     // Any two letters can be made into any other two, so a short name has to keep most of its own.
-    let most = (name.len() / 3).clamp(2, 4).min(name.len().saturating_sub(1) / 2);
+    let letters = name.chars().count();
+    let most = (letters / 3).clamp(2, 4).min(letters.saturating_sub(1) / 2);
     match known.iter().min_by_key(|candidate| distance(candidate)) {
         Some(nearest) if distance(nearest) <= most => format!("did you mean `{nearest}`?"),
         Some(_) if known.len() > 40 => format!("use one of {}, ...", known[..40].join(", ")),

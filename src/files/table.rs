@@ -58,11 +58,13 @@ impl Row {
     }
 
     pub fn is(&self, column: usize, word: &str) -> bool {
-        self.cell(column).eq_ignore_ascii_case(word)
+        // A no-break space is a space too.
+        let plain = |letter: char| if letter.is_whitespace() { ' ' } else { letter.to_ascii_lowercase() };
+        self.cell(column).chars().map(plain).eq(word.chars().map(plain))
     }
 
     pub fn find(&self, word: &str) -> Option<usize> {
-        self.cells().position(|cell| cell.eq_ignore_ascii_case(word))
+        (0..self.len()).find(|&column| self.is(column, word))
     }
 
     pub fn filled(&self) -> usize {
@@ -96,6 +98,10 @@ impl Row {
         let cells: csv::StringRecord = text.split([',', ';', '\t', ' ']).filter(|cell| !cell.is_empty()).collect();
         let fits = self.len() == 1 && next.is_some_and(|next| next.has_numbers() && next.len() == cells.len());
         if fits { Self { cells, had_hash: true, ..self } } else { self }
+    }
+
+    pub fn is_number(&self, column: usize) -> bool {
+        is_number(self.cell(column))
     }
 
     pub fn has_numbers(&self) -> bool {

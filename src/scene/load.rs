@@ -165,7 +165,9 @@ impl Loader {
         let path = folder.join(name);
         let document = match preset(name) {
             Some(preset) if !path.is_file() => preset,
-            _ if path.exists() => Document { name: path.display().to_string(), text: read_text(&path)? },
+            _ if path.exists() && !path.is_dir() => {
+                Document { name: path.display().to_string(), text: read_text(&path)? }
+            }
             _ => {
                 let cure = backslash_hint(name).map_or_else(|| suggestion(name, &PRESET_NAMES), str::to_owned);
                 return Err(Error::input(

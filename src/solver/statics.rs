@@ -21,7 +21,7 @@ use rand_chacha::ChaCha8Rng;
 
 const MOST_ITERATIONS: usize = 3000;
 /// Those of a drape, by which the time left is guessed.
-const USUAL_ITERATIONS: usize = 150;
+const USUAL_ITERATIONS: usize = 80;
 /// The search has converged when a plain Newton step moves no node by this share of the pitch. That step is still taken.
 const TOLERANCE: f64 = 1e-6;
 /// Nothing holds a cloth that has moved this far (m).

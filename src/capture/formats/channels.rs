@@ -131,6 +131,15 @@ fn names_above(columns: &[Column], names: &Row) -> Vec<String> {
     found
 }
 
+/// Of the rows `above` a header, the one that has the most different names over its `triples`.
+pub(super) fn row_of_names<'a>(above: &'a [Row], triples: &[Triple]) -> Option<&'a Row> {
+    let names = |row: &&Row| {
+        let cells = triples.iter().flat_map(|triple| triple.columns).map(|column| row.cell(column));
+        cells.filter(|cell| !cell.is_empty()).collect::<HashSet<_>>().len()
+    };
+    above.iter().max_by_key(names)
+}
+
 impl<'a> Head<'a> {
     /// What a column's heading and the cell under it give as its unit.
     fn units_of(self, column: usize) -> impl Iterator<Item = &'a str> {

@@ -1,6 +1,6 @@
 //! A table of the forces on the grips.
 
-use super::frames::{gives_units, is_remark};
+use super::frames::{is_remark, take_units};
 use super::timing::Timing;
 use crate::capture::force_log::{ForceLog, ForceSample};
 use crate::capture::recording::Recording;
@@ -40,7 +40,7 @@ impl ForceLog {
         let problem = "it needs a heading with the columns time, grip, fx, fy and fz, in s and N";
         let found = rows.by_ref().take(HEADER_ROWS).find_map(|row| Some((columns(&row)?, row)));
         let ([grip, x, y, z], header) = found.ok_or_else(|| Error::input(&name, problem))?;
-        let units = rows.next_if(|row| gives_units(row, &header));
+        let units = take_units(&mut rows, &header);
         let timing = Timing::find(&table, &header, units.as_ref())?;
         let newtons = |column: usize| {
             let below = units.as_ref().map_or("", |row| bare_unit(row.cell(column)));

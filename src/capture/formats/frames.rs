@@ -1,26 +1,28 @@
 //! The rows of a table that has one for each frame.
 
-use super::channels::Triple;
+use super::channels::{Triple, is_among};
 use super::checks::{check_memory_for, check_size};
-use super::timing::{Timing, clock_time};
+use super::timing::{Timing, clock_time, is_time_or_frame};
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::files::{Row, Table, is_gap};
 use crate::geometry::Point;
 use crate::scene::{MOST_FRAMES, Unit};
+use std::iter::Peekable;
 
-/// Whether a row under `header` is a remark or the header again, and so holds no sample.
+/// Whether a row under `header` is a remark, a spreadsheet's total or the header again, and so holds no sample.
 pub(super) fn is_remark(row: &Row, header: &Row) -> bool {
     let is_text = row.filled() == 1 && !row.has_numbers() && !row.cells().all(is_gap);
-    row.is_comment() || row.cells().eq(header.cells()) || is_text
+    // Under any other heading, such a word may be a marker's name.
+    let is_total = is_among("total sum average mean", row.cell(0)) && is_time_or_frame(header.cell(0));
+    is_total || row.is_comment() || row.cells().eq(header.cells()) || is_text
 }
 
-/// Whether the row after `header` gives its columns' units. A row of hidden markers has no numbers either.
-pub(super) fn gives_units(row: &Row, header: &Row) -> bool {
-    !(row.has_numbers()
-        || is_remark(row, header)
-        || row.cells().all(is_gap)
-        || row.cells().any(|cell| clock_time(cell).is_some()))
+/// Takes the rows after `header` that give its columns' units, and returns the last. A row of hidden markers has no numbers either.
+pub(super) fn take_units(rows: &mut Peekable<impl Iterator<Item = Row>>, header: &Row) -> Option<Row> {
+    let is_sample = |cell: &str| (is_gap(cell) && cell.contains(char::is_alphabetic)) || clock_time(cell).is_some();
+    let gives_units = |row: &Row| !(row.has_numbers() || is_remark(row, header) || row.cells().any(is_sample));
+    std::iter::from_fn(|| rows.next_if(gives_units)).last()
 }
 
 /// A table with one row a frame and three columns a marker.

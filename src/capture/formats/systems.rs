@@ -1,7 +1,7 @@
 //! The text exports of capture systems. Each reader returns `None` for a file that is not its own.
 
-use super::channels::{Head, Triple, left_out, length_unit, names_other_quantity};
-use super::frames::Frames;
+use super::channels::{Head, Triple, left_out, length_unit, names_other_quantity, row_of_names};
+use super::frames::{Frames, take_units};
 use super::timing::Timing;
 use crate::capture::recording::{QUALISYS, Recording};
 use crate::error::Result;
@@ -70,16 +70,16 @@ pub(super) fn motive(table: &Table<'_>) -> Result<Option<Recording>> {
 
 /// Vicon Nexus: the `Trajectories` section, wherever it is among the others.
 pub(super) fn vicon(table: &Table<'_>) -> Result<Option<Recording>> {
-    let is_title = |row: &Row| row.filled() == 1 && !row.has_numbers();
-    let mut rows = table.rows();
-    let Some(title) = rows.find(|row| row.find("Trajectories").is_some() && is_title(row)) else { return Ok(None) };
-    let [Some(rate), Some(names), Some(header), Some(units)] = [(); 4].map(|()| rows.next()) else {
-        return Err(table.error(&title, "the Trajectories section ends within its header; export it again"));
-    };
-    let Some(rate_column) = rate.cells().position(|cell| !cell.is_empty()).filter(|_| rate.filled() == 1) else {
-        return Ok(None);
-    };
-    let head = Head { names: Some(&names), header: &header, units: Some(&units) };
+    let mut rows = table.rows().peekable();
+    let Some((column, title)) = rows.find_map(|row| Some((row.find("Trajectories")?, row))) else { return Ok(None) };
+    let Some(rate) = rows.next().filter(|rate| rate.is_number(column) && rate.filled() < 3) else { return Ok(None) };
+    let cut = || table.error(&title, "the Trajectories section ends within its header; export it again");
+    let triples = |header: &Row| Head { names: None, header, units: None }.channels().triples;
+    let above: Vec<Row> =
+        std::iter::from_fn(|| rows.next_if(|row| triples(row).is_empty())).take(HEADER_ROWS).collect();
+    let header = rows.next().ok_or_else(cut)?;
+    let units = take_units(&mut rows, &header);
+    let head = Head { names: row_of_names(&above, &triples(&header)), header: &header, units: units.as_ref() };
     let channels = head.channels();
     if let Some((marker, axis)) = channels.incomplete {
         return Err(
@@ -87,7 +87,7 @@ pub(super) fn vicon(table: &Table<'_>) -> Result<Option<Recording>> {
         );
     }
     let (markers, left_out) = head.positions(table, channels.triples)?;
-    let rate = Some(positive(table, &rate, rate_column, "frame rate")?);
+    let rate = Some(positive(table, &rate, column, "frame rate")?);
     let frames = Frames {
         format: "Vicon Nexus CSV",
         header: &header,
@@ -97,6 +97,7 @@ pub(super) fn vicon(table: &Table<'_>) -> Result<Option<Recording>> {
         claimed: None,
         warnings: Vec::from_iter(left_out),
     };
+    let is_title = |row: &Row| row.filled() < 3 && !row.is_number(column) && !is_gap(row.cell(column));
     frames.read(table, rows.take_while(|row| !is_title(row))).map(Some)
 }
 

@@ -2,7 +2,7 @@
 
 use super::channels::{Channels, Head, Triple, heading, is_among, left_out, length_unit, names_other_quantity};
 use super::checks::check_memory_for;
-use super::frames::{gives_units, is_remark};
+use super::frames::{is_remark, take_units};
 use super::preamble::Preamble;
 use super::timing::Timing;
 use crate::capture::recording::{Recording, Sample, TIDY, Track};
@@ -98,7 +98,7 @@ fn position_columns(table: &Table<'_>, head: Head<'_>) -> Result<([usize; 3], Op
 pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
     let mut rows = table.rows().peekable();
     let Some(header) = rows.by_ref().take(HEADER_ROWS).find(is_header) else { return Ok(None) };
-    let units = rows.next_if(|row| gives_units(row, &header));
+    let units = take_units(&mut rows, &header);
     let head = Head { names: None, header: &header, units: units.as_ref() };
     let ((columns, other_columns), markers) = (position_columns(table, head)?, marker_columns(&header));
     let marker = markers[0];

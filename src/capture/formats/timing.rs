@@ -55,6 +55,10 @@ fn as_time(cell: &str) -> Option<((bool, usize), String)> {
     is_own.then(|| ((words.len() > 1, rank), joined.unwrap_or_else(|| unit.to_owned())))
 }
 
+pub(super) fn is_time_or_frame(heading: &str) -> bool {
+    as_time(heading).is_some() || words(heading).first().is_some_and(|word| word == "frame")
+}
+
 /// The seconds that `h:mm:ss.s`, `mm:ss.s` or an ISO date and time stand for.
 pub(super) fn clock_time(cell: &str) -> Option<f64> {
     let cell = cell.strip_prefix("0 days ").unwrap_or(cell).trim_start_matches('\'');

@@ -1,8 +1,8 @@
 //! The wide CSV: one row a frame, with headings such as `left_x`, `left.X (mm)` or `x1`, or with
 //! the names in a row above X, Y and Z.
 
-use super::channels::Head;
-use super::frames::{Frames, gives_units, is_remark};
+use super::channels::{Head, row_of_names};
+use super::frames::{Frames, is_remark, take_units};
 use super::preamble::Preamble;
 use super::timing::Timing;
 use crate::capture::recording::Recording;
@@ -11,7 +11,7 @@ use crate::files::{HEADER_ROWS, Row, Table};
 
 pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
     let mut rows = table.rows().peekable();
-    let mut above: Option<Row> = None;
+    let mut above = Vec::new();
     for _ in 0..HEADER_ROWS {
         let Some(header) = rows.next() else { break };
         let bare = Head { names: None, header: &header, units: None }.channels();
@@ -19,12 +19,16 @@ pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
         let is_too_narrow =
             rows.peek().is_some_and(|next| header.is_comment() && !next.has_numbers() && next.len() > header.len());
         if bare.triples.is_empty() || is_too_narrow {
-            above = Some(header);
+            above.push(header);
             continue;
         }
-        let units = rows.next_if(|row| gives_units(row, &header));
+        let units = take_units(&mut rows, &header);
         let is_unnamed = bare.triples.iter().all(|triple| triple.name.is_empty() || !triple.is_position);
-        let head = Head { names: above.as_ref().filter(|_| is_unnamed), header: &header, units: units.as_ref() };
+        let head = Head {
+            names: row_of_names(&above, &bare.triples).filter(|_| is_unnamed),
+            header: &header,
+            units: units.as_ref(),
+        };
         let channels = head.channels();
         if let Some(cell) = channels.repeated {
             return Err(table.error(&header, format!("the column `{cell}` comes twice; rename or remove one")));
