@@ -143,6 +143,11 @@ impl Recording {
 
     /// The times that markers share, and for each track whether it keeps to them.
     pub(crate) fn frames(&self) -> (Vec<f64>, Vec<bool>) {
+        let times = |track: usize| self.tracks[track].samples.iter().map(|sample| sample.time);
+        // Most formats have one row for each frame, and then nothing needs sorting.
+        if self.tracks.len() > 1 && (1..self.tracks.len()).all(|track| times(track).eq(times(0))) {
+            return (times(0).collect(), vec![true; self.tracks.len()]);
+        }
         let sorted_times = |on_clock: &[bool]| {
             let tracks = self.tracks.iter().zip(on_clock).filter(|&(_, &on_clock)| on_clock);
             let mut times: Vec<f64> =

@@ -9,8 +9,15 @@ use std::io::Read;
 use std::path::Path;
 
 const LARGEST_FILE: u64 = 2 << 30;
+/// A mesh or a document takes about this many times the size of its text, while it is parsed.
+const PARSED: f64 = 12.0;
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    read_within(path, 1.0)
+}
+
+/// A file's bytes, if there is memory for so many `times` its size.
+fn read_within(path: &Path, times: f64) -> Result<Vec<u8>> {
     let too_large = || Error::input(path.display(), "the file is larger than the limit of 2 GB; split it");
     note_input(path)?;
     let file = std::fs::File::open(path).map_err(Error::file(path, "read"))?;
@@ -18,7 +25,7 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     if size > LARGEST_FILE {
         return Err(too_large());
     }
-    check_memory(size as f64, || "the file".to_owned(), "split it")
+    check_memory(times * size as f64, || "the file".to_owned(), "use a smaller one")
         .map_err(|problem| Error::input(path.display(), problem))?;
     let mut bytes = Vec::with_capacity(size as usize);
     // A pipe has no size to check beforehand.
@@ -26,8 +33,9 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     if bytes.len() as u64 > LARGEST_FILE { Err(too_large()) } else { Ok(bytes) }
 }
 
+/// The text of a file that is going to be parsed.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read_bytes(path)?).into_owned())
+    Ok(decode(&read_within(path, PARSED)?).into_owned())
 }
 
 /// Text from UTF-8, UTF-16 or Windows-1252, without a byte-order mark, and with lines that end

@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_CROSSINGS: usize = 25_000_000;
+const MOST_THREADS: usize = 250_000;
 
 #[derive(Clone, Copy)]
 struct Entry<'a> {
@@ -143,11 +144,11 @@ impl<'a> Wif<'a> {
         let picks = self.picks()?;
         let warps = self.threads("WARP", &threading)?;
         let wefts = self.threads("WEFT", &picks)?;
-        if !(1..=MOST_CROSSINGS).contains(&warps.saturating_mul(wefts)) {
+        if !(1..=MOST_CROSSINGS).contains(&warps.saturating_mul(wefts)) || warps.max(wefts) > MOST_THREADS {
             return Err(Error::input(
                 self.name,
                 format!(
-                    "[WARP] and [WEFT] have {warps} and {wefts} threads; a draft needs from 1 to 25 million crossings"
+                    "[WARP] and [WEFT] have {warps} and {wefts} threads; a draft needs from 1 to 25 million crossings, and at most 250,000 threads each way"
                 ),
             ));
         }

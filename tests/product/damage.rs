@@ -86,6 +86,12 @@ fn read(folder: &Folder, reader: &str, bytes: &[u8]) -> yarnfit::Result<()> {
 }
 
 #[test]
+fn a_draft_that_claims_millions_of_threads_is_refused() {
+    let draft = "[WIF]\n[WARP]\nThreads=25000000\n[THREADING]\n1=1\n[LIFTPLAN]\n1=1\n";
+    assert_mentions(read(&Folder::new(), "draft", draft.as_bytes()).unwrap_err(), &["250,000 threads"]);
+}
+
+#[test]
 fn every_reader_has_samples_that_it_reads_whole() {
     let folder = Folder::new();
     SAMPLES.iter().for_each(|(reader, bytes)| read(&folder, reader, bytes).unwrap());

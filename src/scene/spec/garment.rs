@@ -1,9 +1,10 @@
 //! A cloth of any shape, from a mesh that is repaired as it is read.
 
 use super::seams::{Face, close_slits, ease, groups, stitches};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Obj, Point, miswound, sides, triangles_of_sides, weld};
 use crate::numbers::number;
+use crate::work::check_memory;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 
@@ -13,6 +14,9 @@ const DOUBLED: f64 = 1e-7;
 pub(super) const LARGEST_LIKELY: f64 = 20.0;
 const NOTABLE_STRAIN: f64 = 0.02;
 const MOST_TRIANGLES: usize = 2_000_000;
+const TOO_MANY: &str = "is past the limit of 2 million triangles; decimate it";
+/// The most that each takes while a scene is read.
+const TRIANGLE_BYTES: f64 = 1400.0;
 
 /// A mesh as it was given.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +56,12 @@ pub(crate) struct Garment {
 impl Written {
     pub fn from_obj(name: &str, text: &str) -> Result<Self> {
         let obj = Obj::parse(name, text)?;
+        let count = obj.triangles().count();
+        if count > MOST_TRIANGLES {
+            return Err(Error::input(name, TOO_MANY));
+        }
+        check_memory(TRIANGLE_BYTES * count as f64, || format!("a garment of {count} triangles"), "decimate it")
+            .map_err(|problem| Error::input(name, problem))?;
         let uvs = obj.triangles().map(|[a, b, c]| Some([a.uv?, b.uv?, c.uv?].map(|uv| obj.uvs[uv])));
         Ok(Self {
             uvs: uvs.collect::<Option<_>>().unwrap_or_default(),
@@ -64,7 +74,7 @@ impl Written {
     fn check(&self) -> Result<(), &'static str> {
         let mut numbers = self.vertices.as_flattened().iter().chain(self.uvs.as_flattened().as_flattened());
         if self.triangles.len() > MOST_TRIANGLES {
-            Err("is past the limit of 2 million triangles; decimate it")
+            Err(TOO_MANY)
         } else if self.triangles.iter().flatten().any(|&corner| corner >= self.vertices.len()) {
             Err("needs triangles of its own vertices, counted from 0")
         } else if self.seams.iter().flatten().any(|&end| end >= self.vertices.len()) {

@@ -17,7 +17,7 @@ const REALTIME_MESH: f64 = 4_000.0;
 const CONTACT: f64 = 1_700.0;
 const INTERLACING: f64 = 1_700.0;
 /// The search for rest needs a whole Cholesky factor, which has this much more for each doubling of the nodes.
-const FACTOR: f64 = 700.0;
+const FACTOR: f64 = 550.0;
 /// The threads' stacks and heaps, and the kernels.
 const FIXED: f64 = 5e7;
 
