@@ -209,8 +209,8 @@ fn rows_that_were_deleted_in_a_spreadsheet_leave_a_warning() {
 fn titles_rows_of_dashes_and_totals_are_no_samples() {
     let (vicon, tidy) = (Capture::small().vicon(), Capture::small().tidy(""));
     let cases = [
-        (&vicon, vicon.replace("Frame,", "Second take\nFrame,")),
-        (&vicon, vicon.replace("Trajectories\n120\n", "").replace("Frame,", "Rate: 120\nFrame,")),
+        (&vicon, vicon.replacen("Frame,", "Second take\nFrame,", 1)),
+        (&vicon, vicon.replace("Trajectories\n120\n", "").replacen("Frame,", "Rate: 120\nFrame,", 1)),
         (&vicon, vicon.replace(",,m,", "-,-\n,,m,") + "Joints\n120\n,,knee\n"),
         (&tidy, tidy.replacen("\n", "\n,,-,-,-\n", 1) + "Total,,1,2,3\n"),
     ];
