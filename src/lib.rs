@@ -93,8 +93,8 @@ pub use error::{Error, Result};
 pub use export::{Export, Target, export};
 pub use files::Bitmap;
 pub use fit::{
-    Agreement, CurveScore, Estimate, Fit, FitOptions, Iteration, Progress, ProgressCallback, Report, Score, Source,
-    Span, Sweep, fit, sweep,
+    Agreement, CurveScore, Estimate, Fit, FitOptions, Iteration, Judgement, Progress, ProgressCallback, Report, Score,
+    Source, Span, Sweep, Verdict, fit, sweep,
 };
 pub use lab::{Cantilever, Drape, DrapePhoto, Lab, StripPull, starter_measurements};
 pub use learn::{Guess, GuessOptions, Lesson, PreviewOptions, TrainOptions, guess, preview};

@@ -72,6 +72,7 @@ pub struct Recording {
     pub(crate) assumes_seconds: bool,
     /// What sensors in the grips measured meanwhile.
     pub(crate) forces: Option<Arc<ForceLog>>,
+    pub(crate) prediction_error: Option<f64>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -118,6 +119,7 @@ impl Recording {
             format,
             tracks,
             forces: None,
+            prediction_error: None,
             unit: None,
             usual_up: None,
             rate: None,
@@ -139,6 +141,11 @@ impl Recording {
     /// What was odd about the file, and what was assumed or repaired.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// For what [`predict`](crate::predict) or [`track`](crate::track) returns: its RMS distance (m) from the take's markers.
+    pub fn prediction_error(&self) -> Option<f64> {
+        self.prediction_error
     }
 
     /// The times that markers share, and for each track whether it keeps to them.

@@ -17,7 +17,7 @@ const USUAL_SUBSTEPS: usize = 2;
 const TOLERANCE: [f64; 2] = [1e-5, 1e-3];
 /// Relative steps for the differences. Large ones suffer from curvature and from the kinks of
 /// friction, small ones from rounding; the first that agrees is reported.
-const STEPS: [f64; 5] = [1e-5, 1e-4, 1e-6, 1e-3, 1e-7];
+const STEPS: [f64; 6] = [1e-5, 1e-4, 1e-6, 1e-3, 1e-7, 1e-2];
 /// The noise of the loss, as a share of the cloth's size and distance from the origin.
 const ROUNDING: f64 = 1e-13;
 
@@ -35,9 +35,10 @@ pub struct GradientCheck {
     pub difference: f64,
     /// The larger gap between the difference and either derivative, relative to their size.
     pub relative_error: f64,
-    /// Whether the input moves the cloth enough for differences to resolve 1e-5 of its effect.
+    /// Whether the differences can tell if the derivatives are right. They cannot where the input hardly moves
+    /// the cloth, so that rounding could explain the gap. Such a check neither passes nor fails.
     pub is_resolved: bool,
-    /// Whether all three agree, to 1e-5 (1e-3 with contact) or within the rounding of the differences.
+    /// Whether all three agree, to 1e-5 (1e-3 with contact).
     pub passes: bool,
 }
 
@@ -111,8 +112,8 @@ impl<'a> Loss<'a> {
                 (adjoint.abs().max(difference.abs()), (adjoint - difference).abs().max((forward - difference).abs()));
             let relative_error = if gap == 0.0 { 0.0 } else { gap / size };
             let floor = noise / (1e-3 * probe.scale);
-            let (is_resolved, passes) =
-                (relative_error <= tolerance || tolerance * size > floor, gap <= tolerance * size + floor);
+            let passes = relative_error <= tolerance;
+            let is_resolved = passes || gap > tolerance * size + floor;
             attempts.push(GradientCheck {
                 name: probe.name.clone(),
                 adjoint,
@@ -126,7 +127,12 @@ impl<'a> Loss<'a> {
                 break;
             }
         }
-        attempts.sort_by(|a, b| b.passes.cmp(&a.passes).then(a.relative_error.total_cmp(&b.relative_error)));
+        attempts.sort_by(|a, b| {
+            b.passes
+                .cmp(&a.passes)
+                .then(a.is_resolved.cmp(&b.is_resolved))
+                .then(a.relative_error.total_cmp(&b.relative_error))
+        });
         Ok(attempts.swap_remove(0))
     }
 }

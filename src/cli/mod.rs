@@ -116,17 +116,27 @@ fn check_gradients(scene: &Scene) -> Outcome {
         vec![format!("{:width$}  {:>14}  {:>14}  {:>14}  {:>8}", "", "adjoint", "forward", "differences", "error")];
     for check in &checks {
         let verdict = match (check.passes, check.is_resolved) {
-            (false, _) => format!("{:8.1e}  FAILED", check.relative_error),
-            (true, true) => format!("{:8.1e}  ok", check.relative_error),
-            (true, false) => format!("{:>8}  ok within rounding: it hardly moves the cloth", "-"),
+            (true, _) if check.difference == 0.0 => format!("{:>8}  no effect", "-"),
+            (true, _) => format!("{:8.1e}  ok", check.relative_error),
+            (false, true) => format!("{:8.1e}  FAILED", check.relative_error),
+            (false, false) => format!("{:8.1e}  not resolved: it hardly moves the cloth", check.relative_error),
         };
         lines.push(format!(
             "{:width$}  {:14.6e}  {:14.6e}  {:14.6e}  {verdict}",
             check.name, check.adjoint, check.forward, check.difference
         ));
     }
+    let open = checks.iter().filter(|check| !check.is_resolved).count();
+    lines.extend(
+        (open > 0).then(|| format!("\n{open} of {} are not checked, since rounding hides them.", checks.len())),
+    );
     print(&lines.join("\n"))?;
-    Ok(if checks.iter().all(|check| check.passes) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let has_passed = checks.iter().any(|check| check.passes && check.difference != 0.0);
+    Ok(if has_passed && checks.iter().all(|check| check.passes || !check.is_resolved) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn inspect(recording: &Recording, json: bool) -> Outcome {

@@ -2,7 +2,9 @@
 
 use super::inputs::{SceneSource, load_scene};
 use super::messages::warn;
-use super::outputs::{Format, Outcome, Refusal, check_distinct, check_extension, claim_file, save_recording, wrote};
+use super::outputs::{
+    Format, Outcome, Refusal, check_distinct, check_extension, claim_file, print, save_recording, wrote,
+};
 use std::path::Path;
 use std::process::ExitCode;
 use yarnfit::{Bitmap, Recording, Relief, ReliefOptions, Trajectory};
@@ -43,14 +45,19 @@ pub fn simulate(
     warn(trajectory.warnings());
     format.save(&trajectory, out)?;
     wrote(out, &format!(" (frames: {}, steps a frame: {})", trajectory.frames().len(), trajectory.substeps()));
-    save_beside(&trajectory, forces, state)
+    save_beside(&trajectory, forces, state)?;
+    print_error(trajectory.prediction_error())
+}
+
+fn print_error(error: Option<f64>) -> Outcome {
+    error.map_or(Ok(ExitCode::SUCCESS), |error| print(&format!("The take is predicted to {:.3} mm RMS.", 1e3 * error)))
 }
 
 fn save_prediction(prediction: &Recording, out: &Path) -> Outcome {
     warn(prediction.warnings());
     save_recording(prediction, out)?;
     wrote(out, "");
-    Ok(ExitCode::SUCCESS)
+    print_error(prediction.prediction_error())
 }
 
 /// Writes what else of a run was asked for.

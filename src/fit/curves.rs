@@ -143,7 +143,8 @@ impl CurveDatum {
         }
     }
 
-    pub(super) fn warnings(&self, score: &CurveScore) -> impl Iterator<Item = String> {
+    /// That it is missed, and that it tears.
+    pub(super) fn warnings(&self, score: &CurveScore) -> [Option<String>; 2] {
         let share = score.rms_error / score.peak;
         let missed = format!(
             "{} is missed by {:.0}% of its largest force; the model or a value that is fixed does not suit this cloth",
@@ -152,8 +153,7 @@ impl CurveDatum {
         );
         let torn = format!("{} tears or slips after its largest force, and is fitted only up to there", self.name);
         [(self.curve.is_pulled() && share > MISSED, missed), (self.curve.is_torn, torn)]
-            .into_iter()
-            .filter_map(|(applies, text)| applies.then_some(text))
+            .map(|(applies, text)| applies.then_some(text))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whether a finer grid would change the result.
 
 use super::evaluation::{Evaluation, Stage};
-use super::linearised::{LONGEST_STEP, Linearised};
+use super::linearised::{LONGEST_STEP, Linearised, robust_step};
 use super::objective::Objective;
 use super::search::Convergence;
 use crate::error::Result;
@@ -39,23 +39,40 @@ fn halve_cells(spec: &mut Spec) {
     }
 }
 
-/// How far each coordinate moves when the last iteration is repeated with the residuals of a grid
+/// A grid that leaves this many times the loss does not suit the takes. They were then made on the coarse one, or its errors make up for others.
+const WORSE: f64 = 1.2;
+
+/// What a grid twice as fine would change.
+pub(super) struct FinerGrid {
+    /// How far each coordinate moves.
+    pub shift: DVector<f64>,
+    /// Whether it matches the takes about as well, or better.
+    pub suits: bool,
+}
+
+/// Repeats the last iteration with the residuals of a grid
 /// twice as fine. Both grids run at `substeps`, whose error they share.
-pub(super) fn grid_shift(
+pub(super) fn compare(
     objective: &Objective<'_>,
     last: &Evaluation,
     substeps: usize,
     datasets: &[&dyn Dataset],
-) -> Result<DVector<f64>> {
+) -> Result<FinerGrid> {
     let scene = objective.scene.edited(halve_cells)?;
     let finer = Objective::new(&scene, objective.space, measurements(&scene, datasets)?, objective.stop)?;
-    let step = |on: &Objective<'_>| -> Result<DVector<f64>> {
+    let step = |on: &Objective<'_>| -> Result<(DVector<f64>, f64)> {
         let mut evaluation = on.evaluate(&last.z, Stage { substeps, ..last.stage })?;
         for (part, last) in evaluation.parts.iter_mut().zip(&last.parts) {
             part.jacobian.clone_from(&last.jacobian);
         }
-        let linearised = Linearised::new(objective, &evaluation, objective.loss_for(last));
-        Ok(linearised.step(objective.space, LONGEST_STEP, Convergence::FINAL.largest_deviation))
+        let (loss, largest_deviation) = (objective.loss_for(last), Convergence::FINAL.largest_deviation);
+        let change =
+            Linearised::new(objective, &evaluation, loss).step(objective.space, LONGEST_STEP, largest_deviation);
+        Ok((
+            change,
+            evaluation.loss(loss) - robust_step(objective, &evaluation, loss, LONGEST_STEP, largest_deviation).gain,
+        ))
     };
-    Ok(step(&finer)? - step(objective)?)
+    let (fine, coarse) = (step(&finer)?, step(objective)?);
+    Ok(FinerGrid { shift: fine.0 - coarse.0, suits: fine.1 < WORSE * coarse.1 })
 }

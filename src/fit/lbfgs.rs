@@ -1,6 +1,7 @@
 //! argmin's L-BFGS on the adjoint. An iteration costs the same however many values are free.
 
 use super::evaluation::{Evaluation, Loss, Stage};
+use super::lm;
 use super::objective::Objective;
 use super::search::{Convergence, Search};
 use crate::error::{Error, Result};
@@ -191,6 +192,7 @@ fn descend(search: &mut Search<'_>, convergence: Convergence) -> Result<Option<S
 }
 
 /// Moves the search's current point to a minimum, and leaves it with its Jacobian.
+/// Levenberg-Marquardt goes on from wherever L-BFGS stops short of one.
 pub(super) fn minimise(search: &mut Search<'_>, convergence: Convergence) -> Result<Stop> {
     let mut loss = search.adapt_loss();
     let stop = loop {
@@ -206,5 +208,6 @@ pub(super) fn minimise(search: &mut Search<'_>, convergence: Convergence) -> Res
         }
     };
     search.current = search.objective.linearise(&search.current.z, search.current.stage)?;
-    Ok(stop)
+    // A line search also ends where it fails, so only the Jacobian can say that this is a minimum.
+    if stop == Stop::Converged { lm::minimise(search, convergence) } else { Ok(stop) }
 }

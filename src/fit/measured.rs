@@ -4,6 +4,7 @@ use super::course::{self, Outcome};
 use super::estimates::{self, Shifts};
 use super::freeing::{prepare, test_for};
 use super::joint::{Found, Joint, Posterior, Takes};
+use super::judgement::Reasons;
 use super::lab_data::{LabData, Tested};
 use super::linearised::Linearised;
 use super::objective::Objective;
@@ -50,12 +51,16 @@ pub(super) fn fit(
     if fitted.is_empty() {
         let spreads = covariance(best.model.matrix.clone()).diagonal().map(f64::sqrt);
         let estimates = estimates::all(space, &best.z, &spreads, &Shifts::default());
-        let mut warnings = estimates::at_bounds(space, &best.z);
+        let (mut warnings, mut reasons) = (estimates::at_bounds(space, &best.z), Reasons::default());
+        reasons.doubt(warnings.clone());
         warnings.extend(summary::unfinished(stop));
         let comparisons = summary::forecasts(space, &values, held_out, options, &history, &mut warnings);
         let validation =
             comparisons.iter().filter(|each| !each.observation.is_force()).map(|each| each.score()).collect();
-        let report = Report { validation, warnings, ..Report::new(scene, space, estimates, history, stop) };
+        let mut report = Report { validation, warnings, ..Report::new(scene, space, estimates, history, stop) };
+        comparisons.iter().for_each(|comparison| reasons.weigh_take(comparison, None));
+        reasons.weigh_result(&report, &space.variables);
+        reasons.enter(&mut report);
         let fit = Fit { scene: scene.clone(), report, rollouts: 0, comparisons, tested: Tested::default() };
         return Ok(with_sources(fit, space, lab, best));
     }
@@ -152,10 +157,11 @@ fn with_sources(mut fit: Fit, space: &Space, lab: &LabData, best: Posterior) -> 
             *experiment = test_for(&variable.parameter, lab).map(str::to_owned);
         }
     }
+    let mut doubts = Vec::new();
     for datum in &lab.data {
         let agreements = datum.agreements(&best.trials);
         if datum.residual(&best.trials).0.abs() > MISSED {
-            report.warnings.push(format!(
+            doubts.push(format!(
                 "the {} is {:.4} for this material and was measured as {:.4}; the data contradict each other or the values that are fixed, so the intervals are too narrow",
                 datum.name, agreements[0].predicted, agreements[0].measured
             ));
@@ -165,9 +171,15 @@ fn with_sources(mut fit: Fit, space: &Space, lab: &LabData, best: Posterior) -> 
     report.warnings.extend(lab.warnings.iter().cloned());
     for (datum, trial) in lab.curves.iter().zip(&best.curves) {
         let score = datum.score(trial);
-        report.warnings.extend(datum.warnings(&score));
+        let [missed, torn] = datum.warnings(&score);
+        doubts.extend(missed);
+        report.warnings.extend(torn);
         report.curves.push(score);
     }
+    let mut reasons = Reasons::default();
+    reasons.doubt(doubts.clone());
+    reasons.enter(report);
+    report.warnings.extend(doubts);
     if fit.scene.device.0.is_some() {
         report.warnings.push("the lab's tests ran on the CPU, since they do not run on a GPU".to_owned());
     }

@@ -30,7 +30,7 @@ pub(super) struct Contribution {
     pub observation: Arc<dyn Observation>,
     pub setup: Setup,
     /// Turns its residuals into the unit and the noise of the first measurement's.
-    weight: f64,
+    pub weight: f64,
 }
 
 impl Contribution {

@@ -15,9 +15,12 @@ use std::path::Path;
 pub struct Report {
     /// The version of the file format.
     pub version: i64,
+    /// How far to trust the values, and why. A report from before there were verdicts has none.
+    #[serde(flatten)]
+    pub judgement: Option<Judgement>,
     /// The estimates by their dotted keys.
     pub parameters: BTreeMap<String, Estimate>,
-    /// The RMS distance between simulated and recorded markers (m), or 0 without takes.
+    /// The RMS distance between the markers of the whole takes and their [prediction](crate::predict) (m), or 0 without takes.
     pub rms_error: f64,
     /// [`Iteration::loss`] at the start and after each iteration.
     pub loss: Vec<f64>,
@@ -48,6 +51,29 @@ pub struct Report {
     pub keys: Vec<String>,
     /// The start and each iteration.
     pub history: Vec<Iteration>,
+}
+
+/// A verdict with its reasons. In `report.json` both are keys of the report itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The worst that any of the reasons calls for.
+    pub verdict: Verdict,
+    /// What speaks against the values, as sentences, the gravest first.
+    pub reasons: Vec<String>,
+}
+
+/// How far to trust a fit, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// No check found anything against the values that are determined.
+    Trusted,
+    /// The values may be further off than their intervals say.
+    Doubtful,
+    /// The values do not explain the data, or the data do not show them.
+    Unusable,
 }
 
 /// One fitted value, in its key's unit.
@@ -132,6 +158,15 @@ pub struct Score {
     pub rms_error: f64,
     /// The RMS distance of the recorded markers from where they start (m).
     pub rms_motion: f64,
+    /// The RMS error that the markers' noise alone would give (m).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub noise: Option<f64>,
+    /// The RMS error of a cloth that moves rigidly with its grips (m).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rigid_error: Option<f64>,
+    /// The RMS of the constant offsets from their places that markers were allowed (m), if they were.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<f64>,
 }
 
 /// The state of a fit after one iteration.

@@ -3,7 +3,7 @@
 use super::lab_data::Tested;
 use super::report::{Estimate, Report, Score};
 use crate::numbers::root_mean;
-use crate::observe::{Observation, Residuals};
+use crate::observe::{Observation, Residuals, Yardsticks};
 use crate::parameters::Parameter;
 use crate::scene::Scene;
 use std::sync::Arc;
@@ -37,6 +37,7 @@ pub(crate) struct Comparison {
     /// Of the samples up to the time `until` (s).
     pub errors: Residuals,
     pub(super) until: f64,
+    pub(super) yardsticks: Option<Yardsticks>,
 }
 
 impl Comparison {
@@ -45,6 +46,9 @@ impl Comparison {
             name: self.observation.name().to_owned(),
             rms_error: root_mean(self.errors.squares()),
             rms_motion: root_mean(self.observation.squared_signal(self.until)),
+            noise: self.yardsticks.map(|known| known.noise),
+            rigid_error: self.yardsticks.map(|known| known.rigid_error),
+            offset: self.yardsticks.and_then(|known| known.offset),
         }
     }
 }

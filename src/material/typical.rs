@@ -25,6 +25,9 @@ const BEND_AT_UNIT_WEIGHT: f64 = 2.01e-8;
 /// stretch and shear are wider than theirs.
 pub(crate) const SPREADS: [f64; 6] = [1.0, 0.8, 0.83, 0.78, 1.0, 0.45];
 
+/// The least and the most bending stiffness over weight (m⁴/s²) among those fabrics.
+pub(crate) const BEND_OVER_WEIGHT: [f64; 2] = [3e-6, 6e-4];
+
 impl Fabric<f64> {
     /// With this `weight` (g/m²).
     pub(super) fn typical(weight: f64) -> Self {

@@ -4,4 +4,4 @@ mod measurement;
 mod observation;
 
 pub(crate) use measurement::{Dataset, Measurement, measurements};
-pub(crate) use observation::{Observation, Origin, Residuals, Timing};
+pub(crate) use observation::{Observation, Origin, Residuals, Timing, Yardsticks};

@@ -105,4 +105,24 @@ pub(crate) trait Observation: Any + std::fmt::Debug + Send + Sync {
     fn forecast_errors(&self, outputs: &[f64]) -> Residuals {
         self.errors(self.residuals(outputs))
     }
+
+    /// What a forecast with these `outputs` is judged against, for a kind of data that can tell.
+    fn yardsticks(&self, _outputs: &[f64]) -> Option<Yardsticks> {
+        None
+    }
+}
+
+/// Lengths are RMS distances (m).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Yardsticks {
+    /// The error that a perfect simulation would have.
+    pub noise: f64,
+    /// That of a cloth which moves rigidly with its grips.
+    pub rigid_error: f64,
+    /// The constant offsets that were taken out, if any were.
+    pub offset: Option<f64>,
+    /// The size of what is seen at the start, over that of what is simulated.
+    pub scale: f64,
+    /// When (s) the longest gap in what drives the cloth begins and ends, if that is over a few frames.
+    pub blind: Option<[f64; 2]>,
 }

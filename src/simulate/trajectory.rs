@@ -1,7 +1,7 @@
 //! The nodes of a whole run, and the files that hold them.
 
 use super::saving::saved;
-use crate::capture::{Recording, Take, write_npy, write_tidy};
+use crate::capture::{MarkerTracks, Prediction, Recording, Take, write_npy, write_tidy};
 use crate::error::{Error, Result};
 use crate::files::write_file;
 use crate::geometry::{Point, Surface};
@@ -34,6 +34,7 @@ pub struct Trajectory {
     fine: Option<(Grid, Vec<[f32; 3]>)>,
     relief: Option<Relief>,
     is_generated: bool,
+    prediction_error: Option<f64>,
 }
 
 /// Runs a scene for `time.frames`.
@@ -57,7 +58,9 @@ pub fn simulate_along(scene: &Scene, recording: &Recording) -> Result<Trajectory
         return Err(realtime::cannot_follow(scene));
     }
     let frames = take.frames();
-    Trajectory::new(scene, take.experiment, frames, take.tracks.warnings)
+    let run = Trajectory::new(scene, take.experiment, frames, take.tracks.warnings.clone())?;
+    let error = take.tracks.rms_error(&take.tracks.forecast(&run.at_markers(&take.tracks)));
+    Ok(Trajectory { prediction_error: Some(error), ..run })
 }
 
 /// Refuses a run whose frames would not fit in memory beside its solver.
@@ -114,6 +117,7 @@ impl Trajectory {
             fine,
             relief: None,
             is_generated: false,
+            prediction_error: None,
         };
         trajectory.warnings.extend(trajectory.missed_holds());
         Ok(trajectory)
@@ -132,6 +136,7 @@ impl Trajectory {
             fine: None,
             relief: None,
             is_generated: true,
+            prediction_error: None,
         }
     }
 
@@ -167,6 +172,35 @@ impl Trajectory {
     /// The steps that were taken for each frame: their mean, rounded up, where they were chosen as the run went.
     pub fn substeps(&self) -> usize {
         self.substeps
+    }
+
+    /// For a run [along a take](simulate_along): its RMS distance (m) from the take's markers, linear between frames.
+    pub fn prediction_error(&self) -> Option<f64> {
+        self.prediction_error
+    }
+
+    fn at_markers(&self, tracks: &MarkerTracks) -> Prediction {
+        let at = |marker: usize, frame: usize| -> Point {
+            tracks.markers[marker]
+                .nodes
+                .iter()
+                .map(|&(node, weight)| Point::from(self.frame(frame)[node]) * weight)
+                .sum()
+        };
+        let between = |marker: usize, time: f64| {
+            let after = self.times.partition_point(|&other| other < time).min(self.times.len() - 1);
+            let before = after.saturating_sub(1);
+            let share = if before < after {
+                (time - self.times[before]) / (self.times[after] - self.times[before])
+            } else {
+                0.0
+            };
+            at(marker, before).lerp(&at(marker, after), share)
+        };
+        Prediction {
+            at_start: (0..tracks.markers.len()).map(|marker| at(marker, 0)).collect(),
+            positions: tracks.samples.iter().map(|sample| between(sample.marker, sample.time)).collect(),
+        }
     }
 
     /// What the user should know about this run.

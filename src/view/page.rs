@@ -3,9 +3,9 @@
 use super::html::{document, list, table};
 use super::markers::MarkerErrors;
 use super::measurements::{measurements, sources};
-use super::text::{escape, millimetres, number, sheet_rows, unit_of};
+use super::text::{escape, millimetres, number, unit_of};
 use super::{animation, plots};
-use crate::fit::{Comparison, Estimate, Fit, Report, Score};
+use crate::fit::{Comparison, Estimate, Fit, Judgement, Report, Score, Verdict};
 use std::io;
 
 const WORST_MARKERS: usize = 8;
@@ -41,7 +41,10 @@ fn values(report: &Report) -> String {
 fn markers(errors: &MarkerErrors<'_>, score: &Score, size: [f64; 2]) -> io::Result<String> {
     let markers = animation::marker_errors(errors);
     let worst = markers.iter().take(WORST_MARKERS).map(|&(name, _, error)| ("", [name.to_owned(), millimetres(error)]));
-    let offsets = if errors.take.has_offsets { " Each marker's constant offset is left out." } else { "" };
+    let offsets = score
+        .offset
+        .map(|offset| format!(" The markers' constant offsets, {} RMS, are left out.", millimetres(offset)));
+    let offsets = offsets.unwrap_or_default();
     Ok(format!(
         "<p>The RMS error is {} against a motion of {}.{offsets} \
          <span class=\"recorded\">● recorded</span> <span class=\"simulated\">● simulated</span></p>\n{}\n{}\n\
@@ -70,6 +73,13 @@ fn section(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
     Ok(format!("<h2>{role}: {}</h2>\n{body}", escape(&score.name)))
 }
 
+fn verdict(report: &Report) -> String {
+    let Some(Judgement { verdict, reasons }) = &report.judgement else { return String::new() };
+    let class = if *verdict == Verdict::Trusted { "verdict" } else { "verdict against" };
+    let reasons: String = reasons.iter().map(|reason| format!("<li>{}</li>\n", escape(reason))).collect();
+    format!("<div class=\"{class}\"><p><b>{}.</b></p>\n<ul>{reasons}</ul></div>\n", verdict.in_words())
+}
+
 pub(super) fn render(fit: &Fit) -> io::Result<String> {
     let report = &fit.report;
     let takes: String = fit
@@ -79,14 +89,18 @@ pub(super) fn render(fit: &Fit) -> io::Result<String> {
         .collect::<io::Result<_>>()?;
     let has_takes = !report.takes.is_empty();
     let body = format!(
-        "<p>{headline}{steps}.</p>\n<h2>Values</h2>\n{values}<h2>The material as a sheet</h2>\n\
-         {sheet}{advice}{warnings}{measurements}<h2>Convergence</h2>\n{loss}\n{paths}\n{takes}",
+        "{verdict}<p>{headline}{steps}.</p>\n<h2>The material as a sheet</h2>\n{sheet}{advice}{warnings}\
+         <h2>Values</h2>\n{values}{measurements}<h2>Convergence</h2>\n{loss}\n{paths}\n{takes}",
         headline = report.headline(),
         steps = if has_takes { format!(", at {} time steps a frame", report.substeps) } else { String::new() },
         values = if has_takes { values(report) } else { String::new() } + &sources(report),
+        verdict = verdict(report),
         sheet = table(
-            ["Property", "Value"],
-            sheet_rows(&report.sheet).into_iter().map(|(name, value)| ("", [name.to_owned(), value]))
+            ["Property", "Value", "Source and 95% interval"],
+            report
+                .marked_sheet()
+                .into_iter()
+                .map(|row| (if row[2].contains("not determined") { "open wraps" } else { "wraps" }, row))
         ),
         advice = list(
             if has_takes { "What the takes leave open" } else { "What the measurements leave open" },

@@ -1,9 +1,10 @@
 //! Numbers and reports in words.
 
-use crate::fit::{Estimate, Report, Source};
+use crate::fit::{Estimate, Judgement, Report, Score, Source, Verdict};
 use crate::material::{Material, Sheet};
 pub(super) use crate::numbers::number;
-use crate::parameters::Parameter;
+use crate::numbers::root_mean;
+use crate::parameters::{Parameter, Property};
 use std::fmt;
 
 /// A length in metres, written in millimetres.
@@ -56,6 +57,17 @@ impl fmt::Display for Source {
     }
 }
 
+impl Verdict {
+    /// With what it means.
+    pub(super) fn in_words(self) -> &'static str {
+        match self {
+            Self::Trusted => "Trusted: no check found anything against the values that are determined",
+            Self::Doubtful => "Doubtful: the values may be further off than their intervals say",
+            Self::Unusable => "Unusable: do not rely on these values",
+        }
+    }
+}
+
 impl Estimate {
     pub(super) fn interval(&self) -> String {
         let Some((low, high)) = self.low.zip(self.high) else { return "unbounded".to_owned() };
@@ -75,11 +87,60 @@ impl Report {
         self.keys.iter().filter_map(|key| self.parameters.get_key_value(key))
     }
 
+    /// How well the takes are matched, against what; and how the search ended.
     pub(super) fn headline(&self) -> String {
         let iterations = self.history.len().saturating_sub(1);
-        let plural = if iterations == 1 { "" } else { "s" };
-        let error = self.takes.first().map(|_| format!(", with an RMS error of {}", millimetres(self.rms_error)));
-        format!("The fit {} after {iterations} iteration{plural}{}", self.stop, error.unwrap_or_default())
+        let ending =
+            format!("The fit {} after {iterations} iteration{}", self.stop, if iterations == 1 { "" } else { "s" });
+        let overall = |of: fn(&Score) -> Option<f64>| {
+            let lengths: Vec<f64> = self.takes.iter().map(of).collect::<Option<_>>()?;
+            (!lengths.is_empty()).then(|| millimetres(root_mean(lengths.iter().map(|length| length * length))))
+        };
+        let error = millimetres(self.rms_error);
+        let Some((noise, rigid)) = overall(|score| score.noise).zip(overall(|score| score.rigid_error)) else {
+            return if self.takes.is_empty() { ending } else { format!("{ending}, with an RMS error of {error}") };
+        };
+        let takes = if self.takes.len() == 1 { "take is" } else { "takes are" };
+        let offsets = overall(|score| score.offset)
+            .map(|offset| format!(" Markers keep the offsets from their places that they open with, {offset} RMS."));
+        format!(
+            "The whole {takes} predicted to {error} RMS, where the noise is {noise} and a rigid cloth is {rigid} off.{} {ending}",
+            offsets.unwrap_or_default()
+        )
+    }
+
+    /// The rows of [`sheet_rows`], each with what its value rests on.
+    pub(super) fn marked_sheet(&self) -> Vec<[String; 3]> {
+        let is_about = |row: &str, parameter: Parameter| match parameter.property() {
+            Property::Mass => row == "weight",
+            Property::Spacing => row == "threads",
+            Property::Stretch => row == "stretch",
+            Property::Shear => row == "shear",
+            Property::Bend => row == "bending",
+            _ => row == "twist" && parameter == Parameter::Twist,
+        };
+        let mark = |row: &str| {
+            let free: Vec<_> = self
+                .estimates()
+                .filter(|(key, _)| key.parse().is_ok_and(|parameter| is_about(row, parameter)))
+                .collect();
+            let describe = |&(key, estimate): &(&String, &Estimate)| {
+                let part = key
+                    .rsplit('.')
+                    .next()
+                    .filter(|part| ["warp", "weft"].contains(part))
+                    .map(|part| format!("{part} "));
+                let state = match (estimate.determined, key.contains(".fabric.") || row == "twist") {
+                    (false, _) => "not determined".to_owned(),
+                    (true, true) => format!("fitted: {}", estimate.interval()),
+                    // A yarn's number has another unit than the sheet's.
+                    (true, false) => format!("fitted as {key}"),
+                };
+                part.unwrap_or_default() + &state
+            };
+            if free.is_empty() { "given".to_owned() } else { free.iter().map(describe).collect::<Vec<_>>().join("; ") }
+        };
+        sheet_rows(&self.sheet).into_iter().map(|(name, value)| [name.to_owned(), value, mark(name)]).collect()
     }
 
     /// What is not determined, and what would help.
@@ -95,9 +156,14 @@ impl Report {
     }
 }
 
-/// The values, the sheet and the advice as plain text. The warnings are left to the caller.
+/// The verdict, the values, the sheet and the advice as plain text. The warnings are left to the caller.
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Judgement { verdict, reasons }) = &self.judgement {
+            writeln!(formatter, "{}.", verdict.in_words())?;
+            reasons.iter().try_for_each(|reason| writeln!(formatter, "- {reason}"))?;
+            writeln!(formatter)?;
+        }
         writeln!(formatter, "{}.\n", self.headline())?;
         let width = self.keys.iter().map(|key| key.chars().count()).max().unwrap_or(0);
         writeln!(formatter, "{:width$}  {:>12}  {:9}  95% interval", "", "value", "unit")?;
@@ -113,7 +179,9 @@ impl fmt::Display for Report {
             )?;
         }
         writeln!(formatter, "\nAs a sheet:")?;
-        sheet_rows(&self.sheet).iter().try_for_each(|(name, value)| writeln!(formatter, "  {name:8} {value}"))?;
+        let sheet = self.marked_sheet();
+        let width = sheet.iter().map(|[_, value, _]| value.chars().count()).max().unwrap_or(0);
+        sheet.iter().try_for_each(|[name, value, mark]| writeln!(formatter, "  {name:8} {value:width$}  {mark}"))?;
         if !self.measurements.is_empty() {
             writeln!(formatter, "\nMeasured, and with this material:")?;
         }

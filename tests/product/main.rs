@@ -42,5 +42,6 @@ mod stepping;
 mod support;
 mod tables;
 mod textures;
+mod verdicts;
 mod versions;
 mod weaves;

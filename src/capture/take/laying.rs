@@ -4,7 +4,7 @@ use super::forces::GripForces;
 use super::sites::{self, Site, cell_of, is_called};
 use super::tracks::{Marker, MarkerSample, MarkerTracks};
 use super::{garment, pose, start};
-use crate::capture::recording::{Conversion, Recording, Sample, usual_interval};
+use crate::capture::recording::{Conversion, Recording, Sample, Track, usual_interval};
 use crate::error::{Error, Result, suggestion};
 use crate::geometry::Point;
 use crate::numbers::first_few;
@@ -15,6 +15,9 @@ use std::sync::Arc;
 
 /// Frames that one take may span, gaps included.
 const MOST_FRAMES: f64 = 1e7;
+
+/// A followed marker's path is bridged well over so many frames.
+const SHORT_GAP: f64 = 4.5;
 
 /// The noise (m) that markers are taken to have, where the scene gives none.
 const USUAL_NOISE: f64 = 1e-3;
@@ -79,6 +82,16 @@ fn followed_track(wanted: &str, recording: &Recording, sites: &[Option<Site>]) -
         .next()
         .map(|_| track)
         .ok_or_else(|| fail("which is hidden in every frame; follow another".to_owned()))
+}
+
+/// When the longest gap in some tracks begins and ends, if it is over a few of its track's frames.
+fn longest_gap<'a>(tracks: impl Iterator<Item = &'a Track>) -> Option<[f64; 2]> {
+    let of_track = |track: &Track| {
+        let times: Vec<f64> = track.seen().map(|sample| sample.time).collect();
+        let least = SHORT_GAP * usual_interval(&times).unwrap_or_default();
+        times.windows(2).map(|pair| [pair[0], pair[1]]).filter(|[from, to]| to - from > least).collect::<Vec<_>>()
+    };
+    tracks.flat_map(of_track).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))
 }
 
 impl Take {
@@ -186,7 +199,8 @@ impl Take {
             let fail = |problem| Error::input(&name, format!("the three markers that grip[{index}] follows {problem}"));
             drive.follow_pose(index, paths.map_err(fail)?);
         }
-        let tracks = MarkerTracks {
+        let blind = longest_gap(all_followed.iter().map(|&track| &tracks[track]));
+        let mut tracks = MarkerTracks {
             warnings: warnings.into_iter().map(|warning| format!("{name}: {warning}")).collect(),
             name,
             markers,
@@ -196,8 +210,17 @@ impl Take {
             interval,
             has_offsets: spec.recording.offsets.unwrap_or(start.settles && spec.cloth.origin.is_none()),
             noise: Point::from(spec.recording.noise.unwrap_or([USUAL_NOISE; 3])),
+            is_noise_known: spec.recording.noise.is_some(),
+            rigid_error: 0.0,
+            blind,
             pitch: spec.shortest_pitch(),
         };
+        let shifts = |time| {
+            (0..spec.grips.len())
+                .map(|grip| drive.shift(grip, [start.time, time], spec.recording.delay)[0])
+                .sum::<Point>()
+        };
+        tracks.rigid_error = tracks.error_of_shift(|time| shifts(time) / spec.grips.len().max(1) as f64);
         Ok(Self {
             experiment: Experiment {
                 placement,

@@ -3,7 +3,8 @@
 use crate::capture::recording::{Recording, Sample, Track};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::observe::{Observation, Origin, Residuals, Timing};
+use crate::numbers::{median, root_mean};
+use crate::observe::{Observation, Origin, Residuals, Timing, Yardsticks};
 use crate::scene::Unit;
 use crate::solver::{Clock, Layout, Readout};
 
@@ -44,6 +45,12 @@ pub(crate) struct MarkerTracks {
     pub has_offsets: bool,
     /// The standard deviation along each axis (m).
     pub(super) noise: Point,
+    /// Whether the scene gives that, so that it need not be estimated.
+    pub(super) is_noise_known: bool,
+    /// The RMS error (m) of a cloth that moves rigidly with its grips.
+    pub(super) rigid_error: f64,
+    /// See [`Yardsticks::blind`].
+    pub(super) blind: Option<[f64; 2]>,
     /// The cloth's shortest pitch (m).
     pub(super) pitch: f64,
     pub warnings: Vec<String>,
@@ -90,6 +97,35 @@ impl MarkerTracks {
         positions.map(|(position, sample)| position + self.offset(prediction, sample.marker)).collect()
     }
 
+    /// The RMS distance (m) between the recorded markers and these `positions`, one for each sample.
+    pub fn rms_error(&self, positions: &[Point]) -> f64 {
+        root_mean(self.differences(positions).squares())
+    }
+
+    /// The same for markers that keep where they open, but for a `shift` that they share at each time.
+    pub(super) fn error_of_shift(&self, shift: impl Fn(f64) -> Point) -> f64 {
+        let mut starts: Vec<Option<Point>> = self.markers.iter().map(|marker| marker.opening).collect();
+        root_mean(self.seen(self.samples.len()).map(|(sample, marker, position)| {
+            let unshifted = position - shift(self.samples[sample].time);
+            (unshifted - *starts[marker].get_or_insert(unshifted)).norm_squared()
+        }))
+    }
+
+    /// The RMS distance (m) that noise alone gives. A model's error changes slowly from frame to frame, so
+    /// the second differences of the `errors` show the noise without it.
+    fn measured_noise(&self, errors: &Residuals) -> f64 {
+        let mut series = vec![Vec::new(); self.markers.len()];
+        for (origin, error) in errors.origins.iter().zip(errors.values.chunks(3)) {
+            series[origin.series].push(Point::from_column_slice(error));
+        }
+        let bends =
+            || series.iter().flat_map(|errors| errors.windows(3)).map(|three| three[0] - three[1] * 2.0 + three[2]);
+        // Such a difference has 6 times the variance, and half of all normal values lie within 0.6745 deviations.
+        let deviation =
+            |axis: usize| median(bends().map(|bend| bend[axis].abs())).unwrap_or(0.0) / 0.6745 / 6f64.sqrt();
+        Point::from_fn(|axis, _| deviation(axis)).norm()
+    }
+
     /// A recording of the markers at `positions`, one for each sample, with a run's `warnings`.
     pub fn recording(&self, positions: &[Point], warnings: Vec<String>) -> Recording {
         let mut tracks: Vec<Track> = self.markers.iter().map(|marker| Track::new(&marker.name)).collect();
@@ -98,6 +134,7 @@ impl MarkerTracks {
         }
         Recording {
             unit: Some(Unit::Metre),
+            prediction_error: Some(self.rms_error(positions)),
             warnings: [self.warnings.clone(), warnings].concat(),
             ..Recording::new(&self.name, "prediction", tracks)
         }
@@ -233,5 +270,29 @@ impl Observation for MarkerTracks {
 
     fn forecast_errors(&self, outputs: &[f64]) -> Residuals {
         self.differences(&self.forecast(&self.prediction(outputs)))
+    }
+
+    fn yardsticks(&self, outputs: &[f64]) -> Option<Yardsticks> {
+        let prediction = self.prediction(outputs);
+        let noise =
+            if self.is_noise_known { self.noise.norm() } else { self.measured_noise(&self.forecast_errors(outputs)) };
+        let openings = self.markers.iter().zip(&prediction.at_start);
+        let (seen, simulated): (Vec<Point>, Vec<Point>) =
+            openings.filter_map(|(marker, &at)| Some((marker.opening?, at))).unzip();
+        let spread = |points: &[Point]| {
+            let centre = points.iter().sum::<Point>() / points.len() as f64;
+            root_mean(points.iter().map(|point| (point - centre).norm_squared()))
+        };
+        // A difference that the noise could make is none.
+        let is_clear = (spread(&seen) - spread(&simulated)).abs() > 3.0 * noise / (seen.len() as f64).sqrt();
+        let scale = if is_clear && seen.len() > 2 { spread(&seen) / spread(&simulated) } else { 1.0 };
+        let offsets = seen.iter().zip(&simulated).map(|(seen, simulated)| (seen - simulated).norm_squared());
+        Some(Yardsticks {
+            noise,
+            rigid_error: self.rigid_error,
+            offset: self.has_offsets.then(|| root_mean(offsets)),
+            scale,
+            blind: self.blind,
+        })
     }
 }
