@@ -20,6 +20,8 @@ fn a_blend_shows_both_its_colours_and_moves() {
     let file = std::io::BufReader::new(std::fs::File::open(folder.path("run.gif")).unwrap());
     let frames = image::codecs::gif::GifDecoder::new(file).unwrap().into_frames().collect_frames().unwrap();
     assert!(frames.len() == 7 && frames[0].buffer() != frames[6].buffer());
+    // The corner of both is the sky.
+    assert_eq!(frames[6].buffer().get_pixel(0, 0).0[..3], still.get_pixel(0, 0).0);
 }
 
 #[test]

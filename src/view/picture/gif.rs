@@ -7,6 +7,8 @@ use std::io;
 
 /// Colours that agree in so many bits of each channel count as one.
 const BITS: usize = 7;
+/// The commonest colours, such as those of the sky and the ground, are kept as they are.
+const EXACT: usize = 16;
 /// Colours that the palette learns from.
 const LESSONS: usize = 60_000;
 
@@ -14,20 +16,27 @@ fn cell(pixel: &[u8; 3]) -> usize {
     pixel.iter().fold(0, |cell, &channel| cell << BITS | usize::from(channel) >> (8 - BITS))
 }
 
-/// The palette's 256 colours as red, green and blue; and for each cell, its number in them.
+/// The palette's colours as red, green and blue; and for each cell, its number in them.
 fn palette(images: &[RgbImage]) -> (Vec<u8>, Vec<u8>) {
-    let mut examples = vec![None; 1 << (3 * BITS)];
-    for pixel @ &[red, green, blue] in images.iter().flat_map(|image| image.as_raw().as_chunks().0) {
-        examples[cell(pixel)].get_or_insert([red, green, blue, 255]);
+    // For each cell, how many pixels it has, and the colour of the last.
+    let mut cells = vec![(0u32, [0; 3]); 1 << (3 * BITS)];
+    for pixel in images.iter().flat_map(|image| image.as_raw().as_chunks().0) {
+        let (count, colour) = &mut cells[cell(pixel)];
+        (*count, *colour) = (*count + 1, *pixel);
     }
+    let mut used: Vec<(u32, [u8; 3])> = cells.into_iter().filter(|&(count, _)| count > 0).collect();
+    let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, 255];
     // Each colour counts once, or the background would take most of the palette.
-    let used: Vec<[u8; 4]> = examples.iter().flatten().copied().collect();
-    let lessons = used.repeat(LESSONS.div_ceil(used.len())).into_flattened();
-    let learnt = NeuQuant::new(1, 256, &lessons);
-    (
-        learnt.color_map_rgb(),
-        examples.iter().map(|colour| colour.map_or(0, |colour| learnt.index_of(&colour) as u8)).collect(),
-    )
+    let lessons =
+        used.iter().flat_map(|&(_, colour)| opaque(colour)).collect::<Vec<_>>().repeat(LESSONS.div_ceil(used.len()));
+    let learnt = NeuQuant::new(1, 256 - EXACT, &lessons);
+    let (mut colours, mut numbers) = (learnt.color_map_rgb(), vec![0; 1 << (3 * BITS)]);
+    used.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
+    for (rank, (_, colour)) in used.into_iter().enumerate() {
+        numbers[cell(&colour)] = if rank < EXACT { 256 - EXACT + rank } else { learnt.index_of(&opaque(colour)) } as u8;
+        colours.extend(colour.into_iter().filter(|_| rank < EXACT));
+    }
+    (colours, numbers)
 }
 
 /// The `images` have one size, and each shows for so many `hundredths` of a second.
