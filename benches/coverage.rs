@@ -17,6 +17,16 @@ fit.free = ['material.fabric.stretch', 'material.fabric.shear', 'air.normal_drag
 /// m, on each axis.
 const NOISE: f64 = 5e-4;
 
+/// The same cloth on a grid four times as fine, seen at the nodes of the coarse one.
+fn finely_made(truth: &Scene) -> Result<Vec<(f64, String, [f64; 3])>> {
+    let fine = yarnfit::simulate(&truth.with(&["cloth.grid=[13,13]", "grip.0.nodes=[[0,0],[0,12]]"])?)?;
+    let coarse = fine.samples().enumerate().filter_map(|(index, (time, _, position))| {
+        let [row, column] = [index % 169 / 13, index % 13];
+        (row % 4 == 0 && column % 4 == 0).then(|| (time, format!("r{}c{}", row / 4, column / 4), position))
+    });
+    Ok(coarse.collect())
+}
+
 fn main() -> Result<()> {
     let truth = Scene::from_toml(SCENE)?;
     let start = truth.with(&[
@@ -24,23 +34,30 @@ fn main() -> Result<()> {
         "material.fabric.shear=14",
         "air={normal_drag=0.8, added_mass=0.03}",
     ])?;
-    let (clean, mut options) = (yarnfit::simulate(&truth)?, FitOptions::default());
-    options.quick = true;
-    println!("| Noise's correlation from frame to frame | {} |\n|---|---|---|---|---|", truth.free_keys().join(" | "));
-    for memory in [0.0_f64, 0.9] {
+    let own: Vec<_> =
+        yarnfit::simulate(&truth)?.samples().map(|(time, name, at)| (time, name.to_string(), at)).collect();
+    let rows = [
+        ("Its own, with independent noise", &own, 0.0_f64, true),
+        ("Its own, with noise that is correlated by 0.9 from frame to frame", &own, 0.9, true),
+        ("Made on a grid four times as fine, with independent noise", &finely_made(&truth)?, 0.0, false),
+    ];
+    println!("| Take | {} |\n|---|---|---|---|---|", truth.free_keys().join(" | "));
+    for (name, clean, memory, is_quick) in rows {
+        let mut options = FitOptions::default();
+        options.quick = is_quick;
         let repeat = |seed| {
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             let mut draw = || random.sample::<f64, _>(StandardNormal);
             let mut errors = [[0.0; 3]; 16].map(|error| error.map(|_| draw()));
-            let noisy = clean.samples().enumerate().map(|(index, (time, name, position))| {
+            let noisy = clean.iter().enumerate().map(|(index, (time, name, position))| {
                 let error = &mut errors[index % 16];
                 *error = error.map(|last| memory * last + (1.0 - memory * memory).sqrt() * draw());
-                (time, name, [0, 1, 2].map(|axis| position[axis] + NOISE * error[axis]))
+                (*time, name, [0, 1, 2].map(|axis| position[axis] + NOISE * error[axis]))
             });
             Ok(yarnfit::fit(&start, &[Recording::from_samples("noisy", noisy)?], &options)?.report)
         };
         let reports = (0..100).into_par_iter().map(repeat).collect::<Result<Vec<_>>>()?;
-        print!("| {memory} |");
+        print!("| {name} |");
         for key in truth.free_keys() {
             let value = truth.value(key)?;
             let intervals =

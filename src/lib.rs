@@ -85,7 +85,7 @@ mod work;
 pub mod host;
 
 pub use candle_core;
-pub use capture::{Conversion, Recording, Summary, starter_scene};
+pub use capture::{Conversion, Recording, Summary, starter_scene, starter_scene_with_jaws};
 pub use checks::{DeviceCheck, GradientCheck, check_device, check_gradients};
 pub use control::{ControlOptions, Plan, control};
 pub use device::Device;

@@ -12,5 +12,5 @@ mod upright;
 
 pub(crate) use formats::{write_npy, write_tidy};
 pub use recording::{Conversion, Recording, Summary};
-pub use starter::starter_scene;
+pub use starter::{starter_scene, starter_scene_with_jaws};
 pub(crate) use take::{MarkerTracks, Prediction, Take};

@@ -6,6 +6,8 @@ use nalgebra::{Matrix4, Matrix4x3, Vector4};
 
 /// Samples on each side of a local cubic, from barely any smoothing to a great deal.
 const REACHES: [usize; 7] = [3, 5, 8, 12, 18, 27, 40];
+/// The cloth feels a path's acceleration, so the smoothest is taken whose error is within this factor of the least.
+const AS_GOOD: f64 = 1.02;
 
 impl Track {
     /// Exponential smoothing with a time constant (s), run both ways so that the lags cancel.
@@ -40,7 +42,9 @@ impl Track {
             .into_iter()
             .filter(|reach| 2 * reach < samples.len())
             .filter_map(|reach| Some((reach, fits(reach)?)));
-        match candidates.min_by(|a, b| left_out_error(&a.1).total_cmp(&left_out_error(&b.1))) {
+        let scored: Vec<_> = candidates.map(|(reach, fits)| (left_out_error(&fits), (reach, fits))).collect();
+        let least = scored.iter().map(|(error, _)| *error).fold(f64::INFINITY, f64::min);
+        match scored.into_iter().rfind(|(error, _)| *error <= AS_GOOD * least).map(|(_, smoothest)| smoothest) {
             Some((reach, fits)) if reach > REACHES[0] => {
                 samples.iter().zip(fits).map(|(sample, fit)| (sample.time, fit.0)).collect()
             }

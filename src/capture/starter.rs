@@ -14,6 +14,8 @@ use crate::scene::{Axis, Scene, Unit};
 
 /// Simulated cells along the cloth's longer side, or a few more to put a node on each marker.
 const CELLS: f64 = 12.0;
+/// A cloth is gathered if its longest row is this many times as long as the rows are wide.
+const GATHERED: f64 = 1.01;
 
 /// What the first frames show.
 struct Layout {
@@ -22,6 +24,8 @@ struct Layout {
     lattice: Lattice,
     /// Between the outermost markers (m).
     extent: [f64; 2],
+    /// The same along the cloth, through its folds.
+    lengths: [f64; 2],
     /// Markers that are not on the grid, with their offsets from its centre along its axes (m).
     others: Vec<(String, [f64; 2])>,
 }
@@ -93,16 +97,18 @@ fn survey(recording: &Recording, size: [f64; 2], conversion: &Conversion) -> Res
         (names[index].to_owned(), lattice.axes.map(|axis| (points[index] - centre).dot(&axis) / unit.per_metre()))
     };
     let others = (0..points.len()).filter(|&index| lattice.cells[index].is_none()).map(other).collect();
-    Ok(Layout { unit, up, lattice: lattice.clone(), extent, others })
+    let lengths = lattice.lengths(&points).map(|length| length / unit.per_metre());
+    Ok(Layout { unit, up, lattice: lattice.clone(), extent, lengths, others })
 }
 
 /// The grips: one marker above the cloth holds its top edge, two hold its corners, and without
 /// any the top corners follow their own markers.
-fn grips(layout: &Layout, columns: usize) -> String {
+fn grips(layout: &Layout, columns: usize, jaw: Option<[f64; 2]>) -> String {
+    let jaw = jaw.map_or("# jaw = [0.03, 0.03]".to_owned(), |jaw| format!("jaw = {jaw:?}"));
     let quoted = |name: &str| toml::Value::from(name).to_string();
     let corners = |left: &str, right: &str| {
         format!(
-            "[[grip]]\nnodes = [[0, 0]]\nfollow = {}\n\n[[grip]]\nnodes = [[0, {}]]\nfollow = {}",
+            "[[grip]]\nnodes = [[0, 0]]\n{jaw} # the width and the height of the patch that is held\nfollow = {}\n\n[[grip]]\nnodes = [[0, {}]]\n{jaw}\nfollow = {}",
             quoted(left),
             columns - 1,
             quoted(right)
@@ -125,12 +131,60 @@ fn grips(layout: &Layout, columns: usize) -> String {
     }
 }
 
+/// How far the outer markers are from the side edges, and from the top and the bottom (m).
+fn inset(layout: &Layout, size: [f64; 2]) -> [f64; 2] {
+    let [across, down] = [0, 1].map(|way| (size[way] - layout.lengths[way].max(layout.extent[way])) / 2.0);
+    // Markers miss some of a gathered cloth's folds. It hangs straight, so its height tells better.
+    let is_gathered = layout.lengths[0] > GATHERED * layout.extent[0];
+    // Less than this is the cloth's sag and the error of the tape.
+    let rounded = |inset: f64| if inset < 0.02 * size[0].min(size[1]) { 0.0 } else { (inset * 1e4).round() / 1e4 };
+    [if is_gathered { across.min(down) } else { across }, down].map(rounded)
+}
+
+/// The simulated columns and rows. They suit a `jaw` if there is one, and else the markers.
+fn nodes(layout: &Layout, size: [f64; 2], jaw: Option<[f64; 2]>) -> [usize; 2] {
+    [0, 1].map(|way| {
+        let (wanted, between) = (CELLS * size[way] / size[0].max(size[1]), (layout.lattice.shape[way] - 1) as f64);
+        let usual = if between > 1.5 * wanted { wanted.ceil() } else { between * (wanted / between).ceil() }.max(2.0);
+        let Some(share) = jaw.map(|jaw| jaw[way] / size[way]) else { return usual as usize + 1 };
+        // A grid holds the whole cells within the jaw. That of half the cells, which the fit goes on to, counts most.
+        let loss = |cells: usize| ((cells as f64 * share + 0.05).floor() / (cells as f64 * share) - 1.0).abs();
+        let misfit = |&cells: &usize| loss(2 * cells) + 0.2 * loss(cells);
+        let candidates = wanted.ceil().max(2.0) as usize..=(1.6 * wanted).ceil().max(2.0) as usize;
+        candidates.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or(usual as usize) + 1
+    })
+}
+
 /// The text of a commented scene that is ready to fit to `recording`: a hanging cloth of `size`
 /// (width and height in m) and `mass` (kg). What `conversion` leaves open is told from the first frames.
 ///
 /// # Errors
 /// If the markers form no grid, or one of another size.
 pub fn starter_scene(recording: &Recording, size: [f64; 2], mass: f64, conversion: &Conversion) -> Result<String> {
+    starter(recording, size, mass, None, conversion)
+}
+
+/// [`starter_scene`] for a cloth whose top corners are each held by a `jaw` of this width and height (m).
+///
+/// # Errors
+/// As [`starter_scene`]; or if two such jaws do not fit on the cloth.
+pub fn starter_scene_with_jaws(
+    recording: &Recording,
+    size: [f64; 2],
+    mass: f64,
+    jaw: [f64; 2],
+    conversion: &Conversion,
+) -> Result<String> {
+    starter(recording, size, mass, Some(jaw), conversion)
+}
+
+fn starter(
+    recording: &Recording,
+    size: [f64; 2],
+    mass: f64,
+    jaw: Option<[f64; 2]>,
+    conversion: &Conversion,
+) -> Result<String> {
     if !(size.iter().all(|side| (1e-4..1e3).contains(side)) && (0.001..50.0).contains(&(mass / (size[0] * size[1])))) {
         let problem = format!(
             "{mass} kg on {} × {} m is no fabric's weight; give the size in metres and the mass in kilograms",
@@ -138,19 +192,15 @@ pub fn starter_scene(recording: &Recording, size: [f64; 2], mass: f64, conversio
         );
         return Err(Error::input("--size and --mass", problem));
     }
+    if jaw.is_some_and(|jaw| (0..2).any(|way| !(jaw[way] > 0.0 && jaw[way] < size[way] / 2.0))) {
+        return Err(Error::input("--jaw", "must be over 0 and under half the cloth, in metres, such as 0.035x0.033"));
+    }
     // A marker that flickers in the first frames would otherwise count twice.
     let mut joined = recording.clone();
     joined.join_fragments(|name| cell_of(name).is_some());
     let layout = survey(&joined, size, conversion)?;
-    let Layout { unit, up, extent, lattice: Lattice { shape, .. }, .. } = layout;
-    // Less than this is the cloth's sag and the error of the tape.
-    let inset = [0, 1]
-        .map(|way| (size[way] - extent[way]) / 2.0)
-        .map(|inset| if inset < 0.02 * size[0].min(size[1]) { 0.0 } else { (inset * 1e4).round() / 1e4 });
-    let [columns, rows] = [0, 1].map(|way| {
-        let (wanted, between) = (CELLS * size[way] / size[0].max(size[1]), (shape[way] - 1) as f64);
-        (if between > 1.5 * wanted { wanted.ceil() } else { between * (wanted / between).ceil() }).max(2.0) as usize + 1
-    });
+    let Layout { unit, up, lattice: Lattice { shape, .. }, .. } = layout;
+    let (inset, [columns, rows]) = (inset(&layout, size), nodes(&layout, size, jaw));
     let weight = (1e6 * mass / (size[0] * size[1])).round() / 1e3;
     let rate = match conversion.rate.filter(|_| !recording.has_times) {
         Some(rate) => format!("rate = {rate:?} # frames a second\n"),
@@ -162,6 +212,8 @@ pub fn starter_scene(recording: &Recording, size: [f64; 2], mass: f64, conversio
     let frames = recording.frames().0;
     let interval = median(frames.windows(2).map(|pair| pair[1] - pair[0])).unwrap_or_default();
     let lags = if layout.others.is_empty() || interval == 0.0 { "" } else { "\n  \"recording.delay\"," };
+    // Only jaws fold the cloth on the bias in a way that the grid can follow.
+    let twist = if jaw.is_some() { " \"material.twist\"," } else { "" };
     let text = format!(
         r#"# Ready for `yarnfit fit`. Check the grips against how the cloth was held. Units are SI unless noted.
 version = {FORMAT_VERSION}
@@ -180,7 +232,7 @@ shear = {shear:?} # N/m; a start
 
 [cloth]
 size = [{width:?}, {height:?}]
-grid = [{columns}, {rows}] # simulated nodes; the report says whether a finer grid would matter
+grid = [{columns}, {rows}] # simulated nodes; the fit takes more if they matter
 
 # r<row>c<column> names a marker by its place in the grid, whatever a take calls it.
 {grips}
@@ -199,8 +251,8 @@ marker_mass = 0.0 # kg each; set it if the markers were not on the scale
 
 [fit]
 free = [
-  "material.fabric.stretch", "material.fabric.bend", "material.fabric.shear", "material.damping",
-  "air.normal_drag", "air.tangent_drag", "air.added_mass",{lags}
+  "material.fabric.stretch", "material.fabric.bend", "material.fabric.shear",{twist}
+  "material.damping", "air.normal_drag", "air.tangent_drag", "air.added_mass",{lags}
 ]
 "#,
         stretch = (5.0 * weight).ceil(),
@@ -208,7 +260,7 @@ free = [
         shear = (0.15 * weight).ceil(),
         width = size[0],
         height = size[1],
-        grips = grips(&layout, columns),
+        grips = grips(&layout, columns, jaw),
         marker_columns = shape[0],
         marker_rows = shape[1],
     );

@@ -31,7 +31,7 @@ pub struct DeviceCheck {
 /// Scenes with their free keys, and the size of a gentle force on them (N).
 pub(crate) fn scenes() -> Result<[(&'static str, Scene, f64); 5]> {
     let yarns = |assignments: &[&str]| {
-        let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?;
+        let scene = Scene::from_toml(include_str!("../../fixtures/cases/swatch.toml"))?;
         scene.with(&["time={frame=0.001, substeps=2, tolerance=1e-12}"])?.with(assignments)
     };
     let wind =

@@ -67,7 +67,7 @@ pub enum Command {
         /// Takes to score with the result, without fitting them
         #[arg(long, value_name = "RECORDING", num_args = 1..)]
         validate: Vec<PathBuf>,
-        /// Skip the check on a finer grid, and the searches for mistakes in the scene and for better experiments
+        /// Skip finer grids, and the search for mistakes in the scene
         #[arg(long)]
         quick: bool,
         /// Race this many starts as a batch, and fit the best

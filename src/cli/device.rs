@@ -11,9 +11,9 @@ const BATCHES: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
 /// Seconds that the next batch is allowed to take, judged by the one before.
 const PATIENCE: f64 = 40.0;
 
-/// The demo's scene at another size, at one step a frame.
+/// The swatch in the wind at another size, at one step a frame.
 fn wind(side: usize, device: &Device) -> Result<Simulator> {
-    let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?.on(device);
+    let scene = Scene::from_toml(include_str!("../../fixtures/cases/swatch.toml"))?.on(device);
     let scene = scene.with(&[
         &format!("cloth.yarns=[{side},{side}]"),
         &format!("grip=[{{nodes=[[0,0],[0,{}]]}}]", side - 1),

@@ -12,9 +12,10 @@ use yarnfit::{ControlOptions, Device, FitOptions, GuessOptions, Progress, Record
 
 pub fn demo(out: &Path, device: &Device, solver: Option<Solver>) -> Outcome {
     claim_folder(out, host::FIT_FILES)?;
-    say("Fitting a 5 × 5 swatch in the wind. The recording is simulated, by a separate integrator.");
+    say("Fitting a 30 × 40 cm denim that is swung by two corners. The recording is simulated by another cloth model,");
+    say("with a stretch of 1200 N/m, a bending of 120 µN·m, a shear of 50 N/m and a drag of 0.7 kg/m³.");
     let scene = Scene::from_toml(include_str!("../../fixtures/demo/scene.toml"))?;
-    let recording = Recording::from_bytes("wind-5.csv (simulated)", include_bytes!("../../fixtures/cases/wind-5.csv"))?;
+    let recording = Recording::from_bytes("take.csv (simulated)", include_bytes!("../../fixtures/demo/take.csv"))?;
     run(
         &scene.with(solver.map(|solver| format!("solver='{solver}'")).as_slice())?.on(device),
         &[recording],

@@ -23,6 +23,9 @@ pub struct Starting {
     /// The cloth's mass in kilograms
     #[arg(long, value_name = "KG", value_parser = parse_number, required_unless_present_any = ["weight", "u3m"], help_heading = "Recording")]
     mass: Option<f64>,
+    /// The patch of cloth that each top corner's grip holds, in metres, such as 0.035x0.033
+    #[arg(long, value_name = "WxH", value_parser = parse_size, requires = "size", help_heading = "Recording")]
+    jaw: Option<[f64; 2]>,
     #[command(flatten, next_help_heading = "Recording")]
     facts: RecordingFacts,
     /// The fabric's weight in g/m²
@@ -90,10 +93,12 @@ impl Starting {
             (None, [take], Some((size, mass))) => {
                 let recording = Recording::load(take)?;
                 warn(recording.warnings());
-                (
-                    yarnfit::starter_scene(&recording, size, mass, &self.facts.conversion())?,
-                    "check its grips and its up axis, then run",
-                )
+                let conversion = self.facts.conversion();
+                let text = match self.jaw {
+                    Some(jaw) => yarnfit::starter_scene_with_jaws(&recording, size, mass, jaw, &conversion),
+                    None => yarnfit::starter_scene(&recording, size, mass, &conversion),
+                };
+                (text?, "check its grips and its up axis, then run")
             }
             _ => return Err(Refusal::Usage("give one recording, or photos with --weight".to_owned())),
         };

@@ -1,23 +1,12 @@
-//! Why a value is not determined, and which experiment would determine it.
+//! Why a value is not determined, and which test or motion would determine it.
 
-use super::linearised::drop_cancelling;
 use super::space::Space;
-use super::specimens::{FRAMES, specimens};
-use super::uncertainty::{COVERAGE, DETERMINED, covariance};
-use crate::error::Result;
+use super::uncertainty::{COVERAGE, DETERMINED};
 use crate::least_squares::eigen;
-use crate::numbers::root_mean;
-use crate::parameters::{Parameter, Variable};
-use crate::rollout::Setup;
-use crate::scene::{Air, Scene, SceneBuilder};
-use crate::solver::{Direction, Readout};
-use crate::work::Task;
-use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
+use crate::parameters::Parameter::{self, *};
+use crate::scene::Spec;
+use nalgebra::DMatrix;
 
-const SUBSTEPS: usize = 2;
-/// An experiment is taken to be measured to this share of its RMS motion.
-const PRECISION: f64 = 0.03;
 /// A value belongs to a combination if it has this share of the leading one's part in it.
 const TAKES_PART: f64 = 0.15;
 /// Values whose parts are all over this share scale together.
@@ -57,50 +46,43 @@ pub(super) fn combinations(space: &Space, information: &DMatrix<f64>, open: &[us
     unseen.filter_map(describe).collect()
 }
 
-/// What an experiment on a `specimen` would add to the information about the coordinates.
-fn information(fitted: &Scene, space: &Space, z: &DVector<f64>, specimen: SceneBuilder) -> Result<DMatrix<f64>> {
-    let still_air = Air { wind: [0.0; 3], gusts: Vec::new(), field: None, ..fitted.spec.air.clone() };
-    let scene = specimen.material(fitted.material()).build()?.on(&fitted.device).edited(|spec| spec.air = still_air)?;
-    let values = space.variables.iter().zip(space.values(z));
-    let variables: Vec<_> = values.map(|(variable, value)| Variable { value, ..variable.clone() }).collect();
-    let setup = Setup::of(&scene, &variables)?;
-    let (readout, size) = (Readout::frames(&setup.model.layout, FRAMES, SUBSTEPS), space.len());
-    let outputs = setup.outputs(
-        setup.run(&setup.values, setup.clock(SUBSTEPS, FRAMES)),
-        &readout,
-        &Direction::of_parameters(size),
-    )?;
-    let moved = |index: usize, copy: usize| {
-        outputs[copy * readout.len + index] - outputs[copy * readout.len + index % (3 * setup.model.layout.nodes)]
-    };
-    let slopes = DMatrix::from_fn(readout.len, size, |index, value| {
-        moved(index, value + 1) * space.coordinates[value].slope(z[value])
-    });
-    let (mut matrix, moves) = (slopes.tr_mul(&slopes), (0..readout.len).map(|index| moved(index, 0).powi(2)));
-    drop_cancelling(&mut matrix, &mut DVector::zeros(size));
-    // Errors that last through a take do not average out over its frames.
-    Ok(matrix / ((PRECISION * root_mean(moves)).powi(2) * FRAMES as f64).max(f64::MIN_POSITIVE))
+/// The simplest of the lab's tests that would determine a value.
+pub(super) fn lab_test(parameter: &Parameter) -> Option<&'static str> {
+    Some(match (parameter, parameter.whole().as_ref().unwrap_or(parameter)) {
+        (WarpBend, _) => "a cantilever along the warp",
+        (WeftBend, _) => "a cantilever along the weft",
+        (_, Bend | YarnBend(_)) => "a cantilever along the warp and one along the weft",
+        (_, Twist) => "cantilevers at 0°, 45° and 90°",
+        (_, Shear | ShearModulus) => "a KES or FAST sheet, or a strip pulled on the bias",
+        (_, Stretch | YarnStretch(_)) => "a KES or FAST sheet, or strips pulled along the yarns",
+        (_, Crimp | Stiffening) => "strips pulled along the yarns until their curves are straight",
+        (_, Flattening) => "a strip on the bias that is wider than it is long",
+        (_, YarnWidth | LockStiffness) => "a strip pulled on the bias until it locks",
+        (_, ShearFriction | Friction) => "a strip pulled on the bias and let back",
+        (_, BendFriction) => "KES's 2HB, or a drape together with cantilevers",
+        _ => return None,
+    })
 }
 
-/// For each of the `open` coordinates, the experiment that would narrow it most, if any would
-/// determine it. `known` is the information that the takes already give.
-pub(super) fn best_experiments(
-    fitted: &Scene,
-    space: &Space,
-    z: &DVector<f64>,
-    known: &DMatrix<f64>,
-    open: &[usize],
-) -> Vec<Option<String>> {
-    let candidates = specimens(fitted);
-    let task = Task::new("looking for experiments that would determine more", candidates.len());
-    // An experiment that this material cannot be simulated in is no candidate.
-    let spread = |(description, specimen): (String, SceneBuilder)| {
-        Some((description, covariance(task.count(information(fitted, space, z, specimen)).ok()? + known)))
+/// What a person can do to determine a value that the takes of a scene leave open.
+pub(super) fn experiment(parameter: &Parameter, spec: &Spec) -> Option<String> {
+    let other = match parameter.whole().as_ref().unwrap_or(parameter) {
+        Friction | SlideStiffness | SlideDamping if spec.yarns_slide() => {
+            "a take of a snag, with a yarn hooked and pulled out: yarns slip only then, so other motions do not need this value"
+        }
+        Friction if spec.material.interlacing.shear_friction.is_none() => return None,
+        Weight | YarnDensity(_) => "weighing the cloth, and taking this out of fit.free",
+        ThreadsPerCm | Spacing | Radius => "measuring the yarns under a magnifier, and taking this out of fit.free",
+        Damping => "a take at 200 frames a second or more, in which the taut cloth is tugged and left to ring",
+        NormalDrag => "a take with wide, fast swings across the cloth",
+        TangentDrag => {
+            "a long take in which the cloth swings freely in its own plane; it matters little in other motions"
+        }
+        AddedMass => "a take in which the cloth is shaken quickly across itself",
+        Wind => "measuring the wind, or a take in still air",
+        Delay => "a take that starts and stops sharply",
+        EveryObstacleFriction => "a take in which the cloth slides over that obstacle",
+        _ => return lab_test(parameter).map(|test| format!("{test}, and add the result to the scene")),
     };
-    let outcomes: Vec<(String, DMatrix<f64>)> = candidates.into_par_iter().filter_map(spread).collect();
-    let best = |&index: &usize| {
-        let narrowest = outcomes.iter().min_by(|a, b| a.1[(index, index)].total_cmp(&b.1[(index, index)]))?;
-        (COVERAGE * narrowest.1[(index, index)].sqrt() < DETERMINED).then(|| narrowest.0.clone())
-    };
-    open.iter().map(best).collect()
+    Some(other.to_owned())
 }

@@ -1,19 +1,21 @@
-//! The course of a fit: short windows first, then whole measurements, then ever smaller time steps.
+//! The course of a fit: short windows first, then whole measurements, then smaller time steps and finer grids.
 //!
 //! A *window* is the first frames of the motion. Errors have had less time to grow there, so the loss has fewer false minima.
 
-use super::evaluation::{Evaluation, Loss, Stage};
-use super::linearised::{LONGEST_STEP, Linearised};
+use super::estimates::{Shift, Shifts};
+use super::evaluation::{CHAOTIC, Evaluation, Loss, SENSITIVE, Stage};
+use super::nuisances::{self, Nuisance};
 use super::objective::Objective;
 use super::options::FitOptions;
 use super::report::Iteration;
+use super::restarts::{self, sensitivity};
 use super::search::{Convergence, Search};
-use super::uncertainty::{COVERAGE, deviations};
-use super::{lbfgs, lm, starts};
+use super::steps::{self, Halved, LEFT_AFTER_HALVING, MOST_HALVINGS, SETTLED};
+use super::{grid, lbfgs, lm, plausible, starts};
 use crate::error::{Error, Result};
 use crate::least_squares::Stop;
 use crate::scene::{Optimiser, Scene};
-use nalgebra::DVector;
+use std::sync::Arc;
 
 /// The first step's error as a share of the motion; finer steps follow if the values need them.
 const FIRST_ACCURACY: f64 = 0.015;
@@ -24,45 +26,41 @@ const FIRST_WINDOW: usize = 10;
 const GOOD_START: f64 = 0.01;
 /// The windows have led astray if an earlier iterate has under this share of their loss on the whole.
 const ASTRAY: f64 = 0.5;
-/// A motion is chaotic when 1% in a value changes it by more than this many percent.
-const CHAOTIC: f64 = 15.0;
-/// A time step is small enough when halving it moves no value by more than this share.
-const SETTLED: f64 = 0.03;
-/// Where halving the step changes the residuals by more than this share, its error is much of the noise.
-const STEP_IN_NOISE: f64 = 0.3;
-const MOST_HALVINGS: usize = 6;
 
 /// Where a search ended.
-pub(super) struct Outcome {
+pub(super) struct Outcome<'a> {
+    /// That of the scene as the fit has amended it.
+    pub objective: Arc<Objective<'a>>,
     /// With its Jacobian, unless the search was interrupted without one.
     pub last: Evaluation,
     pub loss: Loss,
     pub history: Vec<Iteration>,
     pub stop: Stop,
-    /// How far each coordinate moves when the time step is halved.
-    pub step_shift: Option<DVector<f64>>,
+    pub shifts: Shifts,
+    pub amended: Vec<Nuisance>,
     pub warnings: Vec<String>,
+    pub doubts: Vec<String>,
 }
 
 struct Course<'a> {
     search: Search<'a>,
-    step_shift: Option<DVector<f64>>,
-    warnings: Vec<String>,
+    shifts: Shifts,
+    amended: Vec<Nuisance>,
 }
 
-pub(super) fn run(objective: &Objective<'_>, options: &FitOptions) -> Result<Outcome> {
-    let mut course = Course { search: Search::new(objective, options), step_shift: None, warnings: Vec::new() };
+pub(super) fn run<'a>(objective: Objective<'a>, options: &'a FitOptions) -> Result<Outcome<'a>> {
+    let mut course = Course { search: Search::new(objective, options), shifts: Shifts::default(), amended: Vec::new() };
     let stop = match course.follow() {
         Err(Error::Interrupted) => course.fall_back_on_best()?,
         other => other?,
     };
-    let Course { search: Search { current, loss, history, .. }, step_shift, warnings } = course;
-    Ok(Outcome { last: current, loss, history, stop, step_shift, warnings })
+    let Course { search: Search { objective, current, loss, history, warnings, doubts, .. }, shifts, amended } = course;
+    Ok(Outcome { objective, last: current, loss, history, stop, shifts, amended, warnings, doubts })
 }
 
 impl Course<'_> {
     fn follow(&mut self) -> Result<Stop> {
-        let Search { objective, options, .. } = self.search;
+        let (objective, options) = (&*Arc::clone(&self.search.objective), self.search.options);
         options.announce("choosing a time step", &[]);
         let is_step_fixed = objective.scene.spec.time.substeps.is_some();
         self.begin(is_step_fixed)?;
@@ -77,14 +75,36 @@ impl Course<'_> {
                 self.search.accept(objective.evaluate(&winner, stage)?)?;
             }
         }
-        if is_step_fixed {
-            let stop = self.grow_windows(Convergence::FINAL)?;
-            self.halve_step()?;
-            Ok(stop)
-        } else {
-            self.grow_windows(Convergence::ROUGH)?;
-            self.refine_step()
+        self.fit_roughly()?;
+        self.amended = nuisances::amend(&mut self.search)?;
+        // With restarts the grid is likely to grow, and the step is far cheaper to choose before that.
+        if self.search.objective.restart.is_some() {
+            self.choose_step(is_step_fixed)?;
         }
+        if !options.quick {
+            self.shifts.grid = grid::refine(&mut self.search)?;
+        }
+        if self.search.objective.restart.is_some() {
+            restarts::restore_offsets(&mut self.search, objective.scene.spec.recording.offsets)?;
+            restarts::release(&mut self.search)?;
+        }
+        let stop = if self.search.objective.restart.is_some() { self.search.stop } else { self.finish(is_step_fixed)? };
+        if objective.scene.spec.measured.is_empty() {
+            plausible::draw_in(&mut self.search)?;
+        }
+        Ok(stop)
+    }
+
+    /// Chooses the time step, and converges.
+    fn finish(&mut self, is_step_fixed: bool) -> Result<Stop> {
+        // Half the step has been paid for already.
+        if let Some(Halved { evaluation, shift, .. }) = self.choose_step(is_step_fixed)?.filter(|_| !is_step_fixed) {
+            self.search.enter(evaluation);
+            self.shifts.step = Some(Shift { left: LEFT_AFTER_HALVING, ..shift });
+        }
+        // Converging further than the errors of the step and of the grid would add nothing.
+        let error = self.shifts.errors(self.search.current.z.len()).amax().min(SETTLED / 3.0);
+        self.minimise(Convergence { least_step: Convergence::FINAL.least_step.max(error), ..Convergence::FINAL })
     }
 
     fn fall_back_on_best(&mut self) -> Result<Stop> {
@@ -102,15 +122,17 @@ impl Course<'_> {
 
     fn minimise(&mut self, convergence: Convergence) -> Result<Stop> {
         match self.search.objective.scene.spec.fit.optimiser {
-            Some(Optimiser::Lbfgs) => lbfgs::minimise(&mut self.search, convergence),
-            Some(Optimiser::LevenbergMarquardt) | None => lm::minimise(&mut self.search, convergence),
+            Some(Optimiser::Lbfgs) if self.search.objective.restart.is_none() => {
+                lbfgs::minimise(&mut self.search, convergence)
+            }
+            _ => lm::minimise(&mut self.search, convergence),
         }
     }
 
     /// Scores the start, at a time step that it does not diverge at.
     fn begin(&mut self, is_step_fixed: bool) -> Result<()> {
-        let Search { objective, ref current, .. } = self.search;
-        let (mut stage, mut halvings_left) = (current.stage, 0);
+        let objective = Arc::clone(&self.search.objective);
+        let (mut stage, mut halvings_left) = (self.search.current.stage, 0);
         if !is_step_fixed {
             (stage.substeps, halvings_left) = (objective.substeps(Some(TRIAL_FRAMES), FIRST_ACCURACY)?, MOST_HALVINGS);
         }
@@ -128,14 +150,14 @@ impl Course<'_> {
 
     /// Moves to the values of `scene`, if they are within the bounds and score better.
     fn try_start(&mut self, scene: &Scene) -> Result<()> {
-        let (search, objective) = (&self.search, self.search.objective);
+        let (search, objective) = (&self.search, &self.search.objective);
         let values = objective.space.variables.iter().map(|variable| scene.get(variable.parameter.clone()));
         let z = objective.space.clamp(&objective.space.point(&values.collect::<Result<Vec<_>>>()?));
         match objective.evaluate(&z, search.current.stage) {
             Ok(other) if other.loss(objective.loss_for(&other)) < search.history[0].loss => self.search.accept(other),
             Ok(_) | Err(Error::Diverged { .. }) => {
                 let warning = "the guess scored no better than the scene's own values, so the fit started from those";
-                self.warnings.push(warning.to_owned());
+                self.search.warnings.push(warning.to_owned());
                 Ok(())
             }
             Err(error) => Err(error),
@@ -144,7 +166,7 @@ impl Course<'_> {
 
     /// The windows to fit in turn, ending with the whole measurements.
     fn windows(&self) -> Vec<Option<usize>> {
-        let Search { objective, ref history, .. } = self.search;
+        let Search { ref objective, ref history, .. } = self.search;
         let timings = objective.contributions.iter().map(|each| each.observation.timing());
         let frames = timings.map(|timing| (timing.end - timing.onset) / timing.interval).fold(0.0, f64::max);
         let is_poor = history[history.len() - 1].rms_error > GOOD_START * objective.signal;
@@ -153,25 +175,47 @@ impl Course<'_> {
         lengths.filter(|_| objective.scene.spec.fit.windows.unwrap_or(is_poor)).map(Some).chain([None]).collect()
     }
 
-    /// Whether the residuals answer so sharply to the values that their slopes mean nothing.
-    fn is_chaotic(&self, evaluation: &Evaluation) -> bool {
-        let signal = self.search.objective.signal_in(evaluation.stage);
-        let response = |coordinate: usize| {
-            let jacobians = evaluation.parts.iter().filter_map(|part| part.jacobian.as_ref());
-            let squares: f64 = jacobians.map(|jacobian| jacobian.column(coordinate).norm_squared()).sum();
-            (squares / evaluation.blocks() as f64).sqrt()
-        };
-        !(0..evaluation.z.len()).all(|coordinate| response(coordinate) <= CHAOTIC * signal)
+    /// The current point in a `window` with its Jacobian, unless it diverges there; and how sensitive it is.
+    fn look_at(&self, window: Option<usize>) -> Result<(Option<Evaluation>, f64)> {
+        match self.search.linearise(Stage { window, ..self.search.current.stage }) {
+            Ok(evaluation) => {
+                let response = sensitivity(&self.search.objective, &evaluation);
+                Ok((Some(evaluation), response))
+            }
+            Err(Error::Diverged { .. }) => Ok((None, f64::INFINITY)),
+            Err(error) => Err(error),
+        }
     }
 
-    fn grow_windows(&mut self, at_last: Convergence) -> Result<Stop> {
-        for (index, window) in self.windows().into_iter().enumerate() {
+    /// Fits the whole measurements: with restarts if they are sensitive, and else through growing windows.
+    fn fit_roughly(&mut self) -> Result<()> {
+        let (windows, mut may_restart) = (self.windows(), self.search.objective.scene.spec.fit.windows != Some(false));
+        let mut restarts = |search: &mut Search<'_>, response: f64| {
+            Ok::<_, Error>(response > SENSITIVE && std::mem::take(&mut may_restart) && restarts::fit(search)?)
+        };
+        // Folds snap from one shape to another, which no slope foretells.
+        let is_folded = self.search.objective.contributions.iter().any(|each| each.observation.opens_folded());
+        let response = match windows.len() {
+            _ if is_folded => f64::INFINITY,
+            1 => 0.0,
+            _ => self.look_at(None)?.1,
+        };
+        if restarts(&mut self.search, response)? {
+            return Ok(());
+        }
+        for (index, window) in windows.into_iter().enumerate() {
+            let (evaluation, response) = self.look_at(window)?;
+            // In the first window the cloth has hardly moved, so anything is large against that.
+            if (index > 0 || window.is_none()) && restarts(&mut self.search, response)? {
+                return Ok(());
+            }
             let stage = self.search.current.stage;
-            match self.search.linearise(Stage { window, ..stage }) {
-                Ok(evaluation) if index == 0 || !self.is_chaotic(&evaluation) => self.search.enter(evaluation),
-                Err(error) if index == 0 || !matches!(error, Error::Diverged { .. }) => return Err(error),
+            match evaluation {
+                Some(evaluation) if index == 0 || response <= CHAOTIC => self.search.enter(evaluation),
+                // This gives the error again.
+                None if index == 0 => self.search.enter(self.search.linearise(Stage { window, ..stage })?),
                 _ => {
-                    self.warnings.push(format!(
+                    self.search.warnings.push(format!(
                         "the motion is chaotic, so only its first {} frames are fitted; more short takes would add more than a longer one",
                         stage.window.unwrap_or_default()
                     ));
@@ -184,7 +228,7 @@ impl Course<'_> {
                 self.return_if_astray()?;
             }
         }
-        self.minimise(at_last)
+        self.minimise(Convergence::ROUGH).map(drop)
     }
 
     fn return_if_astray(&mut self) -> Result<()> {
@@ -196,45 +240,19 @@ impl Course<'_> {
         Ok(())
     }
 
-    /// Repeats the last iteration at half the step, and notes how far that moves the values.
-    /// Returns that evaluation and whether the move is small enough to ignore, unless it diverges.
-    fn halve_step(&mut self) -> Result<Option<(Evaluation, bool)>> {
-        let Search { objective, ref current, .. } = self.search;
-        let finer = match self.search.linearise(Stage { substeps: 2 * current.stage.substeps, ..current.stage }) {
-            Err(Error::Diverged { .. }) => return Ok(None),
-            other => other?,
-        };
-        let step = |linearised: &Linearised| {
-            linearised.step(objective.space, LONGEST_STEP, Convergence::FINAL.largest_deviation)
-        };
-        let loss = objective.loss_for(&finer);
-        let linearised = Linearised::new(objective, &finer, loss);
-        let finer_step = step(&linearised);
-        let shift = &finer_step - step(&Linearised::new(objective, current, objective.loss_for(current)));
-        let deviations = deviations(objective, &finer, loss, &linearised, &finer_step);
-        // An error of the step that widens the intervals cannot be excused by their width.
-        let squares: f64 = finer.values().zip(current.values()).map(|(a, b)| (a - b).powi(2)).sum();
-        let change = (squares / finer.blocks() as f64).sqrt();
-        let share = if change < STEP_IN_NOISE * finer.loss(loss).sqrt() { 0.5 * COVERAGE } else { 0.0 };
-        let is_small = shift
-            .iter()
-            .zip(&deviations)
-            .all(|(shift, &deviation)| shift.abs() <= SETTLED.max(share * deviation) || deviation > 1.0);
-        self.step_shift = Some(shift);
-        Ok(Some((finer, is_small)))
-    }
-
-    fn refine_step(&mut self) -> Result<Stop> {
-        for halvings in 1..=MOST_HALVINGS {
-            let Some((finer, is_small)) = self.halve_step()? else { break };
-            self.search.enter(finer);
-            if is_small || halvings == MOST_HALVINGS || self.search.is_out_of_iterations() {
-                break;
+    /// Halves the step until a further halving matters little, and returns that one. A step that the scene fixes is only checked.
+    fn choose_step(&mut self, is_fixed: bool) -> Result<Option<Halved>> {
+        for halvings in 1.. {
+            let Some(halved) = steps::halve(&self.search)? else { break };
+            // The user's own step is not an error of the fit. It is a reason for doubt, if it matters.
+            self.shifts.step =
+                Some(Shift { left: if is_fixed { 0.0 } else { halved.shift.left }, ..halved.shift.clone() });
+            if is_fixed || halved.is_small || halvings == MOST_HALVINGS || self.search.is_out_of_iterations() {
+                return Ok(Some(halved));
             }
+            self.search.enter(halved.evaluation);
             self.minimise(Convergence::ROUGH)?;
         }
-        // Converging further than the time step's own error would add nothing.
-        let step_error = self.step_shift.as_ref().map_or(0.0, |shift| shift.amax().min(SETTLED) / 3.0);
-        self.minimise(Convergence { least_step: Convergence::FINAL.least_step.max(step_error), ..Convergence::FINAL })
+        Ok(None)
     }
 }

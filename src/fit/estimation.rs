@@ -32,8 +32,9 @@ pub(super) fn fit_datasets(scene: &Scene, fitted: &[&dyn Dataset], options: &Fit
     }
     let (scene, _) = &scene.with_variables(&scene.spec.fit.free)?;
     let space = Space::new(scene)?;
-    let (to_fit, held_out) = (measurements(scene, fitted)?, measurements(scene, &datasets(&options.validation))?);
-    let objective = Objective::new(scene, &space, to_fit, options.stop.as_deref())?;
-    let outcome = course::run(&objective, options)?;
-    summary::summarise(&objective, outcome, held_out, fitted, None, options)
+    let objective = Objective::new(scene, &space, fitted, options.stop.as_deref())?;
+    let held_out = datasets(&options.validation);
+    // What is wrong with a recording is said before the long work.
+    measurements(scene, &held_out)?;
+    summary::summarise(course::run(objective, options)?, &held_out, None, options)
 }

@@ -1,5 +1,6 @@
 //! What measurements can show of a material, and so what a fit to them estimates.
 
+use super::advice::lab_test;
 use super::curves::CurveDatum;
 use super::lab_data::LabData;
 use crate::parameters::Parameter::{self, *};
@@ -110,21 +111,5 @@ pub(super) fn prepare(spec: &mut Spec, lab: &LabData) {
 /// The simplest test that would determine a value, unless the `lab` has pulled such a strip already.
 pub(super) fn test_for(parameter: &Parameter, lab: &LabData) -> Option<&'static str> {
     let mut shown = lab.curves.iter().filter(|datum| datum.curve.is_pulled()).flat_map(shown_by_curve);
-    if shown.any(|shown| shown.covers(parameter)) {
-        return None;
-    }
-    Some(match (parameter, parameter.whole().as_ref().unwrap_or(parameter)) {
-        (WarpBend, _) => "a cantilever along the warp",
-        (WeftBend, _) => "a cantilever along the weft",
-        (_, Bend | YarnBend(_)) => "a cantilever along the warp and one along the weft",
-        (_, Twist) => "cantilevers at 0°, 45° and 90°",
-        (_, Shear | ShearModulus) => "a KES or FAST sheet, or a strip pulled on the bias",
-        (_, Stretch | YarnStretch(_)) => "a KES or FAST sheet, or strips pulled along the yarns",
-        (_, Crimp | Stiffening) => "strips pulled along the yarns until their curves are straight",
-        (_, Flattening) => "a strip on the bias that is wider than it is long",
-        (_, YarnWidth | LockStiffness) => "a strip pulled on the bias until it locks",
-        (_, ShearFriction | Friction) => "a strip pulled on the bias and let back",
-        (_, BendFriction) => "KES's 2HB, or a drape together with cantilevers",
-        _ => return None,
-    })
+    lab_test(parameter).filter(|_| !shown.any(|shown| shown.covers(parameter)))
 }

@@ -51,12 +51,13 @@ impl Reasons {
         self.0.push((Verdict::Unusable, reason));
     }
 
-    /// Of one take as a whole. `misfit` is by how many times the noise the fit missed it.
-    pub fn weigh_take(&mut self, comparison: &Comparison, misfit: Option<f64>) {
+    /// Of one take as a whole. `misfit` is by how many times the noise the fit missed it. The drift of a
+    /// chaotic take `is_excused` if its windows are matched.
+    pub fn weigh_take(&mut self, comparison: &Comparison, misfit: Option<f64>, is_excused: bool) {
         let Score { name, rms_error, rms_motion, .. } = comparison.score();
         let Some(Yardsticks { noise, rigid_error, scale, blind, .. }) = comparison.yardsticks else { return };
         let (error, is_notable) =
-            (millimetres(rms_error), rms_error > 2.0 * noise.max(comparison.observation.least_signal()));
+            (millimetres(rms_error), !is_excused && rms_error > 2.0 * noise.max(comparison.observation.least_signal()));
         let poor = if rms_error > rigid_error && is_notable {
             Some(format!("is missed by {error}, and a rigid cloth misses it by only {}", millimetres(rigid_error)))
         } else {
@@ -68,7 +69,7 @@ impl Reasons {
             Some(reason) => self.doubt([reason]),
             None => self.doubt(misfit.filter(|&times| times > FAR_BEYOND_NOISE).map(|times| {
                 let by = if times < 100.0 { format!("{times:.1} times") } else { "far more than".to_owned() };
-                format!("{name} is missed by {by} its noise, so the scene or the model lacks something, and the intervals are too narrow")
+                format!("{name} is missed by {by} its noise, so the scene or the model lacks something, which the intervals allow for only roughly")
             })),
         }
         self.doubt(blind.filter(|_| misfit.is_some_and(|times| times > FAR_BEYOND_NOISE)).map(|[from, to]| {

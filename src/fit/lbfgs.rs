@@ -11,6 +11,7 @@ use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 use nalgebra::DVector;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 /// Earlier steps that the curvature is estimated from.
 const MEMORY: usize = 20;
@@ -37,7 +38,7 @@ struct Trial {
 
 /// The loss's logarithm, which keeps its scale as the loss falls by orders of magnitude.
 struct LogLoss<'a> {
-    objective: &'a Objective<'a>,
+    objective: Arc<Objective<'a>>,
     stage: Stage,
     loss: Loss,
     scale: f64,
@@ -165,9 +166,15 @@ fn from_argmin(error: argmin::core::Error) -> Error {
 
 /// Says why it stopped, unless it has to start again from where it has come.
 fn descend(search: &mut Search<'_>, convergence: Convergence) -> Result<Option<Stop>> {
-    let (objective, start) = (search.objective, search.current.z.as_slice().to_vec());
-    let mut cost =
-        LogLoss { objective, stage: search.current.stage, loss: search.loss, scale: 1.0, trials: RefCell::default() };
+    let objective = Arc::clone(&search.objective);
+    let start = search.current.z.as_slice().to_vec();
+    let mut cost = LogLoss {
+        objective: Arc::clone(&objective),
+        stage: search.current.stage,
+        loss: search.loss,
+        scale: 1.0,
+        trials: RefCell::default(),
+    };
     let mut first = cost.trial(&start)?;
     cost.scale = FIRST_STEP / DVector::from_column_slice(&first.gradient).norm();
     if !cost.scale.is_finite() {

@@ -2,6 +2,7 @@
 
 use super::evaluation::{Evaluation, Loss, Part};
 use super::objective::Objective;
+use super::search::Convergence;
 use super::space::Space;
 use crate::least_squares::{Quadratic, Step, eigen};
 use nalgebra::{DMatrix, DVector};
@@ -48,7 +49,7 @@ impl Linearised {
     fn weighted_after(objective: &Objective<'_>, evaluation: &Evaluation, loss: Loss, step: &DVector<f64>) -> Self {
         let size = evaluation.z.len();
         let (mut matrix, mut gradient, mut squares) = (DMatrix::zeros(size, size), DVector::zeros(size), 0.0);
-        for part @ Part { residuals, jacobian } in &evaluation.parts {
+        for part @ Part { residuals, jacobian, .. } in &evaluation.parts {
             let Some(jacobian) = jacobian else { continue };
             let (weights, values) = (loss.weights(&part.after(step)), DVector::from_column_slice(&residuals.values));
             squares += weights.component_mul(&values).dot(&values);
@@ -72,6 +73,13 @@ impl Linearised {
         let bound = |step: &DVector<f64>| space.clamp(&(&self.z + step)) - &self.z;
         self.model.step(radius, std::iter::once(0.0).chain(rising), least_curvature, bound)
     }
+}
+
+/// The mean `loss` that is left after the longest step that a search would take, and that step.
+pub(super) fn minimum(objective: &Objective<'_>, evaluation: &Evaluation, loss: Loss) -> (f64, DVector<f64>) {
+    let Step { gain, change } =
+        robust_step(objective, evaluation, loss, LONGEST_STEP, Convergence::FINAL.largest_deviation);
+    (evaluation.loss(loss) - gain, change)
 }
 
 /// [`Linearised::step`] for the robust loss itself, and how much it should lower the mean loss.

@@ -32,8 +32,8 @@ struct Local<'a> {
 }
 
 impl<'a> Local<'a> {
-    fn new(search: &'a Search<'a>, convergence: Convergence) -> Self {
-        let Search { objective, ref current, loss, .. } = *search;
+    fn new(search: &'a Search<'_>, convergence: Convergence) -> Self {
+        let Search { ref objective, ref current, loss, .. } = *search;
         let whole_step = robust_step(objective, current, loss, LONGEST_STEP, convergence.largest_deviation);
         let linearised = Linearised::new(objective, current, loss);
         let deviations = deviations(objective, current, loss, &linearised, &whole_step.change);
@@ -63,7 +63,7 @@ impl Problem for Local<'_> {
     fn evaluate(&self, step: &Step) -> Result<(Evaluation, f64)> {
         let z = self.objective.space.clamp(&(&self.current.z + &step.change));
         let evaluation = self.objective.linearise(&z, self.current.stage)?;
-        let loss = evaluation.loss(self.loss);
+        let loss = evaluation.trusted_like(self.current).loss(self.loss);
         Ok((evaluation, loss))
     }
 
@@ -74,6 +74,11 @@ impl Problem for Local<'_> {
 
 /// Moves the search's current point, which has its Jacobian, to a minimum.
 pub(super) fn minimise(search: &mut Search<'_>, convergence: Convergence) -> Result<Stop> {
+    search.stop = descend(search, convergence)?;
+    Ok(search.stop)
+}
+
+fn descend(search: &mut Search<'_>, convergence: Convergence) -> Result<Stop> {
     let mut region = TrustRegion { radius: FIRST_RADIUS, largest_radius: LONGEST_STEP, shrinkage: SHRINKAGE };
     loop {
         search.adapt_loss();
@@ -85,7 +90,16 @@ pub(super) fn minimise(search: &mut Search<'_>, convergence: Convergence) -> Res
             return Ok(Stop::IterationLimit);
         }
         match region.advance(&local, MOST_REJECTIONS, 0.0)? {
-            Some(better) => search.accept(better)?,
+            Some(better) => {
+                // The loss of a chaotic take is rough, so its last steps wander.
+                let taken = Step { change: &better.z - &local.current.z, gain: 0.0 };
+                let is_near = local.is_within(&local.whole_step, NEAR_ENOUGH) && local.is_within(&taken, 1.0);
+                let is_wandering = search.objective.restart.is_some() && (is_near || local.is_negligible(&taken));
+                search.accept(better)?;
+                if is_wandering {
+                    return Ok(Stop::Converged);
+                }
+            }
             None if local.is_within(&local.whole_step, NEAR_ENOUGH) => return Ok(Stop::Converged),
             None => return Ok(Stop::Stalled),
         }

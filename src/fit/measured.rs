@@ -6,7 +6,6 @@ use super::freeing::{prepare, test_for};
 use super::joint::{Found, Joint, Posterior, Takes};
 use super::judgement::Reasons;
 use super::lab_data::{LabData, Tested};
-use super::linearised::Linearised;
 use super::objective::Objective;
 use super::options::FitOptions;
 use super::prior::Prior;
@@ -14,13 +13,13 @@ use super::report::{Estimate, Iteration, Report, Source};
 use super::result::Fit;
 use super::space::Space;
 use super::summary;
-use super::uncertainty::{covariance, deviations};
+use super::uncertainty::{Knowledge, covariance};
 use crate::error::{Error, Result};
 use crate::lab::Fineness;
 use crate::least_squares::Stop;
 use crate::observe::{Dataset, measurements};
 use crate::scene::Scene;
-use nalgebra::DVector;
+use std::sync::Arc;
 
 /// A value is the prior's if the data remove under this share of its variance, and theirs if they remove over that.
 const PRIOR_BELOW: f64 = 0.25;
@@ -42,7 +41,8 @@ pub(super) fn fit(
     let lab = &LabData::of(scene)?;
     let scene = scene.edited(|spec| prepare(spec, lab))?;
     let (scene, _) = &scene.with_variables(&scene.spec.fit.free)?;
-    let (space, prior, held_out) = (&Space::new(scene)?, &Prior::new(&scene.sheet()), measurements(scene, held_out)?);
+    let (space, prior) = (&Space::new(scene)?, &Prior::new(&scene.sheet()));
+    let to_predict = measurements(scene, held_out)?;
     let alone = Joint { scene, space, lab, prior, takes: None, options, fineness: Fineness::Fine };
     let Found { best, history, stop } = search(&alone, !fitted.is_empty())?;
     let values = space.values(&best.z);
@@ -54,11 +54,11 @@ pub(super) fn fit(
         let (mut warnings, mut reasons) = (estimates::at_bounds(space, &best.z), Reasons::default());
         reasons.doubt(warnings.clone());
         warnings.extend(summary::unfinished(stop));
-        let comparisons = summary::forecasts(space, &values, held_out, options, &history, &mut warnings);
+        let comparisons = summary::forecasts(space, &values, to_predict, options, &history, &mut warnings);
         let validation =
             comparisons.iter().filter(|each| !each.observation.is_force()).map(|each| each.score()).collect();
         let mut report = Report { validation, warnings, ..Report::new(scene, space, estimates, history, stop) };
-        comparisons.iter().for_each(|comparison| reasons.weigh_take(comparison, None));
+        comparisons.iter().for_each(|comparison| reasons.weigh_take(comparison, None, false));
         reasons.weigh_result(&report, &space.variables);
         reasons.enter(&mut report);
         let fit = Fit { scene: scene.clone(), report, rollouts: 0, comparisons, tested: Tested::default() };
@@ -66,11 +66,11 @@ pub(super) fn fit(
     }
 
     let space = &Space::new(scene)?;
-    let objective = &Objective::new(scene, space, measurements(scene, fitted)?, options.stop.as_deref())?;
-    let mut outcome = course::run(objective, options)?;
-    let joined = join(Joint { scene, space, ..alone }, objective, best.slacks(), &mut outcome)?;
+    let mut outcome = course::run(Objective::new(scene, space, fitted, options.stop.as_deref())?, options)?;
+    let objective = Arc::clone(&outcome.objective);
+    let joined = join(Joint { scene, space, ..alone }, &objective, best.slacks(), &mut outcome)?;
     let information = joined.as_ref().map(|best| &best.model.matrix);
-    let fit = summary::summarise(objective, outcome, held_out, fitted, information, options)?;
+    let fit = summary::summarise(outcome, held_out, information, options)?;
     Ok(match joined {
         Some(best) => with_sources(fit, space, lab, best),
         None => fit,
@@ -103,16 +103,13 @@ fn join<'a>(
     joint: Joint<'a>,
     objective: &'a Objective<'a>,
     slacks: Vec<f64>,
-    outcome: &mut Outcome,
+    outcome: &mut Outcome<'_>,
 ) -> Result<Option<Posterior>> {
     let Outcome { ref last, loss, .. } = *outcome;
     if outcome.stop == Stop::Interrupted {
         return Ok(None);
     }
-    let linearised = Linearised::new(objective, last, loss);
-    let spreads = deviations(objective, last, loss, &linearised, &DVector::zeros(last.z.len()));
-    let takes =
-        Takes { objective, stage: last.stage, loss, variance: summary::effective_variance(&linearised, &spreads) };
+    let takes = Takes { objective, stage: last.stage, loss, variance: Knowledge::new(objective, last, loss).variance };
     let joint = Joint { takes: Some(takes), ..joint };
     let announce = |history: &[_]| joint.options.announce("takes and measurements together", history);
     match joint.minimise((last.z.clone(), slacks), outcome.history.clone(), announce) {

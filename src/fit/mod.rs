@@ -1,8 +1,9 @@
 //! Estimating a scene's free values from measurements, and saying how far to trust them.
 //!
 //! In reading order: `estimation` is the way in. `space` gives the free values coordinates, and
-//! `objective` turns coordinates into residuals. `course` decides what to minimise next, `lm` or
-//! `lbfgs` minimises it, and `summary` makes the report from `uncertainty`, `finer_grid` and `advice`.
+//! `objective` turns coordinates into residuals. `course` decides what to minimise next, with `restarts`, `nuisances`,
+//! `steps`, `grid` and `plausible`. `lm` or `lbfgs` minimises it, and `summary` makes the report from `uncertainty`,
+//! `rivals`, `judgement` and `advice`.
 //! A scene with the lab's measurements goes through `measured`, where `freeing` says what to estimate, and
 //! `joint` weighs `lab_data` with its `curves`, the `prior` and the takes.
 
@@ -12,8 +13,8 @@ mod curves;
 mod estimates;
 mod estimation;
 mod evaluation;
-mod finer_grid;
 mod freeing;
+mod grid;
 mod joint;
 mod judgement;
 mod lab_data;
@@ -21,16 +22,19 @@ mod lbfgs;
 mod linearised;
 mod lm;
 mod measured;
+mod nuisances;
 mod objective;
 mod options;
+mod plausible;
 mod prior;
 mod report;
+mod restarts;
 mod result;
 mod rivals;
 mod search;
 mod space;
-mod specimens;
 mod starts;
+mod steps;
 mod summary;
 mod sweep;
 #[cfg(test)]

@@ -1,13 +1,13 @@
 //! Runs the measurements' experiments, and gives their residuals with derivatives.
 
-use super::evaluation::{Evaluation, Loss, Part, Stage};
+use super::evaluation::{Evaluation, Loss, Part, SENSITIVE, Stage};
 use super::space::Space;
 use crate::error::{Error, Result};
 use crate::numbers::{quantile, root_mean};
-use crate::observe::{Measurement, Observation, Residuals};
+use crate::observe::{Dataset, Measurement, Observation, Residuals, measurements};
 use crate::rollout::Setup;
-use crate::scene::Scene;
-use crate::solver::{Batch, Direction, Outputs, Run};
+use crate::scene::{Scene, Spec};
+use crate::solver::{Batch, Direction, Experiment, Outputs, Run};
 use crate::work::Task;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
@@ -42,8 +42,10 @@ impl Contribution {
 
     /// The errors behind a part's residuals, in the observation's own unit.
     pub fn errors(&self, part: &Part) -> Residuals {
-        let values = part.residuals.values.iter().map(|value| value / self.weight).collect();
-        self.observation.errors(Residuals { values, ..part.residuals.clone() })
+        let plain = Part { residuals: part.residuals.clone(), jacobian: None, trust: part.trust.clone() };
+        let mut residuals = plain.with_trust(Vec::new()).residuals;
+        residuals.values.iter_mut().for_each(|value| *value /= self.weight);
+        self.observation.errors(residuals)
     }
 
     /// From the outputs, followed by their derivative in each value if `slopes` has that value's
@@ -58,7 +60,7 @@ impl Contribution {
         let entries = changes.chunks(outputs.len()).zip(slopes).flat_map(column);
         let jacobian =
             (!slopes.is_empty()).then(|| DMatrix::from_iterator(residuals.values.len(), slopes.len(), entries));
-        Part { residuals, jacobian }
+        Part { residuals, jacobian, trust: Vec::new() }
     }
 }
 
@@ -70,22 +72,63 @@ pub(super) enum Wanted {
 }
 
 pub(super) struct Objective<'a> {
-    pub scene: &'a Scene,
+    pub scene: Scene,
+    pub datasets: &'a [&'a dyn Dataset],
     pub space: &'a Space,
     pub contributions: Vec<Contribution>,
     /// The RMS of all that there is to explain, such as how far the markers move.
     pub signal: f64,
     pub stop: Option<&'a AtomicBool>,
-    pub rollouts: AtomicUsize,
+    /// The frames after which runs are restarted from the data, if they are.
+    pub restart: Option<usize>,
+    /// Shared with the objectives that follow from this one.
+    pub rollouts: Arc<AtomicUsize>,
 }
 
 impl<'a> Objective<'a> {
     pub fn new(
-        scene: &'a Scene,
+        scene: &Scene,
         space: &'a Space,
-        measurements: Vec<Measurement>,
+        datasets: &'a [&'a dyn Dataset],
         stop: Option<&'a AtomicBool>,
     ) -> Result<Self> {
+        let (scene, contributions, rollouts) = (scene.clone(), Vec::new(), Arc::default());
+        let empty = Self { scene, datasets, space, contributions, signal: 0.0, stop, restart: None, rollouts };
+        empty.with(empty.scene.clone(), measurements(&empty.scene, datasets)?)
+    }
+
+    /// The same data on an edited scene. Its runs restart as these do, from offsets that it has at `z`.
+    pub fn edited(&self, z: &DVector<f64>, edit: impl FnOnce(&mut Spec)) -> Result<Self> {
+        let scene = self.scene.edited(edit)?;
+        let plain = self.with(scene.clone(), measurements(&scene, self.datasets)?)?;
+        match self.restart {
+            Some(frames) => Ok(plain.restarting(z, frames)?.unwrap_or(plain)),
+            None => Ok(plain),
+        }
+    }
+
+    pub fn without_restarts(&self) -> Result<Self> {
+        self.with(self.scene.clone(), measurements(&self.scene, self.datasets)?)
+    }
+
+    /// The same with runs that restart from the data every so many `frames`, if the data can hold the cloth.
+    pub fn restarting(&self, z: &DVector<f64>, frames: usize) -> Result<Option<Self>> {
+        let (values, mut all) = (self.space.values(z), measurements(&self.scene, self.datasets)?);
+        for (measurement, Contribution { observation, setup, .. }) in all.iter_mut().zip(&self.contributions) {
+            let (clock, readout) = setup.schedule(&**observation, 1, setup.experiment.start);
+            let outputs = setup.outputs(Run { stop: self.stop, ..setup.run(&values, clock) }, &readout, &[])?;
+            let is_lattice = measurement.scene.spec.topology().grid().is_some();
+            let Some((tethers, holds)) = observation.holds(&outputs, frames).filter(|_| is_lattice) else {
+                return Ok(None);
+            };
+            let Experiment { placement, drive, .. } = &mut measurement.experiment;
+            (placement.tethers, placement.is_rough, drive.holds) = (tethers, true, Some(holds));
+        }
+        Ok(Some(Self { restart: Some(frames), ..self.with(self.scene.clone(), all)? }))
+    }
+
+    fn with(&self, scene: Scene, measurements: Vec<Measurement>) -> Result<Self> {
+        let Self { datasets, space, stop, .. } = *self;
         let first = measurements.first().ok_or_else(|| {
             Error::input("recordings", "there are none; give at least one, or a [[measurement]] to `fit`")
         })?;
@@ -96,7 +139,8 @@ impl<'a> Objective<'a> {
             Ok(Contribution { weight: noise / observation.noise(), observation, setup })
         };
         let contributions = measurements.into_par_iter().map(each).collect::<Result<_>>()?;
-        let mut objective = Self { scene, space, contributions, signal: 0.0, stop, rollouts: AtomicUsize::new(0) };
+        let rollouts = Arc::clone(&self.rollouts);
+        let mut objective = Self { scene, datasets, space, contributions, signal: 0.0, stop, restart: None, rollouts };
         objective.signal = objective.signal_in(Stage { substeps: 1, window: None });
         Ok(objective)
     }
@@ -177,7 +221,10 @@ impl<'a> Objective<'a> {
             valid[member].as_ref().ok_or(INVALID)?;
             let slopes = self.space.slopes(z);
             let slopes = &slopes.as_slice()[..directions.len()];
-            let part = |(each, outputs): (&Contribution, &Outputs)| Ok(each.part(outputs.of(member)?, slopes));
+            let part = |(each, outputs): (&Contribution, &Outputs)| {
+                let part = each.part(outputs.of(member)?, slopes);
+                Ok(if self.restart.is_some() { part.trusting_the_calm(SENSITIVE * self.signal) } else { part })
+            };
             let parts = self.contributions.iter().zip(&outputs).map(part).collect::<Result<_>>()?;
             Ok(Evaluation { z: z.clone(), stage, parts })
         };

@@ -25,7 +25,7 @@ pub struct Progress<'a> {
 pub struct FitOptions {
     /// Takes that are scored with the result but not fitted.
     pub validation: Vec<Recording>,
-    /// Leaves out the check on a finer grid, and the searches for mistakes in the scene and for experiments that would determine more.
+    /// Leaves out finer grids, and the search for mistakes in the scene.
     pub quick: bool,
     /// With more than one, that many starts race as a batch and the best is fitted. They are the
     /// scene's and others within `fit.bounds`, or within a factor of 4.5 where there are none.

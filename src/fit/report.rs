@@ -92,7 +92,7 @@ pub struct Estimate {
     pub start: f64,
     /// How far the value moved when the time step was halved.
     pub step_shift: Option<f64>,
-    /// How far the value moves on a grid twice as fine; for bundles only.
+    /// How far the value moved when the grid's cells were last halved; for bundles only.
     pub grid_shift: Option<f64>,
     /// An experiment that would determine a value that is not.
     pub experiment: Option<String>,

@@ -5,8 +5,10 @@ use super::objective::Objective;
 use super::options::FitOptions;
 use super::report::Iteration;
 use crate::error::{Error, Result};
-use crate::scene::Optimiser;
+use crate::least_squares::Stop;
+use crate::scene::{Optimiser, Spec};
 use crate::work::Task;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 const USUAL_ITERATIONS: usize = 60;
@@ -35,23 +37,40 @@ impl Convergence {
 }
 
 pub(super) struct Search<'a> {
-    pub objective: &'a Objective<'a>,
+    pub objective: Arc<Objective<'a>>,
     pub options: &'a FitOptions,
     pub current: Evaluation,
     pub loss: Loss,
     /// The iterate with the lowest loss on the whole measurements, while windows are fitted.
     pub best_whole: Option<Evaluation>,
     pub history: Vec<Iteration>,
+    /// How the last minimisation ended.
+    pub stop: Stop,
+    /// What the user should know of the search's own choices, and what speaks against its result.
+    pub warnings: Vec<String>,
+    pub doubts: Vec<String>,
     /// Counts the iterations, from the first on.
     task: Option<Task>,
 }
 
 impl<'a> Search<'a> {
     /// At the scene's values, which are not evaluated yet.
-    pub fn new(objective: &'a Objective<'a>, options: &'a FitOptions) -> Self {
+    pub fn new(objective: Objective<'a>, options: &'a FitOptions) -> Self {
         let stage = Stage { substeps: objective.scene.spec.time.substeps.unwrap_or(FALLBACK_SUBSTEPS), window: None };
         let current = Evaluation { z: objective.space.start.clone(), stage, parts: Vec::new() };
-        Self { objective, options, current, loss: Loss::SQUARED, best_whole: None, history: Vec::new(), task: None }
+        let objective = Arc::new(objective);
+        Self {
+            objective,
+            options,
+            current,
+            loss: Loss::SQUARED,
+            best_whole: None,
+            history: Vec::new(),
+            stop: Stop::Converged,
+            warnings: Vec::new(),
+            doubts: Vec::new(),
+            task: None,
+        }
     }
 
     pub fn check_stop(&self) -> Result<()> {
@@ -78,13 +97,15 @@ impl<'a> Search<'a> {
 
     /// Narrows the robust loss to the current residuals. Within a stage it never widens, so the loss only falls.
     pub fn adapt_loss(&mut self) -> Loss {
-        self.loss.scale = self.loss.scale.min(self.objective.loss_for(&self.current).scale);
+        // Where runs restart, each point has its own trust in the residuals, and so its own scale.
+        let widest = if self.objective.restart.is_some() { f64::INFINITY } else { self.loss.scale };
+        self.loss.scale = widest.min(self.objective.loss_for(&self.current).scale);
         self.loss
     }
 
     /// Makes `evaluation` the current point, and notes its loss on the whole measurements.
     pub fn accept(&mut self, evaluation: Evaluation) -> Result<()> {
-        let (objective, stage) = (self.objective, evaluation.stage);
+        let (objective, stage) = (Arc::clone(&self.objective), evaluation.stage);
         let whole = match stage.window.map(|_| objective.evaluate(&evaluation.z, Stage { window: None, ..stage })) {
             None | Some(Err(Error::Diverged { .. })) => None,
             Some(whole) => Some(whole?),
@@ -98,6 +119,12 @@ impl<'a> Search<'a> {
         if is_best && (whole.is_some() || self.history.len() == 1) {
             self.best_whole = Some(scored.clone());
         }
+        if std::env::var("TRACE").is_ok() {
+            eprintln!(
+                "{}",
+                self.history.last().unwrap().values.iter().map(|v| format!("{v:.2e} ")).collect::<String>()
+            );
+        }
         self.announce(stage);
         let usual = self.most_iterations().min(self.iteration_budget() / 4);
         self.task.get_or_insert_with(|| Task::search("fitting", usual)).reach(self.history.len() - 1);
@@ -106,12 +133,35 @@ impl<'a> Search<'a> {
 
     fn announce(&self, stage: Stage) {
         let part = stage.window.map_or("whole takes".to_owned(), |frames| format!("first {frames} frames of motion"));
-        self.options.announce(&format!("{part}, {} steps a frame", stage.substeps), &self.history);
+        let restarts = self.objective.restart.map(|frames| format!(", restarted every {frames} frames"));
+        let grid =
+            self.objective.scene.spec.topology().grid().map(|grid| format!(", {} × {} nodes", grid.columns, grid.rows));
+        let [restarts, grid] = [restarts, grid].map(Option::unwrap_or_default);
+        self.options.announce(&format!("{part}{restarts}{grid}, {} steps a frame", stage.substeps), &self.history);
     }
 
     /// Goes on from `evaluation`, in its stage, without counting an iteration.
     pub fn enter(&mut self, evaluation: Evaluation) {
         (self.loss, self.current) = (self.objective.loss_for(&evaluation), evaluation);
+    }
+
+    /// Goes on with another `objective`, from an `evaluation` of it.
+    pub fn switch(&mut self, objective: impl Into<Arc<Objective<'a>>>, evaluation: Evaluation) {
+        (self.objective, self.best_whole) = (objective.into(), None);
+        self.enter(evaluation);
+    }
+
+    /// Goes on from the current point, on an edited scene.
+    pub fn amend(&mut self, edit: impl FnOnce(&mut Spec)) -> Result<()> {
+        let objective = self.objective.edited(&self.current.z, edit)?;
+        let evaluation = objective.linearise(&self.current.z, self.current.stage)?;
+        self.switch(objective, evaluation);
+        Ok(())
+    }
+
+    /// Whether the scene lets the fit change its grid and how its takes are read.
+    pub fn may_amend(&self) -> bool {
+        self.objective.scene.spec.fit.amend.unwrap_or(true)
     }
 
     /// The current point in another stage, with its Jacobian.

@@ -1,25 +1,26 @@
 //! From where the search ended to what the user is told.
 
 use super::course::Outcome;
-use super::estimates::{self, Shifts};
+use super::estimates::{self, Shift};
 use super::judgement::{POOR_FIT, Reasons, has_wrong_size, misfit};
 use super::lab_data::Tested;
-use super::linearised::Linearised;
+use super::nuisances::Nuisance;
 use super::objective::Objective;
 use super::options::FitOptions;
 use super::report::{Estimate, Iteration, Report, Score};
 use super::result::{Comparison, Fit};
 use super::space::Space;
-use super::uncertainty::{covariance, deviations};
-use super::{advice, finer_grid, rivals};
+use super::uncertainty::{Knowledge, covariance};
+use super::{advice, nuisances, rivals};
 use crate::error::{Error, Result};
 use crate::files::FORMAT_VERSION;
 use crate::least_squares::Stop;
 use crate::numbers::root_mean;
 use crate::observe::{Dataset, Measurement, measurements};
+use crate::parameters::Variable;
 use crate::rollout::Setup;
 use crate::scene::Scene;
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 use rayon::prelude::*;
 use std::sync::atomic::Ordering;
 
@@ -41,9 +42,8 @@ fn forecast(space: &Space, values: &[f64], measurement: Measurement, options: &F
 /// Each fitted measurement as a whole, whatever part of it the search used; and by how many times its noise
 /// the search missed that part, if by more. Where there is no forecast, the search's own errors stand in.
 fn whole_takes(
-    objective: &Objective<'_>,
-    Outcome { last, stop, history, .. }: &Outcome,
-    datasets: &[&dyn Dataset],
+    scene: &Scene,
+    Outcome { objective, last, stop, history, .. }: &Outcome<'_>,
     options: &FitOptions,
     reasons: &mut Reasons,
 ) -> Result<(Vec<Comparison>, Vec<Option<f64>>)> {
@@ -53,7 +53,7 @@ fn whole_takes(
         Stop::Interrupted => Err(Error::Interrupted),
         _ => forecast(objective.space, &values, measurement, options),
     };
-    let forecasts: Vec<_> = measurements(objective.scene, datasets)?.into_par_iter().map(predict).collect();
+    let forecasts: Vec<_> = measurements(scene, objective.datasets)?.into_par_iter().map(predict).collect();
     let mut found = (Vec::new(), Vec::new());
     for ((each, part), forecast) in objective.contributions.iter().zip(&last.parts).zip(forecasts) {
         let (observation, errors) = (each.observation.clone(), each.errors(part));
@@ -104,52 +104,22 @@ fn optional<T>(result: Result<T>, what: &str, warnings: &mut Vec<String>) -> Opt
     None
 }
 
-/// The variance of a residual, raised as far as their correlation widens the `deviations`.
-pub(super) fn effective_variance(linearised: &Linearised, deviations: &DVector<f64>) -> f64 {
-    let Linearised { model, variance, .. } = linearised;
-    let independent = covariance(&model.matrix / *variance).diagonal();
-    let inflation = deviations.zip_map(&independent, |deviation, variance| deviation * deviation / variance);
-    variance * inflation.max().max(1.0)
-}
-
-/// A value that a shorter step or a finer grid takes out of its interval.
-struct Moved {
-    share: f64,
-    is_of_grid: bool,
-    warning: String,
-}
-
-fn moved(objective: &Objective<'_>, estimates: &[Estimate]) -> Vec<Moved> {
-    let mut moved = Vec::new();
+/// A warning for each value that half the time step takes out of its interval, with the share by which it moves.
+fn moved(objective: &Objective<'_>, estimates: &[Estimate]) -> Vec<(f64, String)> {
     let is_step_fixed = objective.scene.spec.time.substeps.is_some();
-    for (index, estimate) in estimates.iter().enumerate() {
-        let key = &objective.space.variables[index].parameter;
-        let reach = estimate
-            .high
-            .zip(estimate.low)
-            .map_or(f64::INFINITY, |(high, low)| (high - low) / 2.0)
-            .max(NOTABLE_SHIFT * estimate.value.abs());
-        let step_cure =
-            if is_step_fixed { "raise time.substeps, or leave it out" } else { "set a larger time.substeps" };
-        for (shift, is_of_grid, change, cure) in [
-            (estimate.step_shift, false, "at half the time step", step_cure),
-            (estimate.grid_shift, true, "on a grid twice as fine", "raise cloth.grid"),
-        ] {
-            if let Some(shift) = shift.filter(|shift| estimate.determined && shift.abs() > reach) {
-                let warning = format!(
-                    "{key} moves from {:.3e} to {:.3e} {change}, which is more than its interval; {cure}",
-                    estimate.value,
-                    estimate.value + shift
-                );
-                moved.push(Moved { share: (shift / estimate.value).abs(), is_of_grid, warning });
-            }
-        }
-    }
-    moved
+    let cure = if is_step_fixed { "raise time.substeps, or leave it out" } else { "set a larger time.substeps" };
+    let warning = |(Variable { parameter, .. }, estimate): (&Variable, &Estimate)| {
+        let (value, shift) = (estimate.value, estimate.step_shift.filter(|_| estimate.determined)?);
+        let reach = ((estimate.high? - estimate.low?) / 2.0).max(NOTABLE_SHIFT * value.abs());
+        let change = format!("{parameter} moves from {value:.3e} to {:.3e} at half the time step", value + shift);
+        (shift.abs() > reach)
+            .then(|| ((shift / value).abs(), format!("{change}, which is more than its interval; {cure}")))
+    };
+    objective.space.variables.iter().zip(estimates).filter_map(warning).collect()
 }
 
-fn doubts(objective: &Objective<'_>, outcome: &Outcome) -> Vec<String> {
-    let mut doubts = estimates::at_bounds(objective.space, &outcome.last.z);
+fn doubts(objective: &Objective<'_>, outcome: &Outcome<'_>) -> Vec<String> {
+    let mut doubts = [estimates::at_bounds(objective.space, &outcome.last.z), outcome.doubts.clone()].concat();
     doubts.extend(objective.contributions.iter().find_map(|each| each.setup.take_unrest()));
     doubts.extend(
         outcome
@@ -181,72 +151,77 @@ pub(super) fn unfinished(stop: Stop) -> Option<String> {
 
 /// `joint_information` is that of the takes together with the lab's measurements and the prior, if there are any.
 pub(super) fn summarise(
-    objective: &Objective<'_>,
-    outcome: Outcome,
-    held_out: Vec<Measurement>,
-    datasets: &[&dyn Dataset],
+    outcome: Outcome<'_>,
+    held_out: &[&dyn Dataset],
     joint_information: Option<&DMatrix<f64>>,
     options: &FitOptions,
 ) -> Result<Fit> {
+    let objective = &*outcome.objective;
     let (space, last) = (objective.space, &outcome.last);
+    // No step follows a chaotic motion to its end, so choosing one for that would only cost time.
+    let substeps = objective.scene.spec.time.substeps.or(objective.restart.map(|_| last.stage.substeps));
+    let amended = objective.scene.edited(|spec| spec.time.substeps = substeps)?;
+    let held_out = measurements(&amended, held_out)?;
     let rollouts = objective.rollouts.load(Ordering::Relaxed);
     let values = space.values(&last.z);
-    let scene = objective.scene.with_values(&space.variables, &values)?;
+    let scene = amended.with_values(&space.variables, &values)?;
     let fitted = objective.contributions.iter().map(|each| &each.observation);
     let observations = fitted.chain(held_out.iter().map(|measurement| &measurement.observation));
     let mut warnings: Vec<String> =
         observations.flat_map(|observation| observation.warnings()).chain(&outcome.warnings).cloned().collect();
+    warnings.extend(objective.restart.map(|frames| {
+        format!("the motion is too sensitive to follow to its end, so the fit restarted the cloth from its markers every {frames} frames; a prediction has no such help, and drifts")
+    }));
     let is_thorough = !options.quick && outcome.stop != Stop::Interrupted;
 
-    let mut finer = None;
-    if is_thorough && scene.spec.topology().is_of_bundles() {
-        options.announce("checking on a finer grid", &outcome.history);
-        let compared = finer_grid::compare(objective, last, outcome.history[0].substeps, datasets);
-        finer = optional(compared, "the check on a finer grid", &mut warnings);
-    }
-    let linearised = Linearised::new(objective, last, outcome.loss);
-    let deviations = deviations(objective, last, outcome.loss, &linearised, &DVector::zeros(space.len()));
-    let (information, deviations) = match joint_information {
-        Some(joint) => (joint.clone(), covariance(joint.clone()).diagonal().map(f64::sqrt).inf(&deviations)),
-        None => (&linearised.model.matrix / effective_variance(&linearised, &deviations), deviations),
-    };
-    let chose_step = scene.spec.time.substeps.is_none();
-    let shifts =
-        Shifts { step: outcome.step_shift.as_ref(), grid: finer.as_ref().map(|finer| &finer.shift), chose_step };
-    let mut estimates = estimates::all(space, &last.z, &deviations, &shifts);
-
-    let open: Vec<usize> = (0..space.len()).filter(|&index| !estimates[index].determined).collect();
-    if is_thorough && !open.is_empty() {
-        options.announce("looking for experiments that would determine more", &outcome.history);
-        for (&index, best) in open.iter().zip(advice::best_experiments(&scene, space, &last.z, &information, &open)) {
-            estimates[index].experiment = best;
-        }
-    }
-
     let mut reasons = Reasons::default();
-    let (mut comparisons, misfits) = whole_takes(objective, &outcome, datasets, options, &mut reasons)?;
+    let (mut comparisons, misfits) = whole_takes(&amended, &outcome, options, &mut reasons)?;
+    let has_misfit = misfits.iter().any(Option::is_some);
+    let known = Knowledge::new(objective, last, outcome.loss);
+    let (mut deviations, mut shifts, mut trials) = (known.deviations.clone(), outcome.shifts.clone(), Vec::new());
+    if is_thorough {
+        options.announce("checking the cloth's size and the camera's clock", &outcome.history);
+        trials = nuisances::trials(objective, last, outcome.loss).unwrap_or_default();
+        // A small delay looks much like bending, and a misfit can hide it.
+        let suspect: Vec<_> = outcome.amended.iter().copied().chain(has_misfit.then_some(Nuisance::Delay)).collect();
+        let [wider, moved] = nuisances::allowance(objective, (last, outcome.loss), &trials, &suspect);
+        (deviations, shifts.nuisances) = (wider, Some(Shift { moved, left: 1.0 }));
+    }
+    let information = joint_information.cloned().unwrap_or_else(|| known.information());
+    if joint_information.is_some() {
+        deviations = covariance(information.clone()).diagonal().map(f64::sqrt).inf(&deviations);
+    }
+    let mut estimates = estimates::all(space, &last.z, &deviations, &shifts);
+    let open: Vec<usize> = (0..space.len()).filter(|&index| !estimates[index].determined).collect();
+    for &index in &open {
+        estimates[index].experiment = advice::experiment(&space.variables[index].parameter, &scene.spec);
+    }
+
     let of_markers = objective.contributions.iter().zip(&comparisons).filter(|(each, _)| !each.observation.is_force());
     let rms_error = root_mean(
         of_markers.flat_map(|(each, whole)| whole.errors.squares().map(|square| square * each.weight.powi(2))),
     );
-    if is_thorough && misfits.iter().any(Option::is_some) && !comparisons.iter().any(has_wrong_size) {
+    let is_amiss = has_misfit || trials.iter().any(|trial| trial.gain > nuisances::NOTABLE);
+    if is_thorough && is_amiss && !comparisons.iter().any(has_wrong_size) {
         options.announce("looking for what the scene has wrong", &outcome.history);
-        let rivals = rivals::preferred(objective, last, datasets);
+        let rivals = rivals::preferred(objective, last, &trials);
         reasons.doubt(optional(rivals, "the search for what the scene has wrong", &mut warnings).unwrap_or_default());
     }
     comparisons.extend(forecasts(space, &values, held_out, options, &outcome.history, &mut warnings));
     for (index, comparison) in comparisons.iter().enumerate() {
-        reasons.weigh_take(comparison, misfits.get(index).copied().flatten());
+        reasons.weigh_take(
+            comparison,
+            misfits.get(index).copied().flatten(),
+            objective.restart.is_some() && misfits.iter().all(Option::is_none),
+        );
     }
     let scored =
         |is_force: bool| comparisons.iter().filter(move |comparison| comparison.observation.is_force() == is_force);
     let [scores, forces]: [Vec<Score>; 2] =
         [false, true].map(|is_force| scored(is_force).map(Comparison::score).collect());
     let mut doubts = doubts(objective, &outcome);
-    let suits_finer_grid = finer.is_some_and(|finer| finer.suits);
-    for Moved { share, is_of_grid, warning } in moved(objective, &estimates) {
-        let matters = share > GRAVE_SHIFT && (suits_finer_grid || !is_of_grid);
-        if matters { doubts.push(warning) } else { warnings.push(warning) }
+    for (share, warning) in moved(objective, &estimates) {
+        if share > GRAVE_SHIFT { doubts.push(warning) } else { warnings.push(warning) }
     }
     for Score { name, rms_error, rms_motion, .. } in
         forces.iter().filter(|score| score.rms_error > POOR_FIT * score.rms_motion)

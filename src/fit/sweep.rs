@@ -6,7 +6,6 @@ use super::objective::{Objective, Wanted};
 use super::space::Space;
 use crate::capture::Recording;
 use crate::error::{Error, Result};
-use crate::observe::measurements;
 use crate::parameters::{Named, Parameter};
 use crate::scene::Scene;
 
@@ -115,7 +114,8 @@ pub fn sweep(scene: &Scene, recordings: &[Recording], spans: &[Span]) -> Result<
         spec.fit.bounds.clear();
     })?;
     let space = Space::new(&scene)?;
-    let objective = Objective::new(&scene, &space, measurements(&scene, &datasets(recordings))?, None)?;
+    let datasets = datasets(recordings);
+    let objective = Objective::new(&scene, &space, &datasets, None)?;
     let substeps = objective.substeps(None, scene.spec.time.accuracy.unwrap_or(ACCURACY))?;
 
     let warnings = objective.contributions.iter().flat_map(|each| each.observation.warnings()).cloned().collect();

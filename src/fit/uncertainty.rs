@@ -1,9 +1,10 @@
 //! Standard deviations of the coordinates, allowing for residuals that are correlated.
 //!
-//! Each is the largest of three estimates: for independent residuals; for residuals that follow
-//! a first-order autoregression along each series, such as a marker's track; and Newey and West's,
-//! which also sees errors that all series share. The last two are sandwich estimates: they find the
-//! covariance of the loss's gradient, and carry it through the inverse of the normal matrix.
+//! Each is the largest of four estimates: for independent residuals; for residuals that follow a first-order
+//! autoregression along each series, such as a marker's track; Newey and West's, which also sees errors that all
+//! series share; and one from the residuals shifted in time, which sees a misfit that swings with the cloth. The
+//! last three are sandwich estimates: they find the covariance of the loss's gradient, and carry it through the
+//! inverse of the normal matrix.
 
 use super::evaluation::{Evaluation, Loss, Part};
 use super::linearised::Linearised;
@@ -16,6 +17,8 @@ use nalgebra::{DMatrix, DVector};
 const UNKNOWN: f64 = 100.0;
 /// No correlation is taken to be nearer to 1, since the spread grows without bound there.
 const LARGEST_CORRELATION: f64 = 0.999;
+/// By so many different times are the residuals shifted.
+const SHIFTS: usize = 64;
 /// Half of a 95% interval, in standard deviations.
 pub(super) const COVERAGE: f64 = 1.96;
 /// A value is determined if its 95% interval reaches less than a factor of two either way.
@@ -110,6 +113,25 @@ impl<'a> Weighted<'a> {
         }
         spread
     }
+
+    /// The gradient's covariance if the same residuals had come at other times. The take is joined into a ring for that.
+    fn shifted_spread(&self) -> DMatrix<f64> {
+        let frames: Vec<&[Origin]> = self.origins.chunk_by(|a, b| a.frame == b.frame).collect();
+        let frame_of =
+            frames.iter().enumerate().flat_map(|(index, frame)| std::iter::repeat_n(index, frame.len() * self.width));
+        let places: Vec<[usize; 2]> =
+            self.rows().zip(frame_of).map(|((.., channel), frame)| [channel, frame]).collect();
+        let mut table = DMatrix::zeros(self.channels(), frames.len());
+        places.iter().zip(&self.values).for_each(|(&[channel, frame], &value)| table[(channel, frame)] = value);
+        let (size, count) = (self.slopes.nrows(), SHIFTS.min(frames.len()));
+        let mut spread = DMatrix::zeros(size, size);
+        for shift in (1..count).map(|index| index * frames.len() / count) {
+            let shifted = places.iter().map(|&[channel, frame]| table[(channel, (frame + shift) % frames.len())]);
+            let gradient = &self.slopes * DVector::from_iterator(places.len(), shifted);
+            spread.ger(1.0 / (count - 1) as f64, &gradient, &gradient, 1.0);
+        }
+        spread
+    }
 }
 
 /// The standard deviations that would hold after `step`.
@@ -121,12 +143,13 @@ pub(super) fn deviations(
     step: &DVector<f64>,
 ) -> DVector<f64> {
     let size = step.len();
-    let (mut spreads, mut squares) = ([DMatrix::zeros(size, size), DMatrix::zeros(size, size)], 0.0);
+    let (mut spreads, mut squares) = ([(); 3].map(|()| DMatrix::zeros(size, size)), 0.0);
     for weighted in evaluation.parts.iter().filter_map(|part| Weighted::new(part, loss, step)) {
         let (variance, correlation) = weighted.autoregression();
         squares += weighted.values.norm_squared();
         spreads[0] += weighted.autoregressive_spread(&variance, &correlation);
         spreads[1] += weighted.observed_spread(correlation.max());
+        spreads[2] += weighted.shifted_spread();
     }
     let degrees_of_freedom = evaluation.values().count().saturating_sub(size).max(1);
     let variance = (squares / degrees_of_freedom as f64).max(objective.noise_floor().powi(2));
@@ -134,10 +157,33 @@ pub(super) fn deviations(
     let independent = covariance(information.clone());
     // Directions that the data do not see have no scores but rounding, so they are left out here.
     let seen = &independent * information * &independent / variance;
-    let [first, second] = spreads.map(|spread| (&seen * spread * &seen).diagonal());
+    let [first, second, third] = spreads.map(|spread| (&seen * spread * &seen).diagonal());
     independent
         .diagonal()
         .sup(&first)
         .sup(&second)
+        .sup(&third)
         .map(|variance| if variance.is_finite() { variance.sqrt().min(UNKNOWN) } else { UNKNOWN })
+}
+
+/// What an evaluation with its Jacobian tells of the coordinates.
+pub(super) struct Knowledge {
+    pub linearised: Linearised,
+    pub deviations: DVector<f64>,
+    /// The variance of a residual, raised as far as their correlation widens the deviations.
+    pub variance: f64,
+}
+
+impl Knowledge {
+    pub fn new(objective: &Objective<'_>, evaluation: &Evaluation, loss: Loss) -> Self {
+        let linearised = Linearised::new(objective, evaluation, loss);
+        let deviations = deviations(objective, evaluation, loss, &linearised, &DVector::zeros(evaluation.z.len()));
+        let independent = covariance(&linearised.model.matrix / linearised.variance).diagonal();
+        let inflation = deviations.zip_map(&independent, |deviation, variance| deviation * deviation / variance);
+        Self { variance: linearised.variance * inflation.max().max(1.0), linearised, deviations }
+    }
+
+    pub fn information(&self) -> DMatrix<f64> {
+        &self.linearised.model.matrix / self.variance
+    }
 }

@@ -1,8 +1,10 @@
 //! A first guess at a material, with its spread, from takes or pictures.
 
+use super::camera::film;
 use super::conditions::{CONDITIONS, Outside, SPAN, SPANS, SPREADS, levels, ratio, ratios};
 use super::course::{Course, Loss, School};
 use super::encoders::{STATE, sequences};
+use super::familiarity::Familiarity;
 use super::layers::matrix;
 use super::motion::{ALL_FRAMES, INTERVAL, MOTION, Markers};
 use super::pictures::{PICTURE, ResNet};
@@ -10,11 +12,10 @@ use super::recipe::{NEEDS_GRID, Recipe, Stuff, between};
 use crate::capture::{Recording, Take};
 use crate::error::{Error, Result};
 use crate::files::{Weights, decode_png, read_bytes};
-use crate::geometry::Point;
 use crate::numbers::number;
 use crate::parameters::{Parameter, Property, Variable};
 use crate::realtime::Physics;
-use crate::scene::{Grid, Scene};
+use crate::scene::Scene;
 use crate::simulate::simulate;
 use crate::solver::Drive;
 use candle_core::Tensor;
@@ -29,6 +30,10 @@ const PICTURES: usize = 400;
 /// A picture's features are cut down to this many before its encoder.
 const NARROWED: usize = 16;
 const BATCH: usize = 64;
+/// The network has seen one solver's takes only. Others are taken to add this to the spread of a value's logarithm.
+const OTHER_MODELS: f64 = 0.25;
+/// The frames in which a recipe's grips come together.
+const GATHERING_FRAMES: usize = 30;
 /// The heights (m) of cloth that the encoders know, with some slack.
 const HEIGHTS: std::ops::Range<f64> = 0.1..3.0;
 /// The end of a key, a name and a unit for each of the four values.
@@ -124,6 +129,7 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
     let pictures = features.map(|features| sequences([&features.concat()[..]].into_iter(), PICTURE)).transpose()?;
 
     let (spec, mut all, mut warnings) = (&scene.spec, Vec::new(), Vec::new());
+    let familiarity = Familiarity::load(&weights)?;
     for take in recordings.iter().map(|recording| Take::new(scene, recording)) {
         let Take { experiment, tracks } = take?;
         let is_known = !spec.has_contact() && !spec.grips.is_empty() && HEIGHTS.contains(&spec.size()[1]);
@@ -134,6 +140,11 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
                 let (pose, drive) = (experiment.placement.pose, &experiment.drive);
                 let outside = Outside { scene: spec, grid, pose, drive, start: tracks.onset };
                 let motion = markers.sequence(&outside);
+                if familiarity.as_ref().is_some_and(|familiarity| !familiarity.knows(&motion)) {
+                    let reason = "its markers move unlike those of any take that the network was trained on";
+                    warnings.push(format!("{} is not used for the guess: {reason}", tracks.name));
+                    continue;
+                }
                 let conditions = outside.sequence();
                 let conditions =
                     sequences([&conditions[..motion.len() / MOTION * CONDITIONS]].into_iter(), CONDITIONS)?;
@@ -160,7 +171,7 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
     Ok(Guess {
         scene: guessed.map_or_else(|| Ok(scene.clone()), |guessed| with_ratios(scene, guessed))?,
         values: guessed.map(|guessed| guessed.map(|ratio| ratio * scene.sheet().weight)),
-        spreads: std::array::from_fn(|index| (SPREADS[index] / precisions[index].sqrt()).exp()),
+        spreads: std::array::from_fn(|index| (SPREADS[index] / precisions[index].sqrt()).hypot(OTHER_MODELS).exp()),
         warnings,
     })
 }
@@ -180,28 +191,26 @@ fn with_ratios(scene: &Scene, wanted: [f64; 4]) -> Result<Scene> {
 
 /// A simulated take with noise: its four levels, its motion and its conditions.
 fn example(stuff: Stuff, random: &mut ChaCha8Rng) -> Result<Vec<f32>> {
-    let recipe = Recipe { ball: None, ..Recipe::random(random, stuff, SPANS as f64 * SPAN + 0.3) };
-    let (scene, grid) = (recipe.scene(1)?, recipe.grid(1));
-    let every = if grid.rows % 2 == 1 && grid.columns % 2 == 1 && random.random() { 2 } else { 1 };
-    let seen = Grid { columns: grid.columns.div_ceil(every), rows: grid.rows.div_ceil(every) };
-    let noise = if random.random_bool(0.2) { 0.0 } else { between(random, 3e-5, 5e-3) };
-    let (mut physics, mut frames) = (Physics::of(&scene)?, Vec::new());
-    for _ in 0..ALL_FRAMES {
-        let jitter = |place: [usize; 2]| {
-            let error = Point::from_fn(|_, _| random.sample(rand_distr::StandardNormal));
-            physics.particles.at(grid.node(place.map(|index| index * every))) + error * noise
-        };
-        frames.push(seen.places().map(jitter).collect());
+    // Some takes begin once the cloth has been gathered, as one does that opens with folds.
+    let skipped = if random.random_bool(0.3) { GATHERING_FRAMES } else { 0 };
+    let start = skipped as f64 * INTERVAL;
+    let recipe = Recipe { ball: None, ..Recipe::random(random, stuff, start + SPANS as f64 * SPAN + 0.3) };
+    let recipe = if random.random_bool(0.45) { recipe.swung(random, start) } else { recipe };
+    let air = recipe.stuff.weight.min(0.12) * random.random::<f64>().powi(2);
+    let (twist, drag) = (between(random, 1.0, 3.8) - 1.0, between(random, 0.3, 2.5));
+    let scene = recipe
+        .scene(1)?
+        .set(Parameter::Twist, twist)?
+        .set(Parameter::NormalDrag, drag)?
+        .set(Parameter::AddedMass, air)?;
+    let (mut physics, mut frames, grid) = (Physics::of(&scene)?, Vec::new(), scene.lattice(NEEDS_GRID)?);
+    for _ in 0..skipped + ALL_FRAMES {
+        frames.push((0..grid.nodes()).map(|node| physics.particles.at(node)).collect());
         physics.advance(INTERVAL)?;
     }
-    let markers = Markers {
-        grid: seen,
-        lengths: [0, 1].map(|way| every as f64 * recipe.size[way] / (recipe.nodes[way] - 1) as f64),
-        frames,
-    };
-    let grid = scene.lattice(NEEDS_GRID)?;
+    let markers = film(&recipe, &frames[skipped..], random);
     let outside =
-        Outside { scene: &scene.spec, grid, pose: scene.spec.pose(), drive: &Drive::of(&scene.spec, 0.0), start: 0.0 };
+        Outside { scene: &scene.spec, grid, pose: scene.spec.pose(), drive: &Drive::of(&scene.spec, 0.0), start };
     Ok([levels(&scene.spec).to_vec(), markers.sequence(&outside), outside.sequence()].concat())
 }
 
@@ -235,7 +244,7 @@ fn loss(weights: &Weights, takes: &[Vec<f32>], pictures: &[Vec<f32>], random: &m
 }
 
 pub(super) fn train(school: &School<'_>) -> Result<()> {
-    let stuff = |index| Stuff::random(&mut school.random("materials", index));
+    let stuff = |index| Stuff::real(&mut school.random("materials", index));
     let resnet = school.options.pictures.then(|| ResNet::load(school.options.resnet.as_deref())).transpose()?;
     let takes = school
         .data("takes", school.scaled(TAKES), |index| example(stuff(index), &mut school.random("takes", index)))?;
@@ -249,6 +258,8 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
 
     let mut start = Weights::default();
     let mut fixed = Weights::default();
+    let motions: Vec<&[f32]> = takes.iter().map(|take| &take[4..][..SPANS * MOTION]).collect();
+    Familiarity::of(&motions).store(&mut fixed)?;
     let random = &mut school.random("guess", usize::MAX);
     start.add_encoder("motion", MOTION, school.uses("gru"), random)?;
     start.add_encoder("conditions", CONDITIONS, school.uses("gru"), random)?;

@@ -1,10 +1,12 @@
 //! Networks and their training. It is seeded throughout, and goes on from where it was interrupted.
 
+mod camera;
 mod conditions;
 mod course;
 mod detail;
 mod encoders;
 mod episodes;
+mod familiarity;
 mod generator;
 mod guess;
 mod hybrid;

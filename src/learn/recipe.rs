@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::geometry::Point;
-use crate::material::{Material, Weave};
+use crate::material::{Material, Weave, real_range};
 use crate::parameters::Parameter;
 use crate::scene::{Grid, Grip, Obstacle, Scene, SceneBuilder, Solver};
 use nalgebra::{Matrix3, Rotation3};
@@ -48,6 +48,22 @@ impl Stuff {
             weave: Weave::named(["plain", "twill", "satin"][random.random_range(0..3)]).expect("these are weaves"),
             weight,
         }
+    }
+
+    /// Spans [real fabrics](real_range), and goes on to cloth that is nearly rigid.
+    pub fn real(random: &mut ChaCha8Rng) -> Self {
+        let usual = Self::random(random);
+        let mut drawn = |parameter: Parameter, most: f64| {
+            let [low, high] = real_range(&parameter, usual.weight).expect("real fabrics have these");
+            between(random, low.min(0.3 * most), high.min(most))
+        };
+        // No marker shows more stretch stiffness than this, and it would take ever shorter steps.
+        let stretch = drawn(Parameter::Stretch, 5e4 * usual.weight);
+        let (bend, shear) = (drawn(Parameter::Bend, f64::INFINITY), drawn(Parameter::Shear, stretch));
+        let scaled = |pair: [f64; 2], mean: f64| pair.map(|value| value * mean / (pair[0] * pair[1]).sqrt());
+        let real =
+            Self { stretch: scaled(usual.stretch, stretch), bend: scaled(usual.bend, bend), shear, ..usual.clone() };
+        if random.random_bool(0.3) { usual } else { real }
     }
 
     pub fn of(scene: &Scene) -> Self {
@@ -167,6 +183,19 @@ impl Recipe {
             nodes,
             ball,
         }
+    }
+
+    /// As most real takes are: in still air, with grips that swing the cloth to and fro from a `start` on (s).
+    pub fn swung(mut self, random: &mut ChaCha8Rng, start: f64) -> Self {
+        let pace = TAU * between(random, 0.25, 1.5);
+        // By up to half of gravity's acceleration.
+        let reach = (between(random, 0.4, 5.0) / (pace * pace)).min(0.25);
+        let way = (direction(random).component_mul(&Point::new(0.4, 0.0, 0.25)) + Point::y()) * reach;
+        for (time, at) in self.grips.iter_mut().flat_map(|(_, path)| path) {
+            *at += way * (1.0 - (pace * (*time - start).max(0.0)).cos());
+        }
+        self.wind.iter_mut().for_each(|(_, wind)| *wind = Point::zeros());
+        Self { directions: [-Point::z(), Point::x()], ..self }
     }
 
     pub fn grid(&self, finer: usize) -> Grid {

@@ -24,7 +24,7 @@ pub use pair::Pair;
 pub(crate) use presets::{PRESET_NAMES, preset};
 pub(crate) use reweaving::UNCHECKED;
 pub(crate) use springs::SPRING_SPANS;
-pub(crate) use typical::{BEND_OVER_WEIGHT, SPREADS};
+pub(crate) use typical::{BEND_OVER_WEIGHT, SPREADS, real_range};
 pub(crate) use u3m::{GRAM_FORCE, U3m};
 pub(crate) use weave::Weave;
 pub use yarns::Sheet;

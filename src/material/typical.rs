@@ -28,6 +28,17 @@ pub(crate) const SPREADS: [f64; 6] = [1.0, 0.8, 0.83, 0.78, 1.0, 0.45];
 /// The least and the most bending stiffness over weight (m⁴/s²) among those fabrics.
 pub(crate) const BEND_OVER_WEIGHT: [f64; 2] = [3e-6, 6e-4];
 
+/// The least and the most of a sheet's stiffness in real fabrics of this `weight` (kg/m²), if `parameter` is one.
+pub(crate) fn real_range(parameter: &Parameter, weight: f64) -> Option<[f64; 2]> {
+    let round = |typical: f64, spread: f64| [-2.5, 2.5].map(|deviations| typical * (deviations * spread).exp());
+    match parameter.whole().as_ref().unwrap_or(parameter) {
+        Parameter::Stretch => Some(round(TYPICAL_STRETCH, SPREADS[0])),
+        Parameter::Shear => Some(round(TYPICAL_SHEAR, SPREADS[4])),
+        Parameter::Bend => Some(BEND_OVER_WEIGHT.map(|ratio| ratio * weight)),
+        _ => None,
+    }
+}
+
 impl Fabric<f64> {
     /// With this `weight` (g/m²).
     pub(super) fn typical(weight: f64) -> Self {

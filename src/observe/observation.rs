@@ -1,7 +1,7 @@
 //! An *observation* says what to read off a run, and turns that into residuals against its data.
 
 use crate::error::Result;
-use crate::solver::{Clock, Layout, Readout};
+use crate::solver::{Clock, Holds, Layout, Readout, Tether};
 use std::any::Any;
 
 /// When an observation's samples were taken (s).
@@ -106,6 +106,22 @@ pub(crate) trait Observation: Any + std::fmt::Debug + Send + Sync {
         self.errors(self.residuals(outputs))
     }
 
+    /// Whether the times between its frames differ, so that they may have jitter.
+    fn has_uneven_stamps(&self) -> bool {
+        false
+    }
+
+    /// Whether the cloth is seen to rest in folds at the start.
+    fn opens_folded(&self) -> bool {
+        false
+    }
+
+    /// How to restart a run from the data every so many `frames`, for a kind of data that says where the cloth is.
+    /// The `outputs` need only reach the start.
+    fn holds(&self, _outputs: &[f64], _frames: usize) -> Option<(Vec<Tether>, Holds)> {
+        None
+    }
+
     /// What a forecast with these `outputs` is judged against, for a kind of data that can tell.
     fn yardsticks(&self, _outputs: &[f64]) -> Option<Yardsticks> {
         None
@@ -123,6 +139,6 @@ pub(crate) struct Yardsticks {
     pub offset: Option<f64>,
     /// The size of what is seen at the start, over that of what is simulated.
     pub scale: f64,
-    /// When (s) the longest gap in what drives the cloth begins and ends, if that is over a few frames.
+    /// When (s) the longest gap in what drives the cloth begins and ends, if errors rise there.
     pub blind: Option<[f64; 2]>,
 }

@@ -1,6 +1,7 @@
 //! What acts on the cloth from outside, as functions of time.
 
 use super::clock::Tick;
+use super::tether::Holds;
 use crate::scene::{Grip, Keyframes, Motion, Spec, WindField};
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion, Vector3};
 
@@ -45,7 +46,7 @@ impl Path {
     }
 
     /// Position and velocity.
-    fn at(&self, time: f64) -> (Vector3<f64>, Vector3<f64>) {
+    pub(super) fn at(&self, time: f64) -> (Vector3<f64>, Vector3<f64>) {
         let after = self.knots.partition_point(|knot| knot.0 <= time);
         let (Some(&(from, start, entering)), Some(&(to, end, leaving))) =
             (self.knots.get(after.wrapping_sub(1)), self.knots.get(after))
@@ -136,6 +137,7 @@ pub(crate) struct Drive {
     movers: Vec<Mover>,
     gusts: Vec<[f64; 4]>,
     pub field: Option<WindField>,
+    pub holds: Option<Holds>,
 }
 
 impl Drive {
@@ -152,7 +154,7 @@ impl Drive {
             Mover { course: Course::Keys(path), turn, begins, timed }
         };
         let movers = spec.movers().zip(spec.turns()).enumerate().map(mover).collect();
-        Self { forces, movers, gusts: spec.air.gusts.clone(), field: spec.air.field.clone() }
+        Self { forces, movers, gusts: spec.air.gusts.clone(), field: spec.air.field.clone(), holds: None }
     }
 
     pub fn follow(&mut self, paths: impl Iterator<Item = Option<Path>>) {
@@ -189,14 +191,16 @@ impl Drive {
     }
 
     /// Each mover's numbers between two of the cloth's times, as [`MoverHandle`](super::model::MoverHandle)
-    /// lists them; and then the gust at the later time.
+    /// lists them; and then the gust and the tethers' numbers at the later time.
     pub fn inputs(&self, from: f64, to: f64, delay: f64) -> impl Iterator<Item = f64> {
         let numbers = move |mover: usize| {
             let turn = self.rotation(mover, to) - self.rotation(mover, from);
             let vectors = self.shift(mover, [from, to], delay).map(<[f64; 3]>::from).into_iter().chain(turn.data.0);
             vectors.flatten().chain([self.holds(mover, [from, to]).into()])
         };
-        (0..self.movers.len()).flat_map(numbers).chain(<[f64; 3]>::from(self.gust(to)))
+        let tethers =
+            self.holds.iter().flat_map(move |holds| (0..holds.paths.len()).flat_map(move |one| holds.numbers(one, to)));
+        (0..self.movers.len()).flat_map(numbers).chain(<[f64; 3]>::from(self.gust(to))).chain(tethers)
     }
 
     /// A mover's shift (m) between two times, and that shift's derivative in the delay.

@@ -2,6 +2,7 @@
 
 use super::clock::{Clock, Settling};
 use super::drive::Drive;
+use super::tether::Tether;
 use crate::geometry::Point;
 use crate::scene::{Memory, Pose, Saved, Spec};
 
@@ -13,6 +14,8 @@ pub(crate) struct Placement {
     pub displacements: Vec<Point>,
     /// Extra mass (kg) at some nodes.
     pub masses: Vec<(usize, f64)>,
+    /// One for each marker on the cloth, or none at all.
+    pub tethers: Vec<Tether>,
     /// Whether what is applied to a held node is its velocity (m/s), and not a force that does nothing.
     pub is_steered: bool,
     /// The timed grips for whose nodes the same holds.
@@ -21,6 +24,8 @@ pub(crate) struct Placement {
     pub comes_to_rest: bool,
     /// Whether the cloth has to stay in the plane Z = 0, where it does not bend. Only for static steps.
     pub is_flat: bool,
+    /// Whether its steps need be solved only to well within their own error, as where tethers keep it on course.
+    pub is_rough: bool,
 }
 
 impl Placement {
@@ -37,10 +42,12 @@ impl Placement {
             pose: spec.pose(),
             displacements: spec.cloth.saved.as_deref().map(offsets).unwrap_or_default(),
             masses: Vec::new(),
+            tethers: Vec::new(),
             is_steered: false,
             steered_grips: Vec::new(),
             comes_to_rest: false,
             is_flat: false,
+            is_rough: false,
         }
     }
 

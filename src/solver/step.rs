@@ -123,6 +123,14 @@ impl<'a> Stepper<'a> {
         let solved = if tick.is_static {
             newton.forget();
             let rests = |workspace: &mut Workspace<'_>, linear: &mut LinearSolver<'_>| {
+                let Model { layout, leading, has_potential, .. } = run.model;
+                if tick.index.is_none() && *has_potential && !leading.is_empty() {
+                    let tethers = layout.tethers..layout.parameters;
+                    workspace.memory[tethers.clone()].copy_from_slice(leading);
+                    // Even a search that fails has come nearer to what was seen.
+                    find_equilibrium(workspace, linear, false, is_stopped);
+                    workspace.memory[tethers].fill(0.0);
+                }
                 find_equilibrium(workspace, linear, tick.index.is_some(), is_stopped)
             };
             match contact {
@@ -172,7 +180,7 @@ impl<'a> Stepper<'a> {
         if tick.is_static {
             self.linear.prefer_direct();
         }
-        let solved = self.linear.solve(&mut self.columns, model.tolerance.min(1e-6));
+        let solved = self.linear.solve(&mut self.columns, model.derivative_tolerance);
         if solved { Ok(()) } else { Err(Error::diverged(tick.to)) }
     }
 

@@ -40,17 +40,13 @@ pub(super) fn motion(comparison: &MarkerErrors<'_>) -> String {
     };
     let (low, high) = (corner(0.002), corner(0.998));
     let centre = (low + high) / 2.0;
-    let span = (1.15 * (high - low).max()).max(1e-9);
+    let span = (1.25 * (high - low).max()).max(1e-9);
     let seconds = (take.end() - take.start).max(SHORTEST_LOOP);
-    let mut svg = format!(
-        r#"<svg viewBox="0 0 {} {}" role="img" aria-label="Recorded and simulated motion">"#,
-        3.0 * SIDE + 20.0,
-        SIDE + 14.0
-    );
-    for (view, (name, across, up)) in [("x–z", 0, 2), ("y–z", 1, 2), ("x–y", 0, 1)].into_iter().enumerate() {
+    let repeated = format!(r#"dur="{seconds:.2}s" repeatCount="indefinite""#);
+    let mut svg = String::new();
+    for (name, across, up) in [("x–z", 0, 2), ("y–z", 1, 2), ("x–y", 0, 1)] {
         svg += &format!(
-            r#"<svg x="{}" width="{SIDE}" height="{SIDE}"><rect class="view" width="{SIDE}" height="{SIDE}"/>"#,
-            view as f64 * (SIDE + 10.0)
+            r#"<svg viewBox="0 0 {SIDE} {SIDE}" role="img" aria-label="Recorded and simulated motion, {name}"><rect class="view" width="{SIDE}" height="{SIDE}"/>"#
         );
         for (which, class) in ["recorded", "simulated"].into_iter().enumerate() {
             // A round-capped line of no length is a dot, so one path holds a frame.
@@ -60,19 +56,15 @@ pub(super) fn motion(comparison: &MarkerErrors<'_>) -> String {
             };
             let paths: Vec<String> =
                 frames.iter().map(|frame| frame.iter().map(dot).collect::<String>() + "M0 0").collect();
-            let animate = format!(
-                r#"<animate attributeName="d" calcMode="discrete" dur="{seconds:.2}s" repeatCount="indefinite" values="{}"/>"#,
-                paths.join(";")
-            );
+            let animate =
+                format!(r#"<animate attributeName="d" calcMode="discrete" {repeated} values="{}"/>"#, paths.join(";"));
             svg += &format!(r#"<path class="{class}" d="{}">{animate}</path>"#, paths[0]);
         }
+        let clock = format!(r#"<animate attributeName="width" from="0" to="{SIDE}" {repeated}/>"#);
+        svg += &format!(r#"<rect class="clock" y="{}" height="4">{clock}</rect>"#, SIDE - 4.0);
         svg += &format!(r#"<text x="8" y="18">{name}, {} wide</text></svg>"#, millimetres(span));
     }
-    let clock = format!(
-        r#"<animate attributeName="width" from="0" to="{}" dur="{seconds:.2}s" repeatCount="indefinite"/>"#,
-        3.0 * SIDE + 20.0
-    );
-    svg + &format!(r#"<rect class="clock" y="{}" height="4">{clock}</rect></svg>"#, SIDE + 8.0)
+    format!(r#"<div class="views">{svg}</div>"#)
 }
 
 /// Each marker's name, place on the cloth and RMS error (m), worst first.

@@ -16,6 +16,9 @@ pub(super) const COLOURS: [RGBColor; 7] = [
     RGBColor(110, 110, 110),
 ];
 const LEGEND_WIDTH: u32 = 270;
+/// The width of a chart for a phone, which has its legend below, and its height without that.
+const NARROW: u32 = 360;
+const NARROW_HEIGHT: u32 = 280;
 /// A series with more points than this is drawn without dots.
 const MOST_DOTS: usize = 70;
 
@@ -80,10 +83,15 @@ impl Chart {
         write_png(out, [1100, 560], |area| self.draw(area, 17))
     }
 
+    /// For a wide page and for a narrow one, of which the style sheet shows one.
     pub fn svg(&self) -> io::Result<String> {
-        let mut text = String::new();
-        self.draw(&SVGBackend::with_string(&mut text, (940, 340)).into_drawing_area(), 15)?;
-        Ok(text)
+        let drawn = |class: &str, sides: (u32, u32), size: u32| {
+            let mut text = String::new();
+            self.draw(&SVGBackend::with_string(&mut text, sides).into_drawing_area(), size)?;
+            Ok(format!("<div class=\"{class}\">{text}</div>"))
+        };
+        let narrow = (NARROW, NARROW_HEIGHT + 8 + 20 * self.series.len() as u32);
+        [drawn("wide", (940, 340), 15), drawn("narrow", narrow, 15)].into_iter().collect()
     }
 
     /// The points as drawn. A logarithmic axis shows a zero at the bottom of what else there is.
@@ -113,7 +121,12 @@ impl Chart {
         let is_wide = high - low > 3.0;
 
         area.fill(&WHITE).map_err(failed)?;
-        let (plot, legend) = area.split_horizontally(area.dim_in_pixel().0 - LEGEND_WIDTH);
+        let (width, is_narrow) = (area.dim_in_pixel().0, area.dim_in_pixel().0 <= NARROW);
+        let (plot, legend) = if is_narrow {
+            area.split_vertically(NARROW_HEIGHT)
+        } else {
+            area.split_horizontally(width - LEGEND_WIDTH)
+        };
         let mut chart = ChartBuilder::on(&plot)
             .caption(self.title, (FONT, size + 4))
             .margin(12)
@@ -127,7 +140,8 @@ impl Chart {
             (true, false) => super::text::number(10f64.powf(y), 2),
             (false, _) => super::text::number(y, 3),
         };
-        let ticks = if self.x_is_count { ((widths.end - widths.start) as usize + 1).min(12) } else { 10 };
+        let most = if is_narrow { 6 } else { 11 };
+        let ticks = if self.x_is_count { ((widths.end - widths.start) as usize + 1).min(most) } else { most };
         chart
             .configure_mesh()
             .x_desc(self.x_label)
@@ -157,7 +171,7 @@ impl Chart {
                     points.iter().filter(|_| points.len() <= MOST_DOTS).map(|&point| Circle::new(point, 4, dot)),
                 )
                 .map_err(failed)?;
-            let y = (50 + index as u32 * (size + 5)) as i32;
+            let y = (if is_narrow { 4 } else { 50 } + index as u32 * (size + 5)) as i32;
             legend.draw(&Circle::new((8, y + size as i32 / 3), 4, dot)).map_err(failed)?;
             legend.draw(&Text::new(series.name.as_str(), (20, y), (FONT, size))).map_err(failed)?;
         }

@@ -3,29 +3,13 @@
 use super::chart::{Chart, Series};
 use super::html::{embedded, table};
 use super::sketch::cantilevers;
-use super::text::{escape, millimetres, number, unit_of};
-use crate::fit::{Agreement, CurveScore, Datum, Estimate, Fit, Report, Tested, Trial};
+use super::text::{escape, millimetres, number};
+use crate::fit::{Agreement, CurveScore, Datum, Fit, Report, Tested, Trial};
 use image::imageops::{FilterType, resize};
 use std::io;
 
 /// The height at which a photo is shown (pixels).
 const PHOTO_HEIGHT: u32 = 280;
-
-/// Each value with what it rests on, if the fit had a prior.
-pub(super) fn sources(report: &Report) -> String {
-    let row = |(key, estimate): (&String, &Estimate)| {
-        let (class, verdict) = if estimate.determined { ("", "yes") } else { ("open", "no") };
-        let (value, source) = (number(estimate.value, estimate.digits()), estimate.source?.to_string());
-        Some((class, [key.clone(), value, unit_of(key).to_owned(), estimate.interval(), verdict.to_owned(), source]))
-    };
-    let rows: Vec<_> = report.estimates().filter_map(row).collect();
-    if rows.is_empty() {
-        return String::new();
-    }
-    let note = "The prior is what real fabrics of this weight are like. Values that are not listed are as the file gives them.";
-    let headings = ["Key", "Value", "Unit", "95% interval", "Determined", "Comes from"];
-    format!("{}<p class=\"note\">{note}</p>\n", table(headings, rows))
-}
 
 fn photos(datum: &Datum) -> io::Result<String> {
     let mut figures = String::new();

@@ -8,6 +8,7 @@ mod lab;
 mod live;
 mod markers;
 mod measurements;
+mod names;
 mod page;
 mod picture;
 mod plan;

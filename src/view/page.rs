@@ -2,40 +2,46 @@
 
 use super::html::{document, list, table};
 use super::markers::MarkerErrors;
-use super::measurements::{measurements, sources};
-use super::text::{escape, millimetres, number, unit_of};
+use super::measurements::measurements;
+use super::names::{Measure, plain_name};
+use super::text::{escape, millimetres, number};
 use super::{animation, plots};
 use crate::fit::{Comparison, Estimate, Fit, Judgement, Report, Score, Verdict};
 use std::io;
 
 const WORST_MARKERS: usize = 8;
 
+/// Each free value with its interval, and with what it rests on if the fit had a prior.
 fn values(report: &Report) -> String {
     let row = |(key, estimate): (&String, &Estimate)| {
-        let shift = |shift: Option<f64>| match shift {
-            Some(shift) if estimate.value != 0.0 => format!("{:+.2}%", 100.0 * shift / estimate.value.abs()),
-            Some(shift) => number(shift, 2),
+        let measure = Measure::of_key(key);
+        let (class, doubt) = if estimate.determined { ("", "") } else { ("open", ": not determined") };
+        let source = estimate.source.map(|source| format!(", from {source}")).unwrap_or_default();
+        let value = measure.with_unit(estimate.value, estimate.digits());
+        (class, [plain_name(key), value, format!("{}{doubt}{source}", measure.interval(estimate))])
+    };
+    let of_prior = " The prior is what real fabrics of this weight are like.";
+    let has_prior = report.parameters.values().any(|estimate| estimate.source.is_some());
+    format!(
+        "{}<p class=\"note\">Values that are not listed are as the scene gives them.{}</p>\n",
+        table(["Property", "Value", "95% interval"], report.estimates().map(row)),
+        if has_prior { of_prior } else { "" }
+    )
+}
+
+/// Where each value started, and how far the step and the grid move it.
+fn checks(report: &Report) -> String {
+    let row = |(key, estimate): (&String, &Estimate)| {
+        let share = |shift: Option<f64>| match shift.filter(|_| estimate.value != 0.0) {
+            Some(shift) => format!("{:+.1}%", (1e3 * shift / estimate.value.abs()).round() / 10.0 + 0.0),
             None => "–".to_owned(),
         };
-        let (class, verdict) = if estimate.determined { ("", "yes") } else { ("open", "no") };
-        let (value, start) = (number(estimate.value, estimate.digits()), number(estimate.start, 3));
-        (
-            class,
-            [
-                key.clone(),
-                value,
-                unit_of(key).to_owned(),
-                estimate.interval(),
-                verdict.to_owned(),
-                start,
-                shift(estimate.step_shift),
-                shift(estimate.grid_shift),
-            ],
-        )
+        let start = Measure::of_key(key).with_unit(estimate.start, 3);
+        ("", [plain_name(key), start, share(estimate.step_shift), share(estimate.grid_shift)])
     };
-    let headings = ["Key", "Value", "Unit", "95% interval", "Determined", "Start", "Half step", "Finer grid"];
-    let note = "The intervals hold for this model on this grid. The last two columns say how far a value moves when the last iteration is repeated at half the time step, or on a grid twice as fine.";
-    format!("{}<p class=\"note\">{note}</p>\n", table(headings, report.estimates().map(row)))
+    let note = "The last two columns say how far a value moved in the last halving of the time step, and of the grid's cells. The intervals allow for both.";
+    let rows = table(["Property", "Start", "Half step", "Finer grid"], report.estimates().map(row));
+    format!("{rows}<p class=\"note\">{note}</p>\n")
 }
 
 fn markers(errors: &MarkerErrors<'_>, score: &Score, size: [f64; 2]) -> io::Result<String> {
@@ -76,7 +82,8 @@ fn section(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
 fn verdict(report: &Report) -> String {
     let Some(Judgement { verdict, reasons }) = &report.judgement else { return String::new() };
     let class = if *verdict == Verdict::Trusted { "verdict" } else { "verdict against" };
-    let reasons: String = reasons.iter().map(|reason| format!("<li>{}</li>\n", escape(reason))).collect();
+    let reasons: String =
+        reasons.iter().map(|reason| format!("<li>{}</li>\n", escape(&report.in_plain_words(reason)))).collect();
     format!("<div class=\"{class}\"><p><b>{}.</b></p>\n<ul>{reasons}</ul></div>\n", verdict.in_words())
 }
 
@@ -88,24 +95,19 @@ pub(super) fn render(fit: &Fit) -> io::Result<String> {
         .map(|comparison| section(comparison, fit.scene.spec.size()))
         .collect::<io::Result<_>>()?;
     let has_takes = !report.takes.is_empty();
+    let is_open = |row: &[String; 3]| row[2].contains("not determined");
+    let sheet = report.marked_sheet().into_iter().map(|row| (if is_open(&row) { "open" } else { "" }, row));
+    let advice: Vec<String> = report.advice().iter().map(|line| report.in_plain_words(line) + ".").collect();
     let body = format!(
-        "{verdict}<p>{headline}{steps}.</p>\n<h2>The material as a sheet</h2>\n{sheet}{advice}{warnings}\
-         <h2>Values</h2>\n{values}{measurements}<h2>Convergence</h2>\n{loss}\n{paths}\n{takes}",
+        "{verdict}<p>{headline}.</p>\n<h2>The material as a sheet</h2>\n{sheet}{advice}{warnings}\
+         <h2>All fitted values</h2>\n{values}{measurements}{takes}<h2>Convergence</h2>\n{checks}{loss}\n{paths}\n",
         headline = report.headline(),
-        steps = if has_takes { format!(", at {} time steps a frame", report.substeps) } else { String::new() },
-        values = if has_takes { values(report) } else { String::new() } + &sources(report),
+        values = values(report),
+        checks = if has_takes { checks(report) } else { String::new() },
         verdict = verdict(report),
-        sheet = table(
-            ["Property", "Value", "Source and 95% interval"],
-            report
-                .marked_sheet()
-                .into_iter()
-                .map(|row| (if row[2].contains("not determined") { "open wraps" } else { "wraps" }, row))
-        ),
-        advice = list(
-            if has_takes { "What the takes leave open" } else { "What the measurements leave open" },
-            &report.advice()
-        ),
+        sheet = table(["Property", "Value", "Source and 95% interval"], sheet),
+        advice =
+            list(if has_takes { "What the takes leave open" } else { "What the measurements leave open" }, &advice),
         warnings = list("Warnings", &report.warnings),
         measurements = measurements(fit)?,
         loss = plots::loss(report).svg()?,

@@ -2,6 +2,7 @@
 
 use super::chart::{Chart, Series};
 use super::markers::MarkerErrors;
+use super::names::plain_name;
 use crate::fit::Report;
 use crate::numbers::root_mean;
 use crate::observe::Observation;
@@ -41,7 +42,7 @@ pub(super) fn paths(report: &Report) -> Chart {
     let series = |(index, key): (usize, &String)| {
         let sizes = || report.history.iter().map(|iteration| iteration.values[index].abs());
         let largest = sizes().fold(f64::MIN_POSITIVE, f64::max);
-        let name = key.trim_start_matches("material.").to_owned();
+        let name = plain_name(key);
         Series {
             name,
             points: sizes().enumerate().map(|(iteration, size)| (iteration as f64, size / largest)).collect(),
@@ -49,7 +50,7 @@ pub(super) fn paths(report: &Report) -> Chart {
     };
     let series = report.keys.iter().enumerate().map(series).collect();
     Chart {
-        title: "Parameter paths",
+        title: "The values on the way",
         x_label: "iteration",
         y_label: "size / largest size",
         x_is_count: true,

@@ -1,5 +1,6 @@
 //! Numbers and reports in words.
 
+use super::names::{Measure, plain_name};
 use crate::fit::{Estimate, Judgement, Report, Score, Source, Verdict};
 use crate::material::{Material, Sheet};
 pub(super) use crate::numbers::number;
@@ -22,9 +23,9 @@ pub(super) fn unit_of(key: &str) -> &'static str {
 }
 
 pub(super) fn sheet_rows(sheet: &Sheet) -> Vec<(&'static str, String)> {
-    let pair = |values: [f64; 2], unit: &str| match values.map(|value| number(value, 4)) {
-        [warp, weft] if warp == weft => format!("{warp} {unit}"),
-        [warp, weft] => format!("{warp} {unit} warp, {weft} {unit} weft"),
+    let pair = |values: [f64; 2], unit| match values.map(|value| Measure::of_unit(unit).with_unit(value, 4)) {
+        [warp, weft] if warp == weft => warp,
+        [warp, weft] => format!("{warp} warp, {weft} weft"),
     };
     let rows = [
         ("weight", format!("{} g/m²", number(1e3 * sheet.weight, 4))),
@@ -40,8 +41,7 @@ pub(super) fn sheet_rows(sheet: &Sheet) -> Vec<(&'static str, String)> {
 pub(super) fn law_rows(material: &Material) -> Vec<[String; 2]> {
     let mut rows = Vec::new();
     material.0.interlacing.map(&mut |parameter, value| {
-        let name = parameter.to_string().replace("material.", "").replace('_', " ").replace('.', ", ");
-        rows.push([name, format!("{} {}", number(value, 3), parameter.unit())]);
+        rows.push([plain_name(&parameter.to_string()), Measure::of_unit(parameter.unit()).with_unit(value, 3)]);
     });
     rows
 }
@@ -69,7 +69,7 @@ impl Verdict {
 }
 
 impl Estimate {
-    pub(super) fn interval(&self) -> String {
+    fn interval(&self) -> String {
         let Some((low, high)) = self.low.zip(self.high) else { return "unbounded".to_owned() };
         format!("{} to {}", number(low, self.digits()), number(high, self.digits()))
     }
@@ -77,7 +77,7 @@ impl Estimate {
     /// Enough digits to tell the interval's ends apart.
     pub(super) fn digits(&self) -> usize {
         let width = self.low.zip(self.high).map_or(f64::INFINITY, |(low, high)| high - low);
-        ((self.value.abs() / width).log10().ceil().max(2.0) as usize).min(6) + 2
+        ((self.value.abs() / width).log10().ceil().max(1.0) as usize).min(6) + 2
     }
 }
 
@@ -132,15 +132,28 @@ impl Report {
                     .map(|part| format!("{part} "));
                 let state = match (estimate.determined, key.contains(".fabric.") || row == "twist") {
                     (false, _) => "not determined".to_owned(),
-                    (true, true) => format!("fitted: {}", estimate.interval()),
+                    (true, true) => format!("fitted: {}", Measure::of_key(key).interval(estimate)),
                     // A yarn's number has another unit than the sheet's.
-                    (true, false) => format!("fitted as {key}"),
+                    (true, false) => format!("fitted as the {}", plain_name(key)),
                 };
                 part.unwrap_or_default() + &state
             };
             if free.is_empty() { "given".to_owned() } else { free.iter().map(describe).collect::<Vec<_>>().join("; ") }
         };
         sheet_rows(&self.sheet).into_iter().map(|(name, value)| [name.to_owned(), value, mark(name)]).collect()
+    }
+
+    /// A `sentence` with plain names in place of its keys.
+    pub(super) fn in_plain_words(&self, sentence: &str) -> String {
+        let plain = self.keys.iter().fold(sentence.to_owned(), |text, key| {
+            [" ", ","].iter().fold(text, |text, end| text.replace(&format!("{key}{end}"), &(plain_name(key) + end)))
+        });
+        // It may begin with a file's name, which keeps its letters.
+        let begins_with_key = self.keys.iter().any(|key| sentence.starts_with(key));
+        plain
+            .char_indices()
+            .map(|(at, letter)| if at == 0 && begins_with_key { letter.to_ascii_uppercase() } else { letter })
+            .collect()
     }
 
     /// What is not determined, and what would help.

@@ -11,17 +11,23 @@ pub fn with_pendulum() -> Folder {
 }
 
 #[test]
-fn the_demo_writes_a_whole_result() {
+fn the_demo_finds_its_fabric_and_writes_a_whole_result() {
     let folder = Folder::new();
     let printed = folder.run("demo --out result", 0);
     assert_mentions(printed.messages, &["simulated", "iteration"]);
-    assert_mentions(printed.results, &["converged", "material.friction is not determined"]);
+    assert_mentions(printed.results, &["converged", "air.tangent_drag is not determined; try a long take"]);
     let report = Report::load(folder.path("result/report.json")).unwrap();
     let scene = Scene::load(folder.path("result/scene.toml")).unwrap();
-    assert_eq!(scene.value("material.shear").unwrap(), report.parameters["material.shear"].value);
+    let keys = ["material.fabric.stretch", "material.fabric.bend", "material.fabric.shear", "air.normal_drag"];
+    for (key, truth) in keys.into_iter().zip([1200.0, 1.2e-4, 50.0, 0.7]) {
+        let estimate = &report.parameters[key];
+        assert_eq!(scene.value(key).unwrap(), estimate.value);
+        assert!(estimate.determined && (estimate.low..=estimate.high).contains(&Some(truth)), "{key}: {report}");
+    }
     assert!(image::open(folder.path("result/loss.png")).unwrap().width() >= 600);
-    folder.run("simulate result/scene.toml --material result/material.toml --set time.frames=2 --out again.csv", 0);
-    assert_eq!(folder.read("again.csv").lines().count(), 1 + 3 * 25);
+    folder.write("take.csv", std::fs::read(fixture("demo/take.csv")).unwrap());
+    folder.run("simulate result/scene.toml --material result/material.toml --along take.csv --out again.csv", 0);
+    assert_eq!(folder.read("again.csv").lines().count(), folder.read("take.csv").lines().count());
 }
 
 #[test]

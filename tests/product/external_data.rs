@@ -67,7 +67,7 @@ fn a_real_cloth_that_is_fitted_to_four_swings_predicts_four_others() {
     let fit = yarnfit::fit(&Scene::load(data("recordings/swing.toml")).unwrap(), &takes(1), &options).unwrap();
     let errors = takes(2).map(|take| depth_error(&take, &yarnfit::predict(&fit.scene, &take).unwrap(), &[]));
     println!("errors in depth (m): {errors:.4?}");
-    assert!(errors.iter().sum::<f64>() / 4.0 <= 0.020);
+    assert!(errors.iter().sum::<f64>() / 4.0 <= 0.0165);
     let realtime = solved_by("realtime", &fit.scene);
     let handed_over = takes(2).map(|take| depth_error(&take, &yarnfit::predict(&realtime, &take).unwrap(), &[]));
     println!("with `realtime`, and no refit: {handed_over:.4?}");

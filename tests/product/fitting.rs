@@ -77,6 +77,7 @@ fn a_flag_that_flaps_for_ten_seconds_gives_its_weight() {
     let report = quick_fit(&truth.with(&["material.fabric.weight=280"]).unwrap(), &[recording(simulated(&truth))]);
     assert_within(report.sheet.weight, 0.2, 0.05);
     assert!(report.history.iter().all(|iteration| iteration.values[0].is_finite()));
+    assert!(report.history.last().unwrap().window.is_none(), "{:?}", report.warnings);
 }
 
 #[test]
@@ -136,6 +137,38 @@ fn a_coarse_step_a_coarse_grid_and_a_bound_are_each_reported() {
     let shear = &report.parameters["material.fabric.shear"];
     assert!(shear.step_shift.unwrap() != 0.0 && shear.grid_shift.unwrap() != 0.0);
     assert_within(report.validation[0].rms_error, report.rms_error, 1e-3);
+}
+
+#[test]
+fn a_fit_goes_on_to_the_grid_that_its_values_need() {
+    let fine = pendulum().with(&["cloth.grid=[7,7]", "grip.0.nodes=[[0,0],[0,6]]"]).unwrap();
+    let take = [recording(simulated(&fine))];
+    let fit = yarnfit::fit(&pendulum(), &take, &FitOptions::default()).unwrap();
+    assert_eq!(fit.scene.grid(), [7, 7]);
+    assert_within(fit.report.sheet.shear, 20.0, 0.02);
+
+    let kept = yarnfit::fit(&pendulum().with(&["fit.amend=false"]).unwrap(), &take, &FitOptions::default()).unwrap();
+    assert_eq!(kept.scene.grid(), [4, 4]);
+    assert_mentions(kept.report.judgement.unwrap().reasons.join("\n"), &["raise cloth.grid"]);
+}
+
+#[test]
+fn a_value_that_the_take_hardly_shows_stays_near_real_fabrics() {
+    // Far stiffer yarns than any fabric has, of which the noise hides all but that they are stiff.
+    let truth = pendulum()
+        .with(&[
+            "material.fabric.stretch=3e6",
+            "grip=[{edges=['top']}]",
+            "cloth.origin=[0,0,0]",
+            "material.damping=0.01",
+        ])
+        .unwrap();
+    let mut random = seeded(2);
+    let mut noisy = |value: f64| value + 1e-4 * random.sample::<f64, _>(StandardNormal);
+    let take = simulated(&truth).into_iter().map(|(time, name, at)| (time, name, at.map(&mut noisy)));
+    let scene = truth.with(&["material.fabric.stretch=1000", "fit.free=['material.fabric.stretch']"]).unwrap();
+    let stretch = quick_fit(&scene, &[recording(take)]).sheet.stretch[0];
+    assert!((1e4..3e5).contains(&stretch), "{stretch}");
 }
 
 #[test]

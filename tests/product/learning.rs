@@ -109,6 +109,11 @@ fn a_guess_from_the_yarn_models_run_is_near_and_a_fit_keeps_the_better_start() -
 
     let unknown = yarnfit::guess(&case("wind-5"), &[reference("wind-5")], &GuessOptions::default())?;
     assert!(unknown.values.is_none() && unknown.warnings[0].contains("0.1 to 3 m"));
+    // No cloth grows by half as it swings.
+    let swelling =
+        simulated(&truth).into_iter().map(|(time, name, at)| (time, name, at.map(|value| value * (1.0 + time))));
+    let unlike = yarnfit::guess(&truth, &[recording(swelling)], &GuessOptions::default())?;
+    assert!(unlike.values.is_none() && unlike.warnings[0].contains("unlike"), "{unlike}");
     Ok(())
 }
 

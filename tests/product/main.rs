@@ -24,6 +24,7 @@ mod lab;
 mod layout;
 mod learning;
 mod measurements;
+mod openings;
 mod own_files;
 mod photos;
 mod physics;

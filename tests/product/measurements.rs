@@ -42,7 +42,7 @@ fn a_photo_and_a_weight_become_a_material_that_drapes_alike() {
     let report = Report::load(folder.path("result/report.json")).unwrap();
     let drape = folder.run("lab drape result/material.toml --json", 0).json()["coefficient"].as_f64().unwrap();
     assert!((drape - COEFFICIENT).abs() < 0.025 && (drape - report.measurements[0].predicted).abs() < 0.002);
-    assert_mentions(folder.read("result/report.html"), &["a&amp;b.jpg", "Comes from", "data:image/jpeg"]);
+    assert_mentions(folder.read("result/report.html"), &["a&amp;b.jpg", ", from the prior", "data:image/jpeg"]);
     assert_eq!(Scene::load(folder.path("result/scene.toml")).unwrap().free_keys().len(), 4);
 }
 

@@ -2,6 +2,7 @@
 
 use crate::command_line::with_pendulum;
 use crate::support::*;
+use rand::Rng;
 use yarnfit::{Judgement, Recording, Report, Scene, Stop, Verdict};
 
 /// A cloth with a bending of 3e-4 N·m and a drag of 0.6 kg/m³ is swung by its top edge, with 0.3 mm of noise.
@@ -41,14 +42,47 @@ fn a_wrong_size_is_named() {
 }
 
 #[test]
-fn a_delay_and_a_wrong_frame_rate_are_named() {
+fn a_delay_is_found_and_a_wrong_frame_rate_is_named() {
     // The grip's own marker stays on time, under a name of its own.
     let late = clean()
         .into_iter()
         .map(|(time, name, at)| if name == "r0c2" { (time, "tool".to_owned(), at) } else { (time + 0.02, name, at) });
-    assert_doubted(&fit(late.collect(), &["grip.0.follow=tool"]), &["20 ms behind", "recording.delay"]);
+    assert_doubted(
+        &fit(late.clone().collect(), &["grip.0.follow=tool", "fit.amend=false"]),
+        &["20 ms behind", "recording.delay"],
+    );
+    let amended = fit(late.collect(), &["grip.0.follow=tool"]);
+    assert_mentions(amended.warnings.join("\n"), &["recording.delay = 0.0"]);
+    assert_within(amended.parameters["material.fabric.bend"].value, 3e-4, 0.1);
+    assert_within(amended.parameters["air.normal_drag"].value, 0.6, 0.02);
     let fast = clean().into_iter().map(|(time, name, at)| (0.92 * time, name, at));
-    assert_doubted(&fit(fast.collect(), &[]), &["frame rate some 8% lower", "as any of 251 measured fabrics"]);
+    assert_doubted(&fit(fast.collect(), &[]), &["frame rate some 8% lower"]);
+}
+
+#[test]
+fn stamps_that_come_when_a_frame_has_been_processed_are_steadied() {
+    // The camera takes its next frame as it stamps the last one, after 20 to 60 ms.
+    let (mut random, mut stamps) = (seeded(1), vec![0.0]);
+    (0..100).for_each(|frame| stamps.push(stamps[frame] + 0.02 * f64::from(random.random_range(1..=3))));
+    let stamped = |(time, name, at): Sample| match name.as_str() {
+        "r0c2" => Some((time, "tool".to_owned(), at)),
+        _ => stamps.windows(2).find(|pair| (pair[0] - time).abs() < 1e-6).map(|pair| (pair[1] - 0.04, name, at)),
+    };
+    let take: Vec<Sample> = clean().into_iter().filter_map(stamped).collect();
+    let [plain, steadied] =
+        ["false", "true"].map(|amend| fit(take.clone(), &["grip.0.follow=tool", &format!("fit.amend={amend}")]));
+    assert_doubted(&plain, &["recording.jitter"]);
+    assert_mentions(steadied.warnings.join("\n"), &["time stamps jitter"]);
+    assert!(steadied.rms_error < 0.5 * plain.rms_error, "{steadied}{plain}");
+    assert_within(steadied.parameters["air.normal_drag"].value, 0.6, 0.03);
+}
+
+#[test]
+fn a_bending_that_no_fabric_has_is_doubted() {
+    let card = pendulum()
+        .with(&["grip=[{edges=['top'], clamp=true}]", "material.fabric.bend=5e-3", "fit.free=['material.fabric.bend']"])
+        .unwrap();
+    assert_doubted(&quick_fit(&card, &[recording(simulated(&card))]), &["42 times as stiff", "251 measured fabrics"]);
 }
 
 #[test]
@@ -100,7 +134,7 @@ fn the_report_opens_with_the_verdict_and_has_the_error_that_simulate_prints() {
     assert!(printed.starts_with("Trusted: "), "{printed}");
     assert_mentions(
         &printed,
-        &["where the noise is 0.5", "a rigid cloth is 43.2 mm off", "600 N/m", "given", "fitted: 2.9"],
+        &["where the noise is 0.5", "a rigid cloth is 43.2 mm off", "600 N/m", "given", "µN·m  fitted: 2"],
     );
     let (page, json) = (folder.read("fit/report.html"), folder.read("fit/report.json"));
     assert!(

@@ -1,7 +1,7 @@
 //! Finds rows and columns among unlabelled points that lie roughly in a plane.
 
 use crate::geometry::Point;
-use crate::numbers::median;
+use crate::numbers::{median, quantile};
 use nalgebra::Matrix3;
 
 #[derive(Clone, Debug)]
@@ -98,6 +98,22 @@ impl Lattice {
                 turned.cells.iter_mut().flatten().for_each(|cell| cell.reverse());
             }
             turned
+        })
+    }
+
+    /// The length of the longest row and of the longest column, each from point to point. Folds shorten
+    /// the others, and [`Self::extent`] more still. The longest tenth may have strays.
+    pub fn lengths(&self, points: &[Point]) -> [f64; 2] {
+        [0, 1].map(|way| {
+            let length = |line: usize| {
+                let placed = self.cells.iter().zip(points).filter_map(|(cell, &point)| Some(((*cell)?, point)));
+                let mut on_line: Vec<_> = placed.filter(|(cell, _)| cell[1 - way] == line).collect();
+                on_line.sort_by_key(|(cell, _)| cell[way]);
+                let length: f64 = on_line.windows(2).map(|pair| (pair[1].1 - pair[0].1).norm()).sum();
+                let steps = on_line.last()?.0[way] - on_line[0].0[way];
+                (steps > 0).then(|| length * (self.shape[way] - 1) as f64 / steps as f64)
+            };
+            quantile((0..self.shape[1 - way]).filter_map(length), 0.9).unwrap_or_default()
         })
     }
 

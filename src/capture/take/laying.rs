@@ -2,8 +2,8 @@
 
 use super::forces::GripForces;
 use super::sites::{self, Site, cell_of, is_called};
-use super::tracks::{Marker, MarkerSample, MarkerTracks};
-use super::{garment, pose, start};
+use super::tracks::{Marker, MarkerSample, MarkerTracks, SHORT_GAP};
+use super::{garment, pose, stamps, start};
 use crate::capture::recording::{Conversion, Recording, Sample, Track, usual_interval};
 use crate::error::{Error, Result, suggestion};
 use crate::geometry::Point;
@@ -15,9 +15,6 @@ use std::sync::Arc;
 
 /// Frames that one take may span, gaps included.
 const MOST_FRAMES: f64 = 1e7;
-
-/// A followed marker's path is bridged well over so many frames.
-const SHORT_GAP: f64 = 4.5;
 
 /// The noise (m) that markers are taken to have, where the scene gives none.
 const USUAL_NOISE: f64 = 1e-3;
@@ -120,12 +117,14 @@ impl Take {
         for (marker, &(track, _)) in on_cloth.iter().enumerate() {
             let observe = |sample: &Sample| MarkerSample {
                 time: sample.time,
+                stamp: sample.time,
                 marker,
                 position: sample.is_seen().then_some(sample.position),
             };
             samples.extend(tracks[track].samples.iter().map(observe));
         }
         samples.sort_by(|a, b| a.time.total_cmp(&b.time));
+        stamps::steady(&mut samples, spec.recording.jitter);
         let (Some(first), Some(last)) = (samples.first(), samples.last()) else {
             return Err(Error::input(
                 name,
@@ -145,7 +144,7 @@ impl Take {
             return Err(Error::input(name, format!("{problem}; check the time column and its unit")));
         }
 
-        let paths: Vec<_> = followed.iter().map(|track| track.map(|track| tracks[track].denoised())).collect();
+        let mut paths: Vec<_> = followed.iter().map(|track| track.map(|track| tracks[track].denoised())).collect();
         let source = start::Source {
             scene: spec,
             recording: &recording,
@@ -157,6 +156,14 @@ impl Take {
             Some(grid) => source.start(grid, first.time, interval)?,
             None => source.as_posed(first.time),
         };
+        // A grip moves from where its path begins, so the noise of that one sample would stay with it for good.
+        for (path, track) in paths.iter_mut().flatten().zip(followed.iter().flatten()) {
+            let Some((end, rest)) = start.rest_end.and_then(|end| Some((end, tracks[*track].median_until(end)?)))
+            else {
+                continue;
+            };
+            path.iter_mut().take_while(|(time, _)| *time <= end).for_each(|(_, position)| *position = rest);
+        }
         let marker = |(&(track, site), &opening): (&(usize, Site), _)| Marker {
             name: tracks[track].name.clone(),
             shares: site.shares,
@@ -181,14 +188,16 @@ impl Take {
         }));
         let mut drive = Drive::of(spec, start.time);
         drive.follow(paths.iter().map(|path| path.as_deref().map(Path::through)));
-        let placement = Placement {
+        let mut placement = Placement {
             pose: start.pose,
             displacements: start.displacements,
             masses: masses.collect(),
+            tethers: Vec::new(),
             is_steered: false,
             steered_grips: Vec::new(),
             comes_to_rest: false,
             is_flat: false,
+            is_rough: false,
         };
         for (index, grip) in spec.grips.iter().enumerate() {
             let (Some(first), Some([second, third])) = (followed[index], &grip.pose) else { continue };
@@ -213,6 +222,7 @@ impl Take {
             is_noise_known: spec.recording.noise.is_some(),
             rigid_error: 0.0,
             blind,
+            is_folded: start.is_folded,
             pitch: spec.shortest_pitch(),
         };
         let shifts = |time| {
@@ -221,6 +231,10 @@ impl Take {
                 .sum::<Point>()
         };
         tracks.rigid_error = tracks.error_of_shift(|time| shifts(time) / spec.grips.len().max(1) as f64);
+        // A cloth that lies flat between its grips has only one way to rest.
+        if !placement.displacements.is_empty() {
+            placement.tethers = tracks.tethers();
+        }
         Ok(Self {
             experiment: Experiment {
                 placement,

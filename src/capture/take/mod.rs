@@ -7,6 +7,7 @@ mod laying;
 mod opening;
 mod pose;
 pub(super) mod sites;
+mod stamps;
 mod start;
 mod tracks;
 

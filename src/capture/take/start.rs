@@ -11,6 +11,10 @@ use nalgebra::Vector2;
 
 /// The share of the time before a grip moves that is trusted to be rest.
 const REST_MARGIN: f64 = 0.8;
+/// A cloth has folds if its markers lie further from the flat one than this share of its size.
+const FOLDED: f64 = 0.015;
+/// The cosine of the angle to the vertical within which a cloth hangs.
+const HANGS: f64 = 0.97;
 
 pub(super) struct Source<'a> {
     pub scene: &'a Spec,
@@ -26,9 +30,13 @@ pub(super) struct Beginning {
     pub time: f64,
     pub onset: f64,
     pub settles: bool,
+    /// Until when all is seen to stand still, if it is.
+    pub rest_end: Option<f64>,
     pub pose: Pose,
     /// Each node's offset from the flat cloth, or none at all.
     pub displacements: Vec<Point>,
+    /// Whether those are folds, between grips that are closer than the cloth is wide.
+    pub is_folded: bool,
     /// Where each cloth marker is in the opening frames.
     pub positions: Vec<Option<Point>>,
     pub warnings: Vec<String>,
@@ -104,6 +112,8 @@ impl Source<'_> {
             time: if lost_opening { 0.0 } else { first },
             onset,
             settles,
+            rest_end,
+            is_folded: !displacements.is_empty() && matches.misfit(&pose) > FOLDED * self.scene.extent(),
             pose,
             displacements,
             positions,
@@ -117,8 +127,10 @@ impl Source<'_> {
             time: first,
             onset: first,
             settles: self.scene.cloth.settles(),
+            rest_end: None,
             pose: self.scene.pose(),
             displacements: Vec::new(),
+            is_folded: false,
             positions: self.positions(first),
             warnings: Vec::new(),
         }
@@ -171,6 +183,9 @@ impl Source<'_> {
                 .iter()
                 .any(|&(node, weight)| weight > 0.5 && grips[node].is_some())
         };
+        if settles && self.scene.grips.iter().any(|grip| grip.held.jaw.is_some()) {
+            pose = self.in_jaws(pose, &Matches(matches.0.iter().filter(|(flat, _)| is_held(flat)).copied().collect()));
+        }
         let held: Vec<Point> = matches
             .0
             .iter()
@@ -182,6 +197,18 @@ impl Source<'_> {
             pose.origin += held.iter().sum::<Point>() / held.len() as f64;
         }
         Ok(pose)
+    }
+
+    /// Jaws hold the cloth in a plane of their own, from which its folds tilt the `pose` that fits all markers.
+    /// So that plane runs through the `held` markers, and is upright if the cloth hangs.
+    fn in_jaws(&self, pose: Pose, held: &Matches) -> Pose {
+        let by_column = |a: &&(Vector2<f64>, Point), b: &&(Vector2<f64>, Point)| a.0.x.total_cmp(&b.0.x);
+        let ends = held.0.iter().min_by(by_column).zip(held.0.iter().max_by(by_column));
+        let in_one_row = ends.filter(|(left, right)| left.0.y == right.0.y);
+        let across = in_one_row.and_then(|(left, right)| (right.1 - left.1).try_normalize(0.0)).unwrap_or(pose.across);
+        let gravity = Point::from(self.scene.gravity);
+        let down = (gravity - across * across.dot(&gravity)).try_normalize(0.0);
+        down.filter(|down| down.dot(&pose.down) > HANGS).map_or(pose, |down| Pose { across, down, ..pose })
     }
 
     /// Puts grips where their markers on the cloth are, and bows the rest towards the markers,

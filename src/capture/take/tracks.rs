@@ -6,8 +6,12 @@ use crate::geometry::Point;
 use crate::numbers::{median, root_mean};
 use crate::observe::{Observation, Origin, Residuals, Timing, Yardsticks};
 use crate::scene::Unit;
-use crate::solver::{Clock, Layout, Readout};
+use crate::solver::{Clock, Holds, Layout, Path, Readout, Tether};
 
+/// A marker's path is bridged well over so many frames.
+pub(super) const SHORT_GAP: f64 = 4.5;
+/// Frames are even if the times between most of them differ from the usual one by under this share.
+const EVEN: f64 = 0.02;
 /// Motion under this share of the pitch counts as none.
 const LEAST_MOTION: f64 = 1e-3;
 
@@ -24,7 +28,9 @@ pub(crate) struct Marker {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MarkerSample {
+    /// When it was taken, and the time that the recording gives it (s).
     pub time: f64,
+    pub stamp: f64,
     pub marker: usize,
     /// `None` while the marker is hidden.
     pub position: Option<Point>,
@@ -51,6 +57,7 @@ pub(crate) struct MarkerTracks {
     pub(super) rigid_error: f64,
     /// See [`Yardsticks::blind`].
     pub(super) blind: Option<[f64; 2]>,
+    pub(super) is_folded: bool,
     /// The cloth's shortest pitch (m).
     pub(super) pitch: f64,
     pub warnings: Vec<String>,
@@ -126,11 +133,25 @@ impl MarkerTracks {
         Point::from_fn(|axis, _| deviation(axis)).norm()
     }
 
+    /// Whether a forecast is much worse in a `gap`, and for as long after it, than it was just before.
+    fn errors_rise_in(&self, [from, to]: [f64; 2], outputs: &[f64]) -> bool {
+        let errors = self.forecast_errors(outputs);
+        let during = |times: std::ops::Range<f64>| {
+            let blocks = errors.origins.iter().zip(errors.squares());
+            root_mean(
+                blocks
+                    .filter(|(origin, _)| times.contains(&self.samples[origin.sample].time))
+                    .map(|(_, square)| square),
+            )
+        };
+        during(from..2.0 * to - from) > 3.0 * during(2.0 * from - to..from)
+    }
+
     /// A recording of the markers at `positions`, one for each sample, with a run's `warnings`.
     pub fn recording(&self, positions: &[Point], warnings: Vec<String>) -> Recording {
         let mut tracks: Vec<Track> = self.markers.iter().map(|marker| Track::new(&marker.name)).collect();
         for (sample, &position) in self.samples.iter().zip(positions) {
-            tracks[sample.marker].samples.push(Sample { time: sample.time, position });
+            tracks[sample.marker].samples.push(Sample { time: sample.stamp, position });
         }
         Recording {
             unit: Some(Unit::Metre),
@@ -177,6 +198,10 @@ impl MarkerTracks {
             *vector = (Point::from(*vector) - mean).component_mul(&weights).into();
         }
         values
+    }
+
+    pub(super) fn tethers(&self) -> Vec<Tether> {
+        self.markers.iter().map(|marker| Tether { nodes: marker.nodes, opening: marker.opening }).collect()
     }
 
     /// How many samples `outputs` reach.
@@ -272,6 +297,31 @@ impl Observation for MarkerTracks {
         self.differences(&self.forecast(&self.prediction(outputs)))
     }
 
+    fn has_uneven_stamps(&self) -> bool {
+        let waits = self.samples.windows(2).map(|pair| pair[1].stamp - pair[0].stamp).filter(|&wait| wait > 0.0);
+        median(waits.map(|wait| (wait / self.interval - 1.0).abs())).is_some_and(|unevenness| unevenness > EVEN)
+    }
+
+    fn opens_folded(&self) -> bool {
+        self.is_folded
+    }
+
+    fn holds(&self, outputs: &[f64], frames: usize) -> Option<(Vec<Tether>, Holds)> {
+        let (prediction, mut tracks) = (self.prediction(outputs), vec![Track::new(""); self.markers.len()]);
+        for (sample, marker, position) in self.seen(self.samples.len()) {
+            let (time, samples) = (self.samples[sample].time, &mut tracks[marker].samples);
+            if samples.last().is_none_or(|last| last.time < time) {
+                samples.push(Sample { time, position: position - self.offset(&prediction, marker) });
+            }
+        }
+        let path = |track: &Track| {
+            let spans = track.samples.chunk_by(|a, b| b.time - a.time < SHORT_GAP * self.interval);
+            (Path::through(&track.denoised()), spans.map(|span| [span[0].time, span[span.len() - 1].time]).collect())
+        };
+        let paths = tracks.iter().map(path).collect();
+        Some((self.tethers(), Holds { first: self.onset, period: frames as f64 * self.interval, paths }))
+    }
+
     fn yardsticks(&self, outputs: &[f64]) -> Option<Yardsticks> {
         let prediction = self.prediction(outputs);
         let noise =
@@ -292,7 +342,7 @@ impl Observation for MarkerTracks {
             rigid_error: self.rigid_error,
             offset: self.has_offsets.then(|| root_mean(offsets)),
             scale,
-            blind: self.blind,
+            blind: self.blind.filter(|&gap| self.errors_rise_in(gap, outputs)),
         })
     }
 }

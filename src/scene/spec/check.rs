@@ -221,6 +221,9 @@ impl Spec {
         Range::Positive.check("recording.noise", recording.noise.into_iter().flatten())?;
         Range::Positive.check("recording.rate", recording.rate)?;
         Range::NON_NEGATIVE.check("recording.smoothing", recording.smoothing)?;
+        Range::NON_NEGATIVE.check("recording.jitter", recording.jitter)?;
+        let is_share = recording.jitter.iter().sum::<f64>() <= 1.0 + 1e-9;
+        Fault::unless(is_share, "recording.jitter", "is two shares, which add up to 1 at most")?;
         Range::NON_NEGATIVE.check("recording.marker_mass", [recording.marker_mass])?;
         recording.grid.map_or(Ok(()), |[columns, rows]| check_grid("recording.grid", Grid { columns, rows }))?;
         let size = self.size();

@@ -9,6 +9,8 @@ use crate::geometry::{Bounds, Point};
 
 /// A mesh's edge is all that lies within this share of its size from its furthest point.
 const EDGE_DEPTH: f64 = 1e-3;
+/// A jaw holds the nodes that lie within this share of a cell from it, since no tape is more exact.
+const JAW_MARGIN: f64 = 0.1;
 /// Times that differ by less (s) differ by rounding.
 const INSTANT: f64 = 1e-9;
 
@@ -187,15 +189,15 @@ impl Selection {
         self.within.is_some_and(|within| within.holds(point)) || self.around.is_some_and(is_around)
     }
 
-    /// Its `nodes` with all in their jaws, given the `points` of a flat cloth that lies in a `pose`.
-    pub(super) fn with_jaws(&self, nodes: Vec<usize>, points: &[Point], pose: &Pose) -> Vec<usize> {
+    /// Its `nodes` with all in their jaws, given the `points` of a flat cloth that lies in a `pose`, and its `pitch` (m).
+    pub(super) fn with_jaws(&self, nodes: Vec<usize>, points: &[Point], pose: &Pose, pitch: f64) -> Vec<usize> {
         let Some([width, height]) = self.jaw else { return nodes };
         let flat: Vec<Point> =
             points.iter().map(|at| Point::new(at.dot(&pose.across), at.dot(&pose.down), 0.0)).collect();
         let (Bounds { low, high }, half) = (Bounds::around(flat.iter().copied()), Point::new(width, height, 0.0) / 2.0);
         let patch = |&node: &usize| {
             let centre = flat[node].inf(&(high - half)).sup(&(low + half));
-            Bounds { low: centre - half, high: centre + half }.grown(1e-9 * (high - low).max())
+            Bounds { low: centre - half, high: centre + half }.grown(JAW_MARGIN * pitch)
         };
         let patches: Vec<Bounds> = nodes.iter().map(patch).collect();
         (0..flat.len()).filter(|&node| patches.iter().any(|patch| patch.holds(&Bounds::around([flat[node]])))).collect()

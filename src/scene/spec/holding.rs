@@ -16,7 +16,11 @@ impl Spec {
         }
         let rest_points = || self.rest_points(&self.pose());
         let nodes = held.find(self.topology(), rest_points);
-        if held.jaw.is_some() { held.with_jaws(nodes, &rest_points(), &self.pose()) } else { nodes }
+        if held.jaw.is_some() {
+            held.with_jaws(nodes, &rest_points(), &self.pose(), self.shortest_pitch())
+        } else {
+            nodes
+        }
     }
 
     /// The nodes that a timed grip takes wherever they are, and whether its box or its ball picks further ones.

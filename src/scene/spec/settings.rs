@@ -38,6 +38,9 @@ pub(crate) struct Capture {
     pub noise: Option<[f64; 3]>,
     /// See [`Parameter::Delay`](crate::Parameter::Delay).
     pub delay: f64,
+    /// How late a frame's stamp is, as shares of how much longer than usual the time before it is, and how much shorter the time after it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub jitter: [f64; 2],
     pub unit: Option<Unit>,
     pub up: Option<Axis>,
     /// Frames a second.
@@ -68,6 +71,8 @@ pub(crate) struct FitSettings {
     pub max_iterations: Option<usize>,
     pub robust: Option<bool>,
     pub windows: Option<bool>,
+    /// Whether the fit may amend the scene's grid, delay and jitter.
+    pub amend: Option<bool>,
     #[serde(skip_serializing_if = "is_default")]
     pub bounds: BTreeMap<Named, [f64; 2]>,
 }

@@ -2,7 +2,7 @@
 
 use super::{
     air, applied, bending, bodies, hands, masses, motion, pressure, resume, segments, sensors, shear, sheet, sliding,
-    springs, twist,
+    springs, tethers, twist,
 };
 use crate::solver::model::Law;
 
@@ -18,6 +18,7 @@ pub(crate) const LAWS: &[Law] = &[
     air::declare,
     applied::declare,
     masses::declare,
+    tethers::declare,
     bodies::declare,
     pressure::declare,
     sliding::declare,

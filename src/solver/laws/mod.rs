@@ -24,6 +24,7 @@ mod sliding;
 mod springs;
 #[cfg(test)]
 mod tests;
+mod tethers;
 mod twist;
 
 pub(crate) use list::LAWS;

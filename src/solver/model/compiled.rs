@@ -15,12 +15,15 @@ use crate::solver::collision::{Surfaces, thicknesses};
 use crate::solver::experiment::Placement;
 use crate::solver::linear::Pattern;
 use crate::solver::setting::Setting;
+use crate::solver::tether::Tether;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// Newton's method stops when its correction is this share of the step's first.
 const USUAL_TOLERANCE: f64 = 1e-6;
+/// The same in a [rough](Placement::is_rough) run, and for its derivatives.
+const ROUGH_TOLERANCE: f64 = 1e-2;
 
 /// Which passes make up each stage of a step.
 #[derive(Clone, Debug)]
@@ -55,10 +58,14 @@ pub(crate) struct Model {
     /// Whether all forces on the cloth at rest follow from an energy, as those of wind and friction do not.
     pub has_potential: bool,
     pub delay: Setting,
+    /// The tethers' numbers while they lead the search for rest, or none.
+    pub leading: Vec<f64>,
     /// The shortest segment at rest (m) and a node's mass (kg): scales for the solver's tests.
     pub pitch: f64,
     pub node_mass: f64,
     pub tolerance: f64,
+    /// The relative residual that the solves for derivatives may leave.
+    pub derivative_tolerance: f64,
     /// Whether the scene names that, so that it holds in contact too.
     pub is_tolerance_given: bool,
     /// After this many of Newton's iterations a step ends where it is.
@@ -82,6 +89,7 @@ impl Model {
             temporaries: declared.temporaries.len,
             yarn_kinds: kinds.len(),
             movers: spec.movers().count(),
+            tethers: placement.tethers.len(),
             parameters: variables.len(),
             constants: declared.constants.len(),
         });
@@ -101,6 +109,8 @@ impl Model {
         let tautness = placement.comes_to_rest.then(|| Tautness::new(spec, &unknowns.numbers, layout.points, &pattern));
         let yarns = spec.material.yarns();
         let node_mass = yarns.sheet().weight * spec.pitch(&yarns).iter().product::<f64>();
+        let usual = if placement.is_rough { ROUGH_TOLERANCE } else { USUAL_TOLERANCE };
+        let tolerance = spec.time.tolerance.unwrap_or(usual);
         Self {
             layout,
             constants: declared.constants,
@@ -118,9 +128,11 @@ impl Model {
             }),
             has_potential: !(spec.has_contact() || spec.yarns_slide() || may_feel_wind(spec, variables)),
             delay: Setting::new(variables, &Parameter::Delay, spec.recording.delay),
+            leading: placement.tethers.iter().flat_map(Tether::leading).collect(),
             pitch: spec.shortest_pitch(),
             node_mass,
-            tolerance: spec.time.tolerance.unwrap_or(USUAL_TOLERANCE),
+            tolerance,
+            derivative_tolerance: tolerance.min(usual),
             is_tolerance_given: spec.time.tolerance.is_some(),
             iterations: spec.time.iterations,
             tangents: Mutex::default(),

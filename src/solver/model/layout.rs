@@ -3,6 +3,7 @@
 use super::scheme::SCHEME_LEN;
 use crate::geometry::Point;
 use crate::kernel::{Expr, Slot, Vec3};
+use crate::solver::tether::TETHER_WIDTH;
 use std::ops::Range;
 
 /// Numbers that describe one kind of yarn: density, stretch, bend, rest length and gap.
@@ -135,6 +136,8 @@ pub(crate) struct Layout {
     /// See [`MoverHandle`].
     pub mover_shifts: usize,
     pub gust: usize,
+    /// Where the numbers of the [tethers](crate::solver::Tether) start. They are the last inputs.
+    pub tethers: usize,
     pub parameters: usize,
     /// Where the numbers of the step's [`Scheme`](super::Scheme) start.
     pub scheme: usize,
@@ -152,6 +155,7 @@ pub(super) struct Counts {
     pub temporaries: usize,
     pub yarn_kinds: usize,
     pub movers: usize,
+    pub tethers: usize,
     pub parameters: usize,
     pub constants: usize,
 }
@@ -209,6 +213,7 @@ impl Layout {
             local_wind: cursor.field(points, 12 * usize::from(counts.has_wind_field)),
             mover_shifts: cursor.values(MoverHandle::WIDTH * counts.movers),
             gust: cursor.values(3),
+            tethers: cursor.values(TETHER_WIDTH * counts.tethers),
             parameters: cursor.values(counts.parameters),
             scheme: cursor.values(SCHEME_LEN),
             constants: cursor.values(counts.constants),
