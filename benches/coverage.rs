@@ -1,4 +1,4 @@
-//! How often the 95% intervals hold the truth, over 100 seeded noisy copies of one take.
+//! How often the 95% intervals hold the truth, in percent of the seeded noisy copies of one take.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -56,13 +56,16 @@ fn main() -> Result<()> {
             });
             Ok(yarnfit::fit(&start, &[Recording::from_samples("noisy", noisy)?], &options)?.report)
         };
-        let reports = (0..100).into_par_iter().map(repeat).collect::<Result<Vec<_>>>()?;
+        // A hundred copies would scatter by 2 in 100, which is too much to tell 92 from 95.
+        let copies: u64 = if is_quick { 400 } else { 100 };
+        let reports = (0..copies).into_par_iter().map(repeat).collect::<Result<Vec<_>>>()?;
         print!("| {name} |");
         for key in truth.free_keys() {
             let value = truth.value(key)?;
             let intervals =
                 reports.iter().filter_map(|report| report.parameters[key].low.zip(report.parameters[key].high));
-            print!(" {} |", intervals.filter(|&(low, high)| (low..=high).contains(&value)).count());
+            let held = intervals.filter(|&(low, high)| (low..=high).contains(&value)).count();
+            print!(" {:.0} |", 100.0 * held as f64 / copies as f64);
         }
         println!();
     }

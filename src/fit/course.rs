@@ -88,7 +88,11 @@ impl Course<'_> {
             restarts::restore_offsets(&mut self.search, objective.scene.spec.recording.offsets)?;
             restarts::release(&mut self.search)?;
         }
-        let stop = if self.search.objective.restart.is_some() { self.search.stop } else { self.finish(is_step_fixed)? };
+        let stop = match (self.search.objective.restart, &self.shifts.step) {
+            (None, _) => self.finish(is_step_fixed)?,
+            (Some(_), None) => self.choose_step(is_step_fixed).map(|_| self.search.stop)?,
+            (Some(_), Some(_)) => self.search.stop,
+        };
         if objective.scene.spec.measured.is_empty() {
             plausible::draw_in(&mut self.search)?;
         }
@@ -189,7 +193,7 @@ impl Course<'_> {
 
     /// Fits the whole measurements: with restarts if they are sensitive, and else through growing windows.
     fn fit_roughly(&mut self) -> Result<()> {
-        let (windows, mut may_restart) = (self.windows(), self.search.objective.scene.spec.fit.windows != Some(false));
+        let (windows, mut may_restart) = (self.windows(), true);
         let mut restarts = |search: &mut Search<'_>, response: f64| {
             Ok::<_, Error>(response > SENSITIVE && std::mem::take(&mut may_restart) && restarts::fit(search)?)
         };

@@ -49,6 +49,22 @@ impl Loss {
         1.0 / (1.0 + square / (self.scale * self.scale))
     }
 
+    /// By how many times the variance of a minimum of this loss exceeds that of least squares with its weights, which
+    /// themselves follow the `residuals` (Huber's formula).
+    pub fn excess_variance<'a>(self, residuals: impl Iterator<Item = &'a Residuals>) -> f64 {
+        let (mut weights, mut slopes, mut weighted, mut twice_weighted) = (0.0, 0.0, 0.0, 0.0);
+        let mut blocks = 0.0;
+        for (square, width) in residuals.flat_map(|each| each.squares().map(|square| (square, each.width as f64))) {
+            let weight = self.weight(square);
+            blocks += 1.0;
+            weights += weight;
+            slopes += weight * (1.0 - 2.0 * (1.0 - weight) / width);
+            weighted += weight * square;
+            twice_weighted += weight * weight * square;
+        }
+        (twice_weighted / weighted * weights / (slopes * slopes) * blocks).max(1.0)
+    }
+
     /// For each residual, the weight of its block.
     pub fn weights(self, residuals: &Residuals) -> DVector<f64> {
         let each = residuals.squares().flat_map(|square| std::iter::repeat_n(self.weight(square), residuals.width));

@@ -5,6 +5,7 @@ use super::evaluation::{Evaluation, Stage};
 use super::linearised::minimum;
 use super::lm;
 use super::objective::Objective;
+use super::restarts;
 use super::search::{Convergence, Search};
 use super::uncertainty::{DETERMINED, Knowledge};
 use crate::error::{Error, Result};
@@ -100,7 +101,10 @@ fn try_finer(search: &mut Search<'_>) -> Result<(Shift, bool)> {
             let before = current.z.clone();
             search.switch(finer, start.clone());
             search.accept(start)?;
-            lm::minimise(search, Convergence::ROUGH)?;
+            // A grid that was far off has left the values far off too, where a free run has false minima.
+            if !(ratio < FAR_BETTER && restarts::fit(search)?) {
+                lm::minimise(search, Convergence::ROUGH)?;
+            }
             return Ok((Shift { moved: &search.current.z - before, left: LEFT_AFTER_HALVING }, true));
         }
     }
@@ -122,7 +126,8 @@ pub(super) fn refine(search: &mut Search<'_>) -> Result<Option<Shift>> {
     while search.objective.scene.spec.topology().is_of_bundles() && (shift.is_none() || can_afford_finer(search)) {
         match try_finer(search) {
             Ok((last, is_taken)) => {
-                shift = Some(last);
+                // A grid that does not suit says nothing, so the halving before it has to tell.
+                shift = shift.filter(|_| last.left == 0.0).or(Some(last));
                 if !is_taken {
                     break;
                 }

@@ -34,8 +34,11 @@ pub(super) fn sensitivity(objective: &Objective<'_>, evaluation: &Evaluation) ->
     (0..evaluation.z.len()).map(response).fold(0.0, f64::max) / objective.signal_in(evaluation.stage)
 }
 
-/// Fits the whole takes with restarts, and says whether the data can hold the cloth for that.
+/// Fits the whole takes with restarts, and says whether it has. The data may not hold the cloth for that, or do so already.
 pub(super) fn fit(search: &mut Search<'_>) -> Result<bool> {
+    if search.objective.restart.is_some() || search.objective.scene.spec.fit.windows == Some(false) {
+        return Ok(false);
+    }
     let (free, z, stage) = (&search.objective, &search.current.z, Stage { window: None, ..search.current.stage });
     let interval = free.contributions.iter().map(|each| each.observation.timing().interval).fold(0.0, f64::max);
     let longest =

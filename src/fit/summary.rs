@@ -4,6 +4,7 @@ use super::course::Outcome;
 use super::estimates::{self, Shift};
 use super::judgement::{POOR_FIT, Reasons, has_wrong_size, misfit};
 use super::lab_data::Tested;
+use super::linearised::minimum;
 use super::nuisances::Nuisance;
 use super::objective::Objective;
 use super::options::FitOptions;
@@ -187,6 +188,9 @@ pub(super) fn summarise(
         let [wider, moved] = nuisances::allowance(objective, (last, outcome.loss), &trials, &suspect);
         (deviations, shifts.nuisances) = (wider, Some(Shift { moved, left: 1.0 }));
     }
+    // With the lab's measurements, the takes' own minimum is not the one that was sought.
+    shifts.search =
+        joint_information.is_none().then(|| Shift { moved: minimum(objective, last, outcome.loss).1, left: 1.0 });
     let information = joint_information.cloned().unwrap_or_else(|| known.information());
     if joint_information.is_some() {
         deviations = covariance(information.clone()).diagonal().map(f64::sqrt).inf(&deviations);

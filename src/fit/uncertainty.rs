@@ -158,12 +158,13 @@ pub(super) fn deviations(
     // Directions that the data do not see have no scores but rounding, so they are left out here.
     let seen = &independent * information * &independent / variance;
     let [first, second, third] = spreads.map(|spread| (&seen * spread * &seen).diagonal());
+    let excess = loss.excess_variance(evaluation.parts.iter().map(|part| &part.residuals));
     independent
         .diagonal()
         .sup(&first)
         .sup(&second)
         .sup(&third)
-        .map(|variance| if variance.is_finite() { variance.sqrt().min(UNKNOWN) } else { UNKNOWN })
+        .map(|variance| if variance.is_finite() { (excess * variance).sqrt().min(UNKNOWN) } else { UNKNOWN })
 }
 
 /// What an evaluation with its Jacobian tells of the coordinates.

@@ -30,6 +30,8 @@ const PICTURES: usize = 400;
 /// A picture's features are cut down to this many before its encoder.
 const NARROWED: usize = 16;
 const BATCH: usize = 64;
+/// Its place among the four values.
+const DRAG: usize = 3;
 /// The network has seen one solver's takes only. Others are taken to add this to the spread of a value's logarithm.
 const OTHER_MODELS: f64 = 0.25;
 /// The frames in which a recipe's grips come together.
@@ -159,9 +161,12 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
     all.extend((all.is_empty() && pictures.is_some()).then_some(Evidence { motion: None, pictures }));
     // The mean of the takes' guesses, each by its precision. Their errors go together, so the spread does not shrink.
     let (mut sums, mut precisions) = ([0.0; 4], [0.0; 4]);
+    let is_air_still = spec.air.wind == [0.0; 3] && spec.air.gusts.is_empty();
     for evidence in &all {
         let [levels, deviations] = estimate(&weights, evidence)?.map(|part| part.flatten_all()?.to_vec1::<f32>());
         for (index, (level, deviation)) in levels?.into_iter().zip(deviations?).enumerate() {
+            // Without wind the drag shows only in a swing's phase, which the network misreads on other models' takes.
+            let deviation = if index == DRAG && is_air_still { deviation.max(0.0) } else { deviation };
             let precision = (-2.0 * f64::from(deviation)).exp() / all.len() as f64;
             sums[index] += precision * f64::from(level);
             precisions[index] += precision;
