@@ -119,12 +119,6 @@ impl<'a> Search<'a> {
         if is_best && (whole.is_some() || self.history.len() == 1) {
             self.best_whole = Some(scored.clone());
         }
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "{}",
-                self.history.last().unwrap().values.iter().map(|v| format!("{v:.2e} ")).collect::<String>()
-            );
-        }
         self.announce(stage);
         let usual = self.most_iterations().min(self.iteration_budget() / 4);
         self.task.get_or_insert_with(|| Task::search("fitting", usual)).reach(self.history.len() - 1);
