@@ -3,7 +3,7 @@
 //! Tethers lead the search for rest into the folds that a take opens with, and let go before the clock starts.
 //! In a fit of a chaotic take they also take hold now and then, so that each window starts from what was seen.
 
-use super::drive::Path;
+use super::path::Path;
 use crate::geometry::Point;
 use std::f64::consts::PI;
 
