@@ -38,7 +38,9 @@ const OTHER_MODELS: f64 = 0.25;
 const GATHERING_FRAMES: usize = 30;
 /// The heights (m) of cloth that the encoders know, with some slack.
 const HEIGHTS: std::ops::Range<f64> = 0.1..3.0;
-/// The end of a key, a name and a unit for each of the four values.
+/// No woven cloth hangs out to more than this times its length. The averages cannot tell that from a rough camera's noise.
+const MOST_EXTENSION: f64 = 1.25;
+/// A name and a unit for each of the four values.
 const VALUES: [(&str, &str); 4] = [("stretch", "N/m"), ("bending", "N·m"), ("shear", "N/m"), ("normal drag", "kg/m³")];
 
 /// What [`guess`] may use besides takes.
@@ -142,7 +144,8 @@ pub fn guess(scene: &Scene, recordings: &[Recording], options: &GuessOptions) ->
                 let (pose, drive) = (experiment.placement.pose, &experiment.drive);
                 let outside = Outside { scene: spec, grid, pose, drive, start: tracks.onset };
                 let motion = markers.sequence(&outside);
-                if familiarity.as_ref().is_some_and(|familiarity| !familiarity.knows(&motion)) {
+                let is_strange = familiarity.as_ref().is_some_and(|familiarity| !familiarity.knows(&motion));
+                if is_strange || markers.extension() > MOST_EXTENSION {
                     let reason = "its markers move unlike those of any take that the network was trained on";
                     warnings.push(format!("{} is not used for the guess: {reason}", tracks.name));
                     continue;

@@ -4,6 +4,7 @@ use super::conditions::{GRAVITY, Outside, SPAN, SPANS};
 use crate::capture::MarkerTracks;
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
+use crate::numbers::median;
 use crate::scene::Grid;
 
 pub(super) const MOTION: usize = 22;
@@ -82,6 +83,15 @@ impl Markers {
         (count >= 2 * FRAMES + 2)
             .then_some(Self { grid, lengths, frames })
             .ok_or("it has less than half a second of motion")
+    }
+
+    /// How far it usually is from the top row to the bottom one, over the length of cloth between them.
+    pub fn extension(&self) -> f64 {
+        let Grid { columns, rows } = self.grid;
+        let ends =
+            |frame: &Vec<Point>, column: usize| (frame[self.grid.node([rows - 1, column])] - frame[column]).norm();
+        let chords = self.frames.iter().flat_map(|frame| (0..columns).map(move |column| ends(frame, column)));
+        median(chords).unwrap_or_default() / (self.lengths[WARP] * (rows - 1) as f64)
     }
 
     fn span(&self, span: usize, outside: &Outside<'_>) -> [f64; MOTION] {
