@@ -1,5 +1,7 @@
-//! Recordings: reading them, cleaning them, and laying their markers on the cloth.
+//! Recordings: reading them, cleaning them, and laying their markers or their clouds on the cloth.
 
+mod cloud;
+mod clouds;
 mod force_log;
 mod formats;
 mod joining;
@@ -10,6 +12,8 @@ mod starter;
 mod take;
 mod upright;
 
+pub(crate) use cloud::{CloudDistances, CloudTake, Survey};
+pub(crate) use clouds::evenly;
 pub(crate) use formats::{write_npy, write_tidy};
 pub use recording::{Conversion, Recording, Summary};
 pub use starter::{starter_scene, starter_scene_with_jaws};

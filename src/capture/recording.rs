@@ -1,8 +1,9 @@
-//! Marker tracks, whatever file they came from.
+//! Marker tracks or point clouds, whatever file they came from.
 
+use super::clouds::Clouds;
 use super::force_log::ForceLog;
 use crate::error::{Error, Result};
-use crate::geometry::Point;
+use crate::geometry::{Bounds, Point};
 use crate::numbers::{median, number, quantile, sum_up};
 use crate::scene::{Axis, Unit};
 use serde::Serialize;
@@ -14,6 +15,8 @@ pub(super) const TIDY: &str = "tidy CSV";
 pub(super) const QUALISYS: &str = "Qualisys TSV";
 /// Numbers that span more than this are not taken for metres unless the user says so.
 const LARGEST_LIKELY_SPAN: f64 = 50.0;
+/// A robot's log that spans more than this is not in metres.
+const LARGEST_LIKELY_REACH: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sample {
@@ -55,12 +58,14 @@ impl Track {
     }
 }
 
-/// The motion of some markers, in the unit and the axes of its source.
+/// The motion of some markers, or a point cloud for each frame, in the unit and the axes of its source.
 #[derive(Clone, Debug)]
 pub struct Recording {
     pub(crate) name: String,
     pub(crate) format: &'static str,
+    /// Beside clouds, these and their unit are the robot's log.
     pub(crate) tracks: Vec<Track>,
+    pub(crate) clouds: Option<Arc<Clouds>>,
     pub(crate) unit: Option<Unit>,
     /// The axis that the file has up, or that its capture system usually has, where that is not Z.
     pub(crate) usual_up: Option<Axis>,
@@ -92,8 +97,14 @@ pub struct Summary {
     pub unit: Option<Unit>,
     /// The axis that a fit takes as up unless it is told another, if that is not Z.
     pub up: Option<Axis>,
-    /// Marker-frames without a position.
+    /// Marker-frames without a position, or frames without a cloud.
     pub missing: usize,
+    /// Of point clouds: the fewest points in a frame, the median, and the most.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub points: Option<[usize; 3]>,
+    /// Of point clouds: the lowest and the highest corner of the box that holds nearly all points, in their own unit and axes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<[[f64; 3]; 2]>,
     /// The markers' names.
     pub names: Vec<String>,
     /// What was odd about the file.
@@ -110,6 +121,10 @@ pub struct Conversion {
     pub up: Option<Axis>,
     /// Frames a second, for a file without times.
     pub rate: Option<f64>,
+    /// Of point clouds, only what lies between these two corners is kept (m, with Z up).
+    pub within: Option<[[f64; 3]; 2]>,
+    /// Of point clouds, only what lies above this height is kept (m).
+    pub table: Option<f64>,
 }
 
 impl Recording {
@@ -118,6 +133,7 @@ impl Recording {
             name: name.to_owned(),
             format,
             tracks,
+            clouds: None,
             forces: None,
             prediction_error: None,
             unit: None,
@@ -143,7 +159,7 @@ impl Recording {
         &self.warnings
     }
 
-    /// For what [`predict`](crate::predict) or [`track`](crate::track) returns: its RMS distance (m) from the take's markers.
+    /// For what [`predict`](crate::predict) or [`track`](crate::track) returns: its RMS distance (m) from the take's markers or points.
     pub fn prediction_error(&self) -> Option<f64> {
         self.prediction_error
     }
@@ -180,6 +196,29 @@ impl Recording {
 
     /// Counts, rate and unit.
     pub fn summary(&self) -> Summary {
+        let summary = self.summary_of_markers();
+        let Some(clouds) = &self.clouds else { return summary };
+        let counts = || clouds.frames.iter().filter(|cloud| cloud.count > 0).map(|cloud| cloud.count as f64);
+        let Bounds { low, high } = clouds.bounds();
+        let unit = clouds.unit.or(((high - low).max() <= LARGEST_LIKELY_SPAN).then_some(Unit::Metre));
+        let lacks = [
+            (unit.is_none(), "the clouds are too large for metres; set recording.unit"),
+            (!self.has_times, "the folder has no times.csv; set recording.rate"),
+        ];
+        let lacks = lacks.into_iter().filter(|(is_so, _)| *is_so).map(|(_, warning)| warning.to_owned());
+        Summary {
+            frames: clouds.frames.len(),
+            rate: self.rate.or(measured_rate(&clouds.times()).filter(|_| self.has_times)),
+            unit,
+            missing: clouds.missing,
+            points: Some([0.0, 0.5, 1.0].map(|share| quantile(counts(), share).unwrap_or_default() as usize)),
+            bounds: Some([low.into(), high.into()]),
+            warnings: self.warnings.iter().cloned().chain(lacks).collect(),
+            ..summary
+        }
+    }
+
+    fn summary_of_markers(&self) -> Summary {
         let (frames, on_clock) = self.frames();
         let mut warnings = self.warnings.clone();
         let mut missing = 0;
@@ -207,6 +246,8 @@ impl Recording {
             unit,
             up: self.usual_up,
             missing,
+            points: None,
+            bounds: None,
             names: self.tracks.iter().map(|track| track.name.clone()).collect(),
             warnings: sum_up(&warnings),
         }
@@ -214,9 +255,10 @@ impl Recording {
 
     /// Where times without a unit are a second or more apart, as milliseconds would be: that interval, and a message.
     pub(super) fn doubt_of_time_unit(&self) -> Option<(f64, String)> {
-        let longest = self.tracks.iter().max_by_key(|track| track.samples.len()).filter(|_| self.assumes_seconds)?;
-        let times: Vec<f64> = longest.samples.iter().map(|sample| sample.time).collect();
-        let interval = usual_interval(&times).filter(|&interval| interval >= 1.0)?;
+        let longest = self.tracks.iter().max_by_key(|track| track.samples.len());
+        let of_markers = || Some(longest?.samples.iter().map(|sample| sample.time).collect());
+        let times = self.clouds.as_ref().map(|clouds| clouds.times()).or_else(of_markers)?;
+        let interval = usual_interval(&times).filter(|&interval| self.assumes_seconds && interval >= 1.0)?;
         let (apart, rate) = (number(interval, 4), number(interval.recip(), 3));
         let cure = "if they are milliseconds, head the column `time (ms)`, and if not, `time (s)`";
         Some((interval, format!("the times have no unit and are {apart} apart, which in seconds is {rate} Hz; {cure}")))
@@ -235,6 +277,42 @@ impl Recording {
     /// # Errors
     /// If no unit is known and the numbers are too large for metres, or the rate is not positive.
     pub fn converted(&self, conversion: &Conversion) -> Result<Self> {
+        let Some(clouds) = &self.clouds else { return self.converted_markers(conversion) };
+        let unit = match clouds.unit.or(conversion.unit).or(self.summary().unit) {
+            Some(unit) => unit,
+            None => {
+                let problem = "the clouds are too large for metres; give their unit with --unit, or with recording.unit in the scene";
+                return Err(Error::input(&self.name, problem));
+            }
+        };
+        // A robot logs metres, whatever unit its camera has.
+        let of_log = self.unit.unwrap_or(if self.span() > LARGEST_LIKELY_REACH { unit } else { Unit::Metre });
+        let log = Self { has_times: true, ..self.clone() }
+            .converted_markers(&Conversion { unit: Some(of_log), ..conversion.clone() })?;
+        let rate = conversion.rate.filter(|_| !self.has_times);
+        let first = self.frames().0.first().copied().unwrap_or_default();
+        let keep = |point: Point| {
+            let is_within =
+                |[low, high]: [[f64; 3]; 2]| (0..3).all(|axis| (low[axis]..=high[axis]).contains(&point[axis]));
+            conversion.within.is_none_or(is_within) && conversion.table.is_none_or(|height| point.z > height)
+        };
+        let retime = |time: f64| rate.map_or(time, |rate| first + time / rate);
+        let clouds = clouds.converted(unit, conversion.up.unwrap_or(Axis::Z), retime, keep);
+        Ok(Self {
+            clouds: Some(Arc::new(clouds)),
+            rate: rate.or(self.rate),
+            has_times: self.has_times || rate.is_some(),
+            ..log
+        })
+    }
+
+    /// Refuses point clouds, for `what` needs markers.
+    pub(crate) fn check_has_markers(&self, what: &str) -> Result<()> {
+        let problem = format!("these are point clouds, and {what} needs markers on the cloth");
+        if self.clouds.is_none() { Ok(()) } else { Err(Error::input(&self.name, problem)) }
+    }
+
+    fn converted_markers(&self, conversion: &Conversion) -> Result<Self> {
         let mut converted = self.clone();
         let cure = "say which with --unit, or with recording.unit in the scene (m, cm, mm, in or ft)";
         match (conversion.unit, self.unit) {

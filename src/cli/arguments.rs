@@ -37,7 +37,7 @@ pub enum Command {
         /// Write the last state to this file, for `cloth.start` to go on from
         #[arg(long, value_name = "FILE", conflicts_with = "along")]
         save: Option<PathBuf>,
-        /// Blend these markers of the take into a real-time solver as it runs
+        /// Blend these markers of the take, or its `clouds`, into a real-time solver as it runs
         #[arg(long, value_name = "MARKER", value_delimiter = ',', requires = "along", conflicts_with = "relief")]
         observe: Vec<String>,
         /// The share of an observed error that is removed at once

@@ -147,17 +147,30 @@ fn inspect(recording: &Recording, json: bool) -> Outcome {
     warn(&summary.warnings);
     let unknown = || "unknown".to_owned();
     let more = if summary.markers > 12 { ", ..." } else { "" };
-    print(&format!(
-        "format   {}\nframes   {}\nmarkers  {} ({}{more})\nrate     {}\nunit     {}\nup       {}\nmissing  {}",
-        summary.format,
-        summary.frames,
-        summary.markers,
-        summary.names[..summary.markers.min(12)].join(", "),
-        summary.rate.map_or_else(unknown, |rate| format!("{} Hz", (rate * 1e4).round() / 1e4)),
-        summary.unit.map_or_else(unknown, |unit| unit.to_string()),
-        summary.up.map_or_else(|| "z, unless recording.up says otherwise".to_owned(), |up| up.to_string()),
-        summary.missing
-    ))
+    let names = summary.names[..summary.markers.min(12)].join(", ");
+    let range = |[low, high]: [[f64; 3]; 2]| {
+        [0, 1, 2].map(|axis| format!("{} {:.3} to {:.3}", ["x", "y", "z"][axis], low[axis], high[axis])).join(", ")
+    };
+    let rows = [
+        ("format", Some(summary.format)),
+        ("frames", Some(summary.frames.to_string())),
+        ("points", summary.points.map(|[fewest, usual, most]| format!("{usual} a frame ({fewest} to {most})"))),
+        ("within", summary.bounds.map(range)),
+        (
+            "markers",
+            Some(if names.is_empty() { "none".to_owned() } else { format!("{} ({names}{more})", summary.markers) }),
+        ),
+        ("rate", Some(summary.rate.map_or_else(unknown, |rate| format!("{} Hz", (rate * 1e4).round() / 1e4)))),
+        ("unit", Some(summary.unit.map_or_else(unknown, |unit| unit.to_string()))),
+        (
+            "up",
+            Some(summary.up.map_or_else(|| "z, unless recording.up says otherwise".to_owned(), |up| up.to_string())),
+        ),
+        ("missing", Some(summary.missing.to_string())),
+    ];
+    print(
+        &rows.into_iter().filter_map(|(name, text)| Some(format!("{name:9}{}", text?))).collect::<Vec<_>>().join("\n"),
+    )
 }
 
 fn convert(recording: &Path, out: &Path, conversion: &Conversion) -> Outcome {

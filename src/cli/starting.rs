@@ -11,7 +11,7 @@ use yarnfit::{DrapePhoto, Material, Measured, Recording};
 
 #[derive(Debug, Args)]
 pub struct Starting {
-    /// A take that opens with the cloth at rest; or, with --weight, photos of drapes
+    /// A take that opens with the cloth at rest, as a file or a folder of clouds; or, with --weight, photos of drapes
     #[arg(value_name = "RECORDING|PHOTO", required_unless_present_any = ["drape", "cantilever", "u3m"])]
     files: Vec<PathBuf>,
     /// The file to write, which must be new [default: standard output]
@@ -28,6 +28,12 @@ pub struct Starting {
     jaw: Option<[f64; 2]>,
     #[command(flatten, next_help_heading = "Recording")]
     facts: RecordingFacts,
+    /// Of point clouds, use only what lies between these two corners, in metres with Z up
+    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = parse_box, allow_hyphen_values = true, requires = "size", help_heading = "Recording")]
+    within: Option<[[f64; 3]; 2]>,
+    /// Of point clouds, use only what lies above this height, in metres
+    #[arg(long, value_name = "Z", value_parser = parse_place, allow_hyphen_values = true, requires = "size", help_heading = "Recording")]
+    table: Option<f64>,
     /// The fabric's weight in g/m²
     #[arg(long, value_name = "G", value_parser = parse_number, help_heading = "Measurements")]
     #[arg(conflicts_with_all = ["size", "mass", "unit", "up", "rate"])]
@@ -52,6 +58,18 @@ fn parse_size(text: &str) -> Result<[f64; 2], String> {
     let (width, height) =
         text.split_once(['x', 'X', '×']).ok_or("write width x height in metres, such as 0.42x0.594")?;
     Ok([parse_number(width)?, parse_number(height)?])
+}
+
+fn parse_place(text: &str) -> Result<f64, String> {
+    text.trim().parse().ok().filter(|place: &f64| place.abs() < 1e6).ok_or(format!("`{text}` is no place in metres"))
+}
+
+fn parse_box(text: &str) -> Result<[[f64; 3]; 2], String> {
+    let places = text.split(',').map(parse_place).collect::<Result<Vec<_>, _>>()?;
+    let ([from, to], []) = places.as_chunks::<3>() else {
+        return Err("write two corners in metres, such as -0.3,-0.3,0,0.3,0.3,0.5".to_owned());
+    };
+    Ok([f64::min, f64::max].map(|pick| [0, 1, 2].map(|axis| pick(from[axis], to[axis]))))
 }
 
 fn parse_cantilever(text: &str) -> Result<[f64; 2], String> {
@@ -93,7 +111,8 @@ impl Starting {
             (None, [take], Some((size, mass))) => {
                 let recording = Recording::load(take)?;
                 warn(recording.warnings());
-                let conversion = self.facts.conversion();
+                let mut conversion = self.facts.conversion();
+                (conversion.within, conversion.table) = (self.within, self.table);
                 let text = match self.jaw {
                     Some(jaw) => yarnfit::starter_scene_with_jaws(&recording, size, mass, jaw, &conversion),
                     None => yarnfit::starter_scene(&recording, size, mass, &conversion),

@@ -11,7 +11,7 @@ use super::report::Iteration;
 use super::restarts::{self, sensitivity};
 use super::search::{Convergence, Search};
 use super::steps::{self, Halved, LEFT_AFTER_HALVING, MOST_HALVINGS, SETTLED};
-use super::{grid, lbfgs, lm, plausible, starts};
+use super::{grid, lbfgs, lm, placing, plausible, starts};
 use crate::error::{Error, Result};
 use crate::least_squares::Stop;
 use crate::scene::{Optimiser, Scene};
@@ -26,6 +26,9 @@ const FIRST_WINDOW: usize = 10;
 const GOOD_START: f64 = 0.01;
 /// The windows have led astray if an earlier iterate has under this share of their loss on the whole.
 const ASTRAY: f64 = 0.5;
+
+/// Clouds show where a cloth starts only to a millimetre or two, which moves the coordinates by about this.
+const OF_AN_OUTLINE: f64 = 0.04;
 
 /// Where a search ended.
 pub(super) struct Outcome<'a> {
@@ -62,7 +65,9 @@ impl Course<'_> {
     fn follow(&mut self) -> Result<Stop> {
         let (objective, options) = (&*Arc::clone(&self.search.objective), self.search.options);
         options.announce("choosing a time step", &[]);
-        let is_step_fixed = objective.scene.spec.time.substeps.is_some();
+        let of_placing = placing::substeps(&self.search);
+        let is_step_fixed = of_placing.or(objective.scene.spec.time.substeps).is_some();
+        self.search.current.stage.substeps = of_placing.unwrap_or(self.search.current.stage.substeps);
         self.begin(is_step_fixed)?;
         if let Some(scene) = &options.other_start {
             self.try_start(scene)?;
@@ -74,6 +79,12 @@ impl Course<'_> {
             if let Some(winner) = starts::race(objective, options.starts, &stages)? {
                 self.search.accept(objective.evaluate(&winner, stage)?)?;
             }
+        }
+        if of_placing.is_some() {
+            return self.place();
+        }
+        if objective.contributions.iter().any(|each| each.observation.is_surface()) {
+            self.shifts.placing = Some(Shift { moved: self.search.current.z.map(|_| OF_AN_OUTLINE), left: 1.0 });
         }
         self.fit_roughly()?;
         self.amended = nuisances::amend(&mut self.search)?;
@@ -97,6 +108,15 @@ impl Course<'_> {
             plausible::draw_in(&mut self.search)?;
         }
         Ok(stop)
+    }
+
+    /// Finds the start with the values. Its folds hold for this grid and this step only, so finer ones are merely checked.
+    fn place(&mut self) -> Result<Stop> {
+        self.shifts.placing = Some(placing::place(&mut self.search)?);
+        if !self.search.options.quick {
+            self.shifts.grid = grid::refine(&mut self.search)?;
+        }
+        self.choose_step(true).map(|_| self.search.stop)
     }
 
     /// Chooses the time step, and converges.

@@ -17,19 +17,20 @@ pub(super) struct Shift {
     pub left: f64,
 }
 
-/// At half the time step, on a grid twice as fine, with the nuisances free, and in the step that the search left out.
+/// At half the time step, on a grid twice as fine, with the nuisances free, from another start of the cloth, and in the step that the search left out.
 #[derive(Clone, Default)]
 pub(super) struct Shifts {
     pub step: Option<Shift>,
     pub grid: Option<Shift>,
     pub nuisances: Option<Shift>,
+    pub placing: Option<Shift>,
     pub search: Option<Shift>,
 }
 
 impl Shifts {
     /// The error that they leave together in each of `count` coordinates.
     pub fn errors(&self, count: usize) -> DVector<f64> {
-        let all = || [&self.step, &self.grid, &self.nuisances, &self.search].into_iter().flatten();
+        let all = || [&self.step, &self.grid, &self.nuisances, &self.placing, &self.search].into_iter().flatten();
         DVector::from_fn(count, |index, _| {
             all().map(|shift| (shift.left * shift.moved[index]).powi(2)).sum::<f64>().sqrt()
         })

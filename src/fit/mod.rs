@@ -1,8 +1,8 @@
 //! Estimating a scene's free values from measurements, and saying how far to trust them.
 //!
 //! In reading order: `estimation` is the way in. `space` gives the free values coordinates, and
-//! `objective` turns coordinates into residuals. `course` decides what to minimise next, with `restarts`, `nuisances`,
-//! `steps`, `grid` and `plausible`. `lm` or `lbfgs` minimises it, and `summary` makes the report from `uncertainty`,
+//! `objective` turns coordinates into residuals. `course` decides what to minimise next, with `placing` (by
+//! `evolution`), `restarts`, `nuisances`, `steps`, `grid` and `plausible`. `lm` or `lbfgs` minimises it, and `summary` makes the report from `uncertainty`,
 //! `rivals`, `judgement` and `advice`.
 //! A scene with the lab's measurements goes through `measured`, where `freeing` says what to estimate, and
 //! `joint` weighs `lab_data` with its `curves`, the `prior` and the takes.
@@ -13,6 +13,7 @@ mod curves;
 mod estimates;
 mod estimation;
 mod evaluation;
+mod evolution;
 mod freeing;
 mod grid;
 mod joint;
@@ -25,6 +26,7 @@ mod measured;
 mod nuisances;
 mod objective;
 mod options;
+mod placing;
 mod plausible;
 mod prior;
 mod report;

@@ -9,6 +9,7 @@ use super::objective::Objective;
 use super::search::{Convergence, Search};
 use super::uncertainty::{Knowledge, covariance};
 use crate::error::{Error, Result};
+use crate::geometry::Point;
 use crate::material::Pair;
 use crate::numbers::number;
 use crate::parameters::{Parameter, Variable};
@@ -16,9 +17,9 @@ use crate::scene::{Scale, Spec, Topology};
 use nalgebra::DVector;
 use rayon::prelude::*;
 
-/// A nuisance is taken over if it takes away this share of the loss. Jitter mimics no other mistake, so less will do for it.
+/// A nuisance is taken over if it takes away this share of the loss. Jitter and a log's errors mimic no other mistake, so less will do for them.
 pub(super) const NOTABLE: f64 = 0.3;
-const NOTABLE_JITTER: f64 = 0.05;
+const NOTABLE_OF_ITS_OWN: f64 = 0.05;
 /// Any wrong scene mends a little of another's misfit, so only what gains this nearly the most is believed.
 pub(super) const NEAR_THE_BEST: f64 = 0.85;
 /// One that the takes move by this many standard deviations counts in the intervals.
@@ -38,6 +39,9 @@ pub(super) enum Nuisance {
     Rate,
     Size,
     Inset,
+    /// Of a robot's log against its clouds: the scale of its moves, and their turn about an axis.
+    LogScale,
+    LogTurn(usize),
 }
 
 use Nuisance::*;
@@ -46,6 +50,7 @@ impl Nuisance {
     /// Those that an objective's scene and takes have.
     fn all(objective: &Objective<'_>) -> Vec<Self> {
         let spec = &objective.scene.spec;
+        let has_clouds = objective.contributions.iter().any(|each| each.observation.is_surface());
         let is_there = |nuisance: &Self| match nuisance {
             Delay => {
                 spec.followed().next().is_some()
@@ -54,15 +59,17 @@ impl Nuisance {
             Jitter(_) => objective.contributions.iter().any(|each| each.observation.has_uneven_stamps()),
             Rate => true,
             Size => spec.topology().is_of_bundles(),
-            Inset => spec.topology().is_of_bundles() && spec.recording.markers.is_empty(),
+            Inset => spec.topology().is_of_bundles() && spec.recording.markers.is_empty() && !has_clouds,
+            LogScale | LogTurn(_) => has_clouds && spec.followed().next().is_some(),
         };
-        [Delay, Jitter(0), Jitter(1), Rate, Size, Inset].into_iter().filter(is_there).collect()
+        let of_log = [LogScale, LogTurn(0), LogTurn(1), LogTurn(2)];
+        [Delay, Jitter(0), Jitter(1), Rate, Size, Inset].into_iter().chain(of_log).filter(is_there).collect()
     }
 
-    /// A large mistake in it: in s, as a share of the rate or of the size, or in m.
+    /// A large mistake in it: in s, m or rad, or as a share.
     fn unit(self, spec: &Spec) -> f64 {
         match self {
-            Delay | Rate => 0.05,
+            Delay | Rate | LogScale | LogTurn(_) => 0.05,
             Jitter(_) => 0.5,
             Size => 0.01,
             Inset => 0.01 * spec.extent(),
@@ -88,6 +95,8 @@ impl Nuisance {
                 let inset = recording.inset.map_or([0.0; 2], |inset| inset.each());
                 recording.inset = Some(Pair::from(inset.map(|inset| inset + amount)));
             }
+            LogScale => recording.log_scale = Some(recording.log_scale.unwrap_or(1.0) * amount.exp()),
+            LogTurn(axis) => recording.log_turn[axis] += amount,
         }
     }
 
@@ -111,6 +120,10 @@ impl Nuisance {
                 "with the outer markers some {thousandths} mm {} the edges; check recording.inset",
                 way("further from", "nearer to")
             ),
+            LogScale => {
+                format!("with the grips' moves some {percent}% {}; give recording.log_scale", way("longer", "shorter"))
+            }
+            LogTurn(_) => "with the grips' moves turned against the clouds; give recording.log_turn".to_owned(),
         }
     }
 }
@@ -176,11 +189,12 @@ pub(super) fn trials(objective: &Objective<'_>, last: &Evaluation, loss: Loss) -
         .collect()
 }
 
-/// Takes over the delay and the jitter that the takes prefer, since no tape or scale can give those. Returns what it changed.
+/// Takes over the delay, the jitter and the log's errors that the takes prefer, since no tape or scale can give those.
+/// Returns what it changed.
 pub(super) fn amend(search: &mut Search<'_>) -> Result<Vec<Nuisance>> {
-    let (mut amended, is_of_clock) = (Vec::new(), |nuisance: &Nuisance| matches!(nuisance, Delay | Jitter(_)));
+    let (mut amended, is_amended) = (Vec::new(), |nuisance: &Nuisance| !matches!(nuisance, Rate | Size | Inset));
     for _ in 0..MOST_AMENDMENTS {
-        if !search.may_amend() || !Nuisance::all(&search.objective).iter().any(is_of_clock) {
+        if !search.may_amend() || !Nuisance::all(&search.objective).iter().any(is_amended) {
             break;
         }
         search.options.announce("checking the camera's clock", &search.history);
@@ -189,7 +203,10 @@ pub(super) fn amend(search: &mut Search<'_>) -> Result<Vec<Nuisance>> {
         let is_wanted = |trial: &&Trial| match trial.nuisance {
             _ if amended.contains(&trial.nuisance) => trial.is_significant && trial.gain > 0.01,
             Delay => trial.gain > NOTABLE.max(NEAR_THE_BEST * best),
-            Jitter(_) => trial.gain > NOTABLE_JITTER && trial.units > 0.0,
+            Jitter(_) => trial.gain > NOTABLE_OF_ITS_OWN && trial.units > 0.0,
+            LogScale | LogTurn(_) => {
+                trial.gain > (if trial.is_significant { NOTABLE_OF_ITS_OWN } else { NOTABLE }).max(NEAR_THE_BEST * best)
+            }
             _ => false,
         };
         let Some(trial) = trials.iter().filter(is_wanted).max_by(|a, b| a.gain.total_cmp(&b.gain)) else { break };
@@ -208,6 +225,15 @@ pub(super) fn amend(search: &mut Search<'_>) -> Result<Vec<Nuisance>> {
         let [before, after] = recording.jitter.map(|share| number(share, 2));
         search.warnings.push(format!(
             "the camera's time stamps jitter, so the fitted scene has recording.jitter = [{before}, {after}]"
+        ));
+    }
+    if amended.iter().any(|nuisance| matches!(nuisance, LogScale | LogTurn(_))) {
+        let recording = &search.objective.scene.spec.recording;
+        let [scale, degrees] =
+            [recording.log_scale.unwrap_or(1.0), Point::from(recording.log_turn).norm().to_degrees()]
+                .map(|value| number(value, 3));
+        search.warnings.push(format!(
+            "the grips' log is a little off, so the fitted scene scales its moves by {scale} and turns them by {degrees}°"
         ));
     }
     Ok(amended)

@@ -34,12 +34,6 @@ pub(super) struct Contribution {
 }
 
 impl Contribution {
-    fn residuals(&self, outputs: &[f64]) -> Residuals {
-        let mut residuals = self.observation.residuals(outputs);
-        residuals.values.iter_mut().for_each(|value| *value *= self.weight);
-        residuals
-    }
-
     /// The errors behind a part's residuals, in the observation's own unit.
     pub fn errors(&self, part: &Part) -> Residuals {
         let plain = Part { residuals: part.residuals.clone(), jacobian: None, trust: part.trust.clone() };
@@ -52,14 +46,13 @@ impl Contribution {
     /// derivative in its coordinate.
     fn part(&self, all: &[f64], slopes: &[f64]) -> Part {
         let (outputs, changes) = all.split_at(all.len() / (1 + slopes.len()));
-        let residuals = self.residuals(outputs);
-        let column = |(change, slope): (&[f64], &f64)| {
-            let factor = slope * self.weight;
-            self.observation.tangent(outputs, change).into_iter().map(move |entry| entry * factor)
-        };
-        let entries = changes.chunks(outputs.len()).zip(slopes).flat_map(column);
-        let jacobian =
-            (!slopes.is_empty()).then(|| DMatrix::from_iterator(residuals.values.len(), slopes.len(), entries));
+        let (mut residuals, tangents) = self.observation.linearised(outputs, changes);
+        residuals.values.iter_mut().for_each(|value| *value *= self.weight);
+        let jacobian = (!slopes.is_empty()).then(|| {
+            let mut jacobian = DMatrix::from_vec(residuals.values.len(), slopes.len(), tangents);
+            jacobian.column_iter_mut().zip(slopes).for_each(|(mut column, slope)| column *= slope * self.weight);
+            jacobian
+        });
         Part { residuals, jacobian, trust: Vec::new() }
     }
 }

@@ -1,6 +1,6 @@
 //! Multiple shooting, for takes whose motion is too sensitive to be followed from start to end.
 //!
-//! At the end of each short window, [tethers](crate::solver::Tether) draw the cloth to its markers, and the next
+//! At the end of each short window, [tethers](crate::solver::Tether) draw the cloth to where it was seen, and the next
 //! window starts from there. Derivatives pass through that, so they stay as bounded as the errors do.
 
 use super::evaluation::{CHAOTIC, Evaluation, Part, SENSITIVE, Stage};
@@ -18,6 +18,8 @@ const WINDOW: f64 = 0.5;
 const LEAST_FRAMES: usize = 2;
 /// Windows are short enough when this share of the samples is no longer sensitive.
 const CALM: f64 = 0.8;
+/// Clouds hold the cloth along its normal only, which leaves its ringing in its own plane.
+const CALM_OF_CLOUDS: f64 = 0.3;
 /// Free runs take over again if they leave no more than this many times the error, or could if they drift by under this share of the motion.
 const AS_GOOD: f64 = 1.7;
 const SMALL_DRIFT: f64 = 0.03;
@@ -47,10 +49,11 @@ pub(super) fn fit(search: &mut Search<'_>) -> Result<bool> {
     let may_amend = search.may_amend();
     let on_their_places =
         free.edited(z, |spec| spec.recording.offsets = spec.recording.offsets.or(may_amend.then_some(false)))?;
+    let calm = if free.contributions.iter().any(|each| each.observation.is_surface()) { CALM_OF_CLOUDS } else { CALM };
     for frames in std::iter::successors(Some(longest), |frames| Some(frames / 2).filter(|&half| half >= LEAST_FRAMES)) {
         let Some(held) = on_their_places.restarting(z, frames)? else { break };
         match held.linearise(z, stage) {
-            Ok(start) if calm_share(&held, &start) >= CALM => {
+            Ok(start) if calm_share(&held, &start) >= calm => {
                 search.switch(held, start);
                 return lm::minimise(search, Convergence::ROUGH).map(|_| true);
             }
@@ -104,7 +107,8 @@ pub(super) fn restore_offsets(search: &mut Search<'_>, wanted: Option<bool>) -> 
         return Ok(());
     }
     let (mut lasting, mut changing) = (Vec::new(), Vec::new());
-    for (each, part) in objective.contributions.iter().zip(&search.current.parts) {
+    let parts = objective.contributions.iter().zip(&search.current.parts);
+    for (each, part) in parts.filter(|(each, _)| !each.observation.is_surface()) {
         let (errors, observation): (_, &dyn Observation) = (each.errors(part), &*each.observation);
         let at_rest =
             ((observation.timing().onset - each.setup.experiment.start) / observation.timing().interval) as usize;

@@ -36,6 +36,8 @@ pub(crate) struct Comparison {
     pub is_held_out: bool,
     /// Of the samples up to the time `until` (s).
     pub errors: Residuals,
+    /// Those of the whole take, or none if it could not be run.
+    pub outputs: Vec<f64>,
     pub(super) until: f64,
     pub(super) yardsticks: Option<Yardsticks>,
 }

@@ -49,6 +49,8 @@ pub(super) struct Search<'a> {
     /// What the user should know of the search's own choices, and what speaks against its result.
     pub warnings: Vec<String>,
     pub doubts: Vec<String>,
+    /// Whether the cloth has been [placed](super::placing). Its folds then hold for this grid and this step only.
+    pub is_placed: bool,
     /// Counts the iterations, from the first on.
     task: Option<Task>,
 }
@@ -69,6 +71,7 @@ impl<'a> Search<'a> {
             stop: Stop::Converged,
             warnings: Vec::new(),
             doubts: Vec::new(),
+            is_placed: false,
             task: None,
         }
     }
@@ -155,7 +158,7 @@ impl<'a> Search<'a> {
 
     /// Whether the scene lets the fit change its grid and how its takes are read.
     pub fn may_amend(&self) -> bool {
-        self.objective.scene.spec.fit.amend.unwrap_or(true)
+        self.objective.scene.spec.fit.amend.unwrap_or(true) && !self.is_placed
     }
 
     /// The current point in another stage, with its Jacobian.

@@ -37,7 +37,7 @@ fn forecast(space: &Space, values: &[f64], measurement: Measurement, options: &F
     let until = observation.timing().end;
     let (_, outputs) = setup.observe(&*observation, until, options.stop.as_deref())?;
     let (errors, yardsticks) = (observation.forecast_errors(&outputs), observation.yardsticks(&outputs));
-    Ok(Comparison { errors, yardsticks, observation, is_held_out: true, until })
+    Ok(Comparison { errors, outputs, yardsticks, observation, is_held_out: true, until })
 }
 
 /// Each fitted measurement as a whole, whatever part of it the search used; and by how many times its noise
@@ -70,7 +70,14 @@ fn whole_takes(
         }
         found.1.push(forecast.as_ref().ok().and_then(|whole| misfit(&errors, whole)));
         let until = last.stage.until(&*observation);
-        let whole = forecast.unwrap_or(Comparison { observation, errors, until, yardsticks: None, is_held_out: false });
+        let whole = forecast.unwrap_or(Comparison {
+            observation,
+            errors,
+            outputs: Vec::new(),
+            until,
+            yardsticks: None,
+            is_held_out: false,
+        });
         found.0.push(Comparison { is_held_out: false, ..whole });
     }
     Ok(found)
@@ -171,7 +178,7 @@ pub(super) fn summarise(
     let mut warnings: Vec<String> =
         observations.flat_map(|observation| observation.warnings()).chain(&outcome.warnings).cloned().collect();
     warnings.extend(objective.restart.map(|frames| {
-        format!("the motion is too sensitive to follow to its end, so the fit restarted the cloth from its markers every {frames} frames; a prediction has no such help, and drifts")
+        format!("the motion is too sensitive to follow to its end, so the fit restarted the cloth from what was seen every {frames} frames; a prediction has no such help, and drifts")
     }));
     let is_thorough = !options.quick && outcome.stop != Stop::Interrupted;
 

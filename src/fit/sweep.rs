@@ -1,6 +1,6 @@
 //! The error over a grid of values, as one batch.
 
-use super::estimation::datasets;
+use super::estimation::Datasets;
 use super::evaluation::{Evaluation, Stage};
 use super::objective::{Objective, Wanted};
 use super::space::Space;
@@ -114,7 +114,8 @@ pub fn sweep(scene: &Scene, recordings: &[Recording], spans: &[Span]) -> Result<
         spec.fit.bounds.clear();
     })?;
     let space = Space::new(&scene)?;
-    let datasets = datasets(recordings);
+    let datasets = Datasets::new(&scene, recordings)?;
+    let datasets = datasets.each();
     let objective = Objective::new(&scene, &space, &datasets, None)?;
     let substeps = objective.substeps(None, scene.spec.time.accuracy.unwrap_or(ACCURACY))?;
 

@@ -4,7 +4,7 @@
 //! autoregression along each series, such as a marker's track; Newey and West's, which also sees errors that all
 //! series share; and one from the residuals shifted in time, which sees a misfit that swings with the cloth. The
 //! last three are sandwich estimates: they find the covariance of the loss's gradient, and carry it through the
-//! inverse of the normal matrix.
+//! inverse of the normal matrix. Clouds get a fifth of that kind, for the errors that a patch of the cloth keeps throughout.
 
 use super::evaluation::{Evaluation, Loss, Part};
 use super::linearised::Linearised;
@@ -121,8 +121,13 @@ impl<'a> Weighted<'a> {
             frames.iter().enumerate().flat_map(|(index, frame)| std::iter::repeat_n(index, frame.len() * self.width));
         let places: Vec<[usize; 2]> =
             self.rows().zip(frame_of).map(|((.., channel), frame)| [channel, frame]).collect();
-        let mut table = DMatrix::zeros(self.channels(), frames.len());
-        places.iter().zip(&self.values).for_each(|(&[channel, frame], &value)| table[(channel, frame)] = value);
+        // A patch has many points in a frame, and their mean is what they share.
+        let [mut sums, mut counts] = [(); 2].map(|()| DMatrix::<f64>::zeros(self.channels(), frames.len()));
+        for (&[channel, frame], &value) in places.iter().zip(&self.values) {
+            sums[(channel, frame)] += value;
+            counts[(channel, frame)] += 1.0;
+        }
+        let table = sums.zip_map(&counts, |sum, count| sum / count.max(1.0));
         let (size, count) = (self.slopes.nrows(), SHIFTS.min(frames.len()));
         let mut spread = DMatrix::zeros(size, size);
         for shift in (1..count).map(|index| index * frames.len() / count) {
@@ -131,6 +136,15 @@ impl<'a> Weighted<'a> {
             spread.ger(1.0 / (count - 1) as f64, &gradient, &gradient, 1.0);
         }
         spread
+    }
+
+    /// The gradient's covariance if each series as a whole is one independent draw.
+    fn clustered_spread(&self) -> DMatrix<f64> {
+        let mut scores = DMatrix::zeros(self.slopes.nrows(), self.channels() / self.width);
+        for (row, _, channel) in self.rows() {
+            scores.column_mut(channel / self.width).axpy(self.values[row], &self.slopes.column(row), 1.0);
+        }
+        &scores * scores.transpose()
     }
 }
 
@@ -143,13 +157,17 @@ pub(super) fn deviations(
     step: &DVector<f64>,
 ) -> DVector<f64> {
     let size = step.len();
-    let (mut spreads, mut squares) = ([(); 3].map(|()| DMatrix::zeros(size, size)), 0.0);
-    for weighted in evaluation.parts.iter().filter_map(|part| Weighted::new(part, loss, step)) {
+    let (mut spreads, mut squares) = ([(); 4].map(|()| DMatrix::zeros(size, size)), 0.0);
+    for (part, each) in evaluation.parts.iter().zip(&objective.contributions) {
+        let Some(weighted) = Weighted::new(part, loss, step) else { continue };
         let (variance, correlation) = weighted.autoregression();
         squares += weighted.values.norm_squared();
         spreads[0] += weighted.autoregressive_spread(&variance, &correlation);
         spreads[1] += weighted.observed_spread(correlation.max());
         spreads[2] += weighted.shifted_spread();
+        if each.observation.is_surface() {
+            spreads[3] += weighted.clustered_spread();
+        }
     }
     let degrees_of_freedom = evaluation.values().count().saturating_sub(size).max(1);
     let variance = (squares / degrees_of_freedom as f64).max(objective.noise_floor().powi(2));
@@ -157,13 +175,14 @@ pub(super) fn deviations(
     let independent = covariance(information.clone());
     // Directions that the data do not see have no scores but rounding, so they are left out here.
     let seen = &independent * information * &independent / variance;
-    let [first, second, third] = spreads.map(|spread| (&seen * spread * &seen).diagonal());
+    let [first, second, third, fourth] = spreads.map(|spread| (&seen * spread * &seen).diagonal());
     let excess = loss.excess_variance(evaluation.parts.iter().map(|part| &part.residuals));
     independent
         .diagonal()
         .sup(&first)
         .sup(&second)
         .sup(&third)
+        .sup(&fourth)
         .map(|variance| if variance.is_finite() { (excess * variance).sqrt().min(UNKNOWN) } else { UNKNOWN })
 }
 

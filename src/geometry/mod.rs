@@ -2,6 +2,7 @@
 
 mod closest;
 mod mesh;
+mod nearest;
 mod net;
 mod obj;
 mod outline;
@@ -14,6 +15,7 @@ mod tree;
 
 pub(crate) use closest::{Meeting, Region, pierces};
 pub(crate) use mesh::{Mesh, area_vectors, miswound, sides, triangles_of_sides, weld};
+pub(crate) use nearest::{NearestPoints, NearestSurface, mix};
 pub(crate) use net::{Cell, Link, Net, SHORTEST_SEGMENT, cell_counts, nearest};
 pub(crate) use obj::Obj;
 pub(crate) use outline::{Flat, Outline, signed_area};

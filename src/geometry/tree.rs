@@ -29,6 +29,11 @@ impl Bounds {
         (0..3).all(|axis| self.low[axis] <= other.high[axis] && other.low[axis] <= self.high[axis])
     }
 
+    /// From a point to the box, or 0 within it.
+    fn squared_distance(&self, point: &Point) -> f64 {
+        (point.sup(&self.low).inf(&self.high) - point).norm_squared()
+    }
+
     pub fn holds(&self, other: &Self) -> bool {
         (0..3).all(|axis| self.low[axis] <= other.low[axis] && other.high[axis] <= self.high[axis])
     }
@@ -98,6 +103,33 @@ pub(crate) struct Fitted<'a, const N: usize> {
 }
 
 impl<const N: usize> Fitted<'_, N> {
+    /// Calls `visit` with items, those near to `point` first. It returns the square of the distance beyond which it wants no more.
+    pub fn outwards(&self, point: &Point, visit: &mut impl FnMut([usize; N]) -> f64) {
+        fn descend<const N: usize>(
+            (items, nodes): (&[[usize; N]], &[Bounds]),
+            point: &Point,
+            reach: &mut f64,
+            visit: &mut impl FnMut([usize; N]) -> f64,
+        ) {
+            match items {
+                [] => {}
+                [item] => *reach = visit(*item),
+                _ => {
+                    let (first, second) = items.split_at(items.len() / 2);
+                    let halves = [(first, &nodes[1..]), (second, &nodes[2 * first.len()..])];
+                    let distances = halves.map(|(_, nodes)| nodes[0].squared_distance(point));
+                    let nearer = usize::from(distances[1] < distances[0]);
+                    for half in [nearer, 1 - nearer] {
+                        if distances[half] <= *reach {
+                            descend(halves[half], point, reach, visit);
+                        }
+                    }
+                }
+            }
+        }
+        descend((&self.items, &self.nodes), point, &mut { f64::INFINITY }, visit);
+    }
+
     /// Calls `visit` with each item whose bounds meet `bounds`.
     pub fn near(&self, bounds: &Bounds, visit: &mut impl FnMut([usize; N])) {
         fn descend<const N: usize>(

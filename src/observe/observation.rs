@@ -53,6 +53,11 @@ pub(crate) trait Observation: Any + std::fmt::Debug + Send + Sync {
         false
     }
 
+    /// Whether it sees the cloth as a surface, and no marked places on it. Each of its series is then a patch of the cloth.
+    fn is_surface(&self) -> bool {
+        false
+    }
+
     fn timing(&self) -> Timing;
 
     /// What to read off a run for the samples up to the time `until`.
@@ -64,6 +69,14 @@ pub(crate) trait Observation: Any + std::fmt::Debug + Send + Sync {
 
     /// The change of the residuals that a small `change` of the outputs brings.
     fn tangent(&self, outputs: &[f64], change: &[f64]) -> Vec<f64>;
+
+    /// The residuals, and the tangents for any number of `changes`, which like those follow one another.
+    fn linearised(&self, outputs: &[f64], changes: &[f64]) -> (Residuals, Vec<f64>) {
+        (
+            self.residuals(outputs),
+            changes.chunks(outputs.len()).flat_map(|change| self.tangent(outputs, change)).collect(),
+        )
+    }
 
     /// The transpose of [`Self::tangent`]: turns a gradient in the residuals into one in the outputs.
     fn adjoint(&self, outputs: &[f64], gradient: &[f64]) -> Vec<f64>;
@@ -113,6 +126,11 @@ pub(crate) trait Observation: Any + std::fmt::Debug + Send + Sync {
 
     /// Whether the cloth is seen to rest in folds at the start.
     fn opens_folded(&self) -> bool {
+        false
+    }
+
+    /// Whether the opening frames show too little, so that the cloth starts where the scene has it.
+    fn opens_unseen(&self) -> bool {
         false
     }
 

@@ -25,6 +25,6 @@ mod wide;
 
 pub use cloth::Cloth;
 pub(crate) use physics::Physics;
-pub(crate) use run::{Finished, cannot_follow, forecast, trajectory};
+pub(crate) use run::{Finished, cannot_follow, forecast, forecast_shapes, trajectory};
 pub(crate) use table::Vector;
 pub use tracker::{Gain, Sighting, Tracker, TrackerOptions};

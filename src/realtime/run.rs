@@ -4,7 +4,7 @@ use super::centroids;
 use super::cloth::Cloth;
 use super::physics::Physics;
 use super::tracker::{Sighting, Tracker};
-use crate::capture::{Prediction, Take};
+use crate::capture::{CloudTake, Prediction, Take};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::scene::{Discretisation, Grid, Saved, Scene};
@@ -71,16 +71,42 @@ pub(crate) fn trajectory(scene: &Scene, experiment: &Experiment, frames: usize) 
     Ok(Finished { positions, loads, last, substeps, fine, warnings: cloth.doubts(frame) })
 }
 
+fn following(scene: &Scene, experiment: &Experiment) -> Result<Cloth> {
+    if scene.spec.method().discretisation == Discretisation::Centroids {
+        return Err(cannot_follow(scene));
+    }
+    Cloth::with_physics(scene, Physics::new(scene, experiment)?)
+}
+
+/// The nodes at the time of each of a take's clouds, and warnings. A `tracker` sees each cloud.
+pub(crate) fn forecast_shapes(
+    scene: &Scene,
+    take: &CloudTake,
+    mut tracker: Option<Tracker>,
+) -> Result<(Vec<Vec<Point>>, Vec<String>)> {
+    let (mut cloth, frames, mut shapes) =
+        (following(scene, &take.experiment)?, &take.distances.survey.frames, Vec::new());
+    let task = Task::new("simulating", frames.len());
+    for frame in frames {
+        if frame.time > cloth.time() {
+            cloth.advance(frame.time - cloth.time())?;
+        }
+        if let Some(tracker) = &mut tracker {
+            tracker
+                .observe_cloud(&mut cloth, &frame.cloud.points.iter().map(|&point| point.into()).collect::<Vec<_>>())?;
+        }
+        shapes.push(task.count((0..scene.spec.nodes()).map(|node| cloth.at(node)).collect()));
+    }
+    Ok((shapes, cloth.doubts(take.experiment.frame)))
+}
+
 /// The position of each of a take's samples, and warnings. A `tracker` sees the markers that are flagged.
 pub(crate) fn forecast(
     scene: &Scene,
     Take { experiment, tracks }: &Take,
     mut tracker: Option<(Tracker, &[bool])>,
 ) -> Result<(Vec<Point>, Vec<String>)> {
-    if scene.spec.method().discretisation == Discretisation::Centroids {
-        return Err(cannot_follow(scene));
-    }
-    let mut cloth = Cloth::with_physics(scene, Physics::new(scene, experiment)?)?;
+    let mut cloth = following(scene, experiment)?;
     let markers = |cloth: &Cloth| -> Vec<Point> {
         tracks
             .markers

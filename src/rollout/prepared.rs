@@ -1,7 +1,7 @@
 //! A scene with its time step chosen, as the array and the tensor simulators share it.
 
 use super::setup::{Setup, Steps};
-use crate::capture::{Recording, Take};
+use crate::capture::{CloudTake, Recording, Take};
 use crate::error::{Error, Result};
 use crate::parameters::{Named, Variable};
 use crate::scene::Scene;
@@ -27,10 +27,14 @@ pub(crate) struct Prepared {
 impl Prepared {
     /// With a `recording`, that starts and drives the cloth.
     pub fn new(scene: &Scene, named: &[Named], recording: Option<&Recording>) -> Result<Self> {
-        let take = recording.map(|recording| Take::new(scene, recording)).transpose()?;
+        let laid = |recording: &Recording| match CloudTake::of(scene, recording)? {
+            Some(take) => Ok((take.frames(), take.experiment)),
+            None => Take::new(scene, recording).map(|take| (take.frames(), take.experiment)),
+        };
+        let take = recording.map(laid).transpose()?;
         let (scene, variables) = scene.with_variables(named)?;
         let (frames, setup) = match take {
-            Some(take) => (take.frames(), Setup::new(&scene, &variables, take.experiment)?),
+            Some((frames, experiment)) => (frames, Setup::new(&scene, &variables, experiment)?),
             None => (scene.spec.time.frames.unwrap_or(TRIAL_FRAMES), Setup::of(&scene, &variables)?),
         };
         Ok(Self { steps: setup.steps(frames)?, setup, variables })

@@ -1,10 +1,11 @@
 //! The nodes of a whole run, and the files that hold them.
 
 use super::saving::saved;
-use crate::capture::{MarkerTracks, Prediction, Recording, Take, write_npy, write_tidy};
+use crate::capture::{CloudTake, MarkerTracks, Prediction, Recording, Take, write_npy, write_tidy};
 use crate::error::{Error, Result};
 use crate::files::write_file;
 use crate::geometry::{Point, Surface};
+use crate::observe::Observation;
 use crate::realtime::{self, Finished};
 use crate::rollout::Setup;
 use crate::scene::{Discretisation, Grid, Saved, Scene};
@@ -53,10 +54,20 @@ pub fn simulate(scene: &Scene) -> Result<Trajectory> {
 /// # Errors
 /// If the recording does not suit the scene, or the run diverges.
 pub fn simulate_along(scene: &Scene, recording: &Recording) -> Result<Trajectory> {
-    let take = Take::new(scene, recording)?;
     if scene.spec.method().discretisation == Discretisation::Centroids {
         return Err(realtime::cannot_follow(scene));
     }
+    if let Some(take) = CloudTake::of(scene, recording)? {
+        let (frames, distances) = (take.frames(), take.distances);
+        let run = Trajectory::new(scene, take.experiment, frames, distances.warnings().to_vec())?;
+        let shape = |time: f64| {
+            (0..scene.spec.nodes()).map(|node| run.between(time, |frame| run.frame(frame)[node].into())).collect()
+        };
+        let error =
+            distances.rms_error(&distances.survey.frames.iter().map(|frame| shape(frame.time)).collect::<Vec<_>>());
+        return Ok(Trajectory { prediction_error: Some(error), ..run });
+    }
+    let take = Take::new(scene, recording)?;
     let frames = take.frames();
     let run = Trajectory::new(scene, take.experiment, frames, take.tracks.warnings.clone())?;
     let error = take.tracks.rms_error(&take.tracks.forecast(&run.at_markers(&take.tracks)));
@@ -174,9 +185,18 @@ impl Trajectory {
         self.substeps
     }
 
-    /// For a run [along a take](simulate_along): its RMS distance (m) from the take's markers, linear between frames.
+    /// For a run [along a take](simulate_along): its RMS distance (m) from the take's markers or points, linear between frames.
     pub fn prediction_error(&self) -> Option<f64> {
         self.prediction_error
+    }
+
+    /// What is `at` each frame, at a `time` (s) between two.
+    fn between(&self, time: f64, at: impl Fn(usize) -> Point) -> Point {
+        let after = self.times.partition_point(|&other| other < time).min(self.times.len() - 1);
+        let before = after.saturating_sub(1);
+        let share =
+            if before < after { (time - self.times[before]) / (self.times[after] - self.times[before]) } else { 0.0 };
+        at(before).lerp(&at(after), share)
     }
 
     fn at_markers(&self, tracks: &MarkerTracks) -> Prediction {
@@ -187,19 +207,13 @@ impl Trajectory {
                 .map(|&(node, weight)| Point::from(self.frame(frame)[node]) * weight)
                 .sum()
         };
-        let between = |marker: usize, time: f64| {
-            let after = self.times.partition_point(|&other| other < time).min(self.times.len() - 1);
-            let before = after.saturating_sub(1);
-            let share = if before < after {
-                (time - self.times[before]) / (self.times[after] - self.times[before])
-            } else {
-                0.0
-            };
-            at(marker, before).lerp(&at(marker, after), share)
-        };
         Prediction {
             at_start: (0..tracks.markers.len()).map(|marker| at(marker, 0)).collect(),
-            positions: tracks.samples.iter().map(|sample| between(sample.marker, sample.time)).collect(),
+            positions: tracks
+                .samples
+                .iter()
+                .map(|sample| self.between(sample.time, |frame| at(sample.marker, frame)))
+                .collect(),
         }
     }
 
@@ -212,10 +226,7 @@ impl Trajectory {
     /// centre of each free obstacle as `obstacle<number>`.
     pub fn samples(&self) -> impl Iterator<Item = (f64, String, [f64; 3])> {
         let spec = &self.scene.spec;
-        let nodes = (0..spec.nodes()).map(|node| {
-            let [row, column] = spec.topology().address(node);
-            (format!("r{row}c{column}"), node..node + 1)
-        });
+        let nodes = (0..spec.nodes()).map(|node| (spec.topology().marker_name(node), node..node + 1));
         let free = spec.bodies().into_iter().enumerate().filter(|(index, _)| spec.obstacles[*index].mass().is_some());
         let markers: Vec<_> = nodes
             .chain(free.map(|(index, (first, body))| (format!("obstacle{index}"), first..first + body.places())))

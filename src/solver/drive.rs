@@ -118,6 +118,11 @@ impl Drive {
         (self.movers[mover].course, self.movers[mover].turn) = (Course::Followed(centre), Course::Followed(turn));
     }
 
+    /// Has a mover's rotation vector take a path.
+    pub fn follow_turn(&mut self, mover: usize, turn: Path) {
+        self.movers[mover].turn = Course::Followed(turn);
+    }
+
     /// Has a timed grip let go at this `time` (s).
     pub fn release_at(&mut self, grip: usize, time: f64) {
         self.movers[grip].timed.iter_mut().for_each(|grip| grip.until = Some(time));
@@ -147,7 +152,7 @@ impl Drive {
             vectors.flatten().chain([self.holds(mover, [from, to]).into()])
         };
         let tethers =
-            self.holds.iter().flat_map(move |holds| (0..holds.paths.len()).flat_map(move |one| holds.numbers(one, to)));
+            self.holds.iter().flat_map(move |holds| (0..holds.leads.len()).flat_map(move |one| holds.numbers(one, to)));
         (0..self.movers.len()).flat_map(numbers).chain(<[f64; 3]>::from(self.gust(to))).chain(tethers)
     }
 
@@ -156,6 +161,12 @@ impl Drive {
         let mover = &self.movers[mover];
         let [start, end] = times.map(|time| mover.course.at(mover.own_time(time), delay));
         [end[0] - start[0], end[1] - start[1]]
+    }
+
+    /// The mean shift (m) of a scene's grips between two times.
+    pub fn mean_shift(&self, spec: &Spec, times: [f64; 2]) -> Vector3<f64> {
+        let shifts = (0..spec.grips.len()).map(|grip| self.shift(grip, times, spec.recording.delay)[0]);
+        shifts.sum::<Vector3<f64>>() / spec.grips.len().max(1) as f64
     }
 
     /// A mover's rotation vector (rad).

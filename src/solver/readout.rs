@@ -1,5 +1,6 @@
 //! What a run reports: weighted sums of the state's entries, after chosen steps.
 
+use super::clock::Clock;
 use super::model::Layout;
 use std::ops::Range;
 
@@ -64,6 +65,25 @@ impl Readout {
             _ => self.readings.push(Reading { done, first: self.len, rows: rows.clone() }),
         }
         self.len += rows.len();
+    }
+
+    /// Appends where some `places` on the cloth are at a `time` (s). Each is some nodes with their weights.
+    pub fn read_places<const N: usize>(
+        &mut self,
+        layout: &Layout,
+        clock: &Clock,
+        time: f64,
+        places: impl IntoIterator<Item = [(usize, f64); N]>,
+    ) {
+        let ((done, shares), state) = (clock.reading(time), layout.state);
+        let row = |nodes: [(usize, f64); N], axis: usize| {
+            let fields = [state.coordinates, state.earlier_coordinates, state.velocity].into_iter().zip(shares);
+            let terms = fields
+                .flat_map(move |(field, share)| nodes.map(|(node, weight)| (field.index(axis, node), share * weight)));
+            terms.filter(|&(_, weight)| weight != 0.0)
+        };
+        let rows = self.add_rows(places.into_iter().flat_map(|nodes| [0, 1, 2].map(|axis| row(nodes, axis))));
+        self.read_after(done, rows);
     }
 
     /// Each output that is due after `done` steps, with its terms.

@@ -1,16 +1,13 @@
 //! Recorded against simulated markers, as SVG that moves without any script.
 
+use super::film::{Film, Layer, SIDE};
 use super::markers::MarkerErrors;
 use super::text::{escape, millimetres};
 use crate::geometry::Point;
-use crate::numbers::{quantile, root_mean};
+use crate::numbers::root_mean;
 
 const MOST_FRAMES: usize = 160;
 const MOST_MARKERS: usize = 150;
-/// The side of one view, in the SVG's units.
-const SIDE: f64 = 300.0;
-/// A take that is shorter than this (s) is slowed down to it.
-const SHORTEST_LOOP: f64 = 4.0;
 
 /// The recorded and the simulated position of some markers, in some frames.
 fn frames(comparison: &MarkerErrors<'_>) -> Vec<Vec<[Point; 2]>> {
@@ -33,38 +30,11 @@ fn frames(comparison: &MarkerErrors<'_>) -> Vec<Vec<[Point; 2]>> {
 /// Views from the front, the side and above.
 pub(super) fn motion(comparison: &MarkerErrors<'_>) -> String {
     let (frames, take) = (frames(comparison), comparison.take);
-    let corner = |share| {
-        Point::from_fn(|axis, _| {
-            quantile(frames.iter().flatten().flatten().map(|point| point[axis]), share).unwrap_or_default()
-        })
+    let layer = |(which, class): (usize, &'static str)| Layer {
+        class,
+        frames: frames.iter().map(|frame| frame.iter().map(|pair| vec![pair[which]]).collect()).collect(),
     };
-    let (low, high) = (corner(0.002), corner(0.998));
-    let centre = (low + high) / 2.0;
-    let span = (1.25 * (high - low).max()).max(1e-9);
-    let seconds = (take.end() - take.start).max(SHORTEST_LOOP);
-    let repeated = format!(r#"dur="{seconds:.2}s" repeatCount="indefinite""#);
-    let mut svg = String::new();
-    for (name, across, up) in [("x–z", 0, 2), ("y–z", 1, 2), ("x–y", 0, 1)] {
-        svg += &format!(
-            r#"<svg viewBox="0 0 {SIDE} {SIDE}" role="img" aria-label="Recorded and simulated motion, {name}"><rect class="view" width="{SIDE}" height="{SIDE}"/>"#
-        );
-        for (which, class) in ["recorded", "simulated"].into_iter().enumerate() {
-            // A round-capped line of no length is a dot, so one path holds a frame.
-            let dot = |pair: &[Point; 2]| {
-                let place = (pair[which] - centre) * (SIDE / span);
-                format!("M{:.1} {:.1}h0", SIDE / 2.0 + place[across], SIDE / 2.0 - place[up])
-            };
-            let paths: Vec<String> =
-                frames.iter().map(|frame| frame.iter().map(dot).collect::<String>() + "M0 0").collect();
-            let animate =
-                format!(r#"<animate attributeName="d" calcMode="discrete" {repeated} values="{}"/>"#, paths.join(";"));
-            svg += &format!(r#"<path class="{class}" d="{}">{animate}</path>"#, paths[0]);
-        }
-        let clock = format!(r#"<animate attributeName="width" from="0" to="{SIDE}" {repeated}/>"#);
-        svg += &format!(r#"<rect class="clock" y="{}" height="4">{clock}</rect>"#, SIDE - 4.0);
-        svg += &format!(r#"<text x="8" y="18">{name}, {} wide</text></svg>"#, millimetres(span));
-    }
-    format!(r#"<div class="views">{svg}</div>"#)
+    Film::new(["recorded", "simulated"].into_iter().enumerate().map(layer).collect()).moving(take.end() - take.start)
 }
 
 /// Each marker's name, place on the cloth and RMS error (m), worst first.

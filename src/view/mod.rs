@@ -2,7 +2,9 @@
 
 mod animation;
 mod chart;
+mod clouds;
 mod drawdown;
+mod film;
 mod html;
 mod lab;
 mod live;

@@ -1,5 +1,6 @@
 //! `report.html`.
 
+use super::clouds::CloudErrors;
 use super::html::{document, list, table};
 use super::markers::MarkerErrors;
 use super::measurements::measurements;
@@ -64,12 +65,26 @@ fn markers(errors: &MarkerErrors<'_>, score: &Score, size: [f64; 2]) -> io::Resu
     ))
 }
 
+fn clouds(errors: &CloudErrors<'_>, score: &Score) -> io::Result<String> {
+    Ok(format!(
+        "<p>The points are {} RMS from the cloth, strays left out, and {} from its first shape. \
+         <span class=\"recorded\">● points</span> <span class=\"simulated\">▦ simulated cloth</span></p>\n{}\n\
+         <h3>Frame by frame</h3>\n{}\n{}\n",
+        millimetres(score.rms_error),
+        millimetres(score.rms_motion),
+        errors.motion(),
+        errors.stills(),
+        errors.error_over_time().svg()?,
+    ))
+}
+
 /// One observation's section. A kind that has no plots here gets its numbers alone.
 fn section(comparison: &Comparison, size: [f64; 2]) -> io::Result<String> {
     let score = comparison.score();
-    let body = match MarkerErrors::of(comparison) {
-        Some(errors) => markers(&errors, &score, size)?,
-        None => {
+    let body = match (MarkerErrors::of(comparison), CloudErrors::of(comparison)) {
+        (Some(errors), _) => markers(&errors, &score, size)?,
+        (_, Some(errors)) => clouds(&errors, &score)?,
+        _ => {
             let [error, signal] = [score.rms_error, score.rms_motion].map(|value| number(value, 3));
             let unit = if comparison.observation.is_force() { " N" } else { "" };
             format!("<p>The RMS error is {error}{unit} against a signal of {signal}{unit}.</p>\n")

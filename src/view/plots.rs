@@ -77,13 +77,17 @@ pub(super) fn error_over_time(comparison: &MarkerErrors<'_>) -> Chart {
         points.retain(|&(time, _)| time > take.start);
         Series { name: name.to_owned(), points }
     });
+    distances_over_time(series.into())
+}
+
+pub(super) fn distances_over_time(series: Vec<Series>) -> Chart {
     Chart {
         title: "Error over time",
         x_label: "time (s)",
         y_label: "RMS distance (mm)",
         x_is_count: false,
         y_is_logarithmic: true,
-        series: series.into(),
+        series,
     }
 }
 

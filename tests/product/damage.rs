@@ -1,5 +1,6 @@
 //! A damaged file gives a result or an error: never a panic, a hang or a large allocation.
 
+use crate::cloud_files;
 use crate::formats::{Capture, seeded_cases};
 use crate::readers::{FILE_NAME, READERS};
 use crate::support::*;
@@ -76,9 +77,13 @@ static SAMPLES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
         ("curve", b"Extension,Load\nmm,N\n0,0\n1,0.5\n2,1.1\n3,1.8\n4,2.6\n5,3.5\n".to_vec()),
         ("forces", b"time,grip,fx (mN),fy (mN),fz (mN)\n0.01,0,1,2,3\n0.02,0,1.5,2,3\n".to_vec()),
         ("u3m", format!(r#"{{"raw_data": {{"M": 120, "L": {{"S1": {part}}}, "B": {{"U1": {part}}}}}}}"#).into()),
+        ("times", b"frame,time (ms)\n0,10.5\n1,44\n".to_vec()),
+        ("camera", br#"{"width": 4, "height": 3, "k": [5, 0, 2, 0, 5, 1, 0, 0, 1], "depth_scale": 0.001}"#.to_vec()),
         ("state", folder.read("state.json").into()),
     ];
-    recordings.into_iter().map(|bytes| ("recording", bytes)).chain(others).collect()
+    let clouds = cloud_files::files(&[[0.1, 0.2, 0.3], [0.4, 0.5, 0.6], [0.7, 0.8, 0.9]]).into_iter();
+    let clouds = clouds.map(|(extension, bytes)| (if extension == "npy" { "array" } else { extension }, bytes));
+    recordings.into_iter().map(|bytes| ("recording", bytes)).chain(others).chain(clouds).collect()
 });
 
 fn read(folder: &Folder, reader: &str, bytes: &[u8]) -> yarnfit::Result<()> {

@@ -3,6 +3,8 @@
 mod arrays;
 mod building;
 mod captures;
+mod cloud_files;
+mod cloud_fits;
 mod command_line;
 mod contact;
 mod control;
@@ -23,6 +25,8 @@ mod interlacing;
 mod lab;
 mod layout;
 mod learning;
+#[path = "../../examples/common/lifts.rs"]
+mod lifts;
 mod measurements;
 mod openings;
 mod own_files;

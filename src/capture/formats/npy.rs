@@ -1,4 +1,4 @@
-//! NumPy arrays of frames × points × 3. The points are named by number, from 1.
+//! NumPy arrays of frames × points × 3. The points are named by number, from 1. An array of points × 3 is one cloud.
 
 use super::checks::check_memory_for;
 use crate::capture::recording::{Recording, Sample, Track};
@@ -31,36 +31,77 @@ fn describe(header: &str) -> Option<(&str, bool, Vec<usize>)> {
     Some((after("descr")?.split(['\'', '"']).nth(1)?, after("fortran_order")?.starts_with("True"), shape))
 }
 
+/// An array's numbers, as its file has them.
+struct Array<'a> {
+    shape: Vec<usize>,
+    is_fortran: bool,
+    is_big_endian: bool,
+    /// The bytes of one number, and what they stand for.
+    width: usize,
+    from_bits: fn(u64) -> f64,
+    data: &'a [u8],
+}
+
+impl<'a> Array<'a> {
+    fn new(bytes: &'a [u8]) -> Result<Self, String> {
+        let parts = split(bytes).filter(|_| is_npy(bytes)).and_then(|(header, data)| Some((describe(header)?, data)));
+        let ((kind, is_fortran, shape), data) = parts.ok_or("the .npy header is damaged; save the array again")?;
+        let (width, from_bits): (usize, fn(u64) -> f64) = match kind.trim_start_matches(['<', '>', '=']) {
+            "f8" => (8, f64::from_bits),
+            "f4" => (4, |bits| f32::from_bits(bits as u32).into()),
+            "i8" => (8, |bits| bits as i64 as f64),
+            "i4" => (4, |bits| (bits as i32).into()),
+            _ => return Err(format!("the array's type is `{}`; save it as float32 or float64", kind.escape_debug())),
+        };
+        Ok(Self { shape, is_fortran, is_big_endian: kind.starts_with('>'), width, from_bits, data })
+    }
+
+    /// Refuses data that is too short for the shape, which is `claimed` in words.
+    fn check_whole(&self, claimed: &str) -> Result<(), String> {
+        if self.shape.iter().fold(self.width, |bytes, &side| bytes.saturating_mul(side)) <= self.data.len() {
+            return Ok(());
+        }
+        let problem = format!("the header claims {claimed} and the file holds only {} bytes", self.data.len());
+        Err(format!("{problem}; it is cut short, so save it again"))
+    }
+
+    /// The number at a `place`, if the array is seen as having these three `sides`.
+    fn at(&self, sides: [usize; 3], [first, second, third]: [usize; 3]) -> f64 {
+        let index = if self.is_fortran {
+            (third * sides[1] + second) * sides[0] + first
+        } else {
+            (first * sides[1] + second) * sides[2] + third
+        };
+        let bytes = self.data[index * self.width..][..self.width].iter();
+        let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        (self.from_bits)(if self.is_big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) })
+    }
+}
+
+/// The points of one cloud, which may have the rows of a picture. Colours or normals may follow each point's x, y and z.
+pub(super) fn read_cloud(bytes: &[u8]) -> Result<Vec<[f32; 3]>, String> {
+    let array = Array::new(bytes)?;
+    let sides @ [rows, columns, _] = match array.shape[..] {
+        [0] => return Ok(Vec::new()),
+        [points, width @ 3..=10] => [1, points, width],
+        [rows, columns, width @ 3..=10] => [rows, columns, width],
+        _ => return Err(format!("the array's shape is {:?}; save it as points × 3", array.shape)),
+    };
+    array.check_whole(&format!("{} points", rows.saturating_mul(columns)))?;
+    let point = |index: usize| [0, 1, 2].map(|axis| array.at(sides, [index / columns, index % columns, axis]) as f32);
+    Ok((0..rows * columns).map(point).collect())
+}
+
 pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Recording> {
     let fail = |problem: String| Error::input(name, problem);
-    let parts = split(bytes).and_then(|(header, data)| Some((describe(header)?, data)));
-    let ((kind, is_fortran, shape), data) =
-        parts.ok_or_else(|| fail("the .npy header is damaged; save the array again".to_owned()))?;
-    let [frames @ (1..), points @ (1..), 3] = shape[..] else {
-        return Err(fail(format!("the array's shape is {shape:?}; save it as frames × points × 3")));
+    let array = Array::new(bytes).map_err(fail)?;
+    let [frames @ (1..), points @ (1..), 3] = array.shape[..] else {
+        let cure = "save it as frames × points × 3, or give a folder with one cloud for each frame";
+        return Err(fail(format!("the array's shape is {:?}; {cure}", array.shape)));
     };
-    let (width, from_bits): (usize, fn(u64) -> f64) = match kind.trim_start_matches(['<', '>', '=']) {
-        "f8" => (8, f64::from_bits),
-        "f4" => (4, |bits| f32::from_bits(bits as u32).into()),
-        "i8" => (8, |bits| bits as i64 as f64),
-        "i4" => (4, |bits| (bits as i32).into()),
-        _ => return Err(fail(format!("the array's type is `{}`; save it as float32 or float64", kind.escape_debug()))),
-    };
-    if frames.saturating_mul(points).saturating_mul(3 * width) > data.len() {
-        let problem = format!(
-            "the header claims {frames} frames of {points} points and the file holds only {} bytes",
-            data.len()
-        );
-        return Err(fail(format!("{problem}; it is cut short, so save it again")));
-    }
+    array.check_whole(&format!("{frames} frames of {points} points")).map_err(fail)?;
     check_memory_for(name, frames, points)?;
-    let value = |frame: usize, point: usize, axis: usize| {
-        let index =
-            if is_fortran { (axis * points + point) * frames + frame } else { (frame * points + point) * 3 + axis };
-        let bytes = data[index * width..][..width].iter();
-        let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        from_bits(if kind.starts_with('>') { bytes.fold(0, push) } else { bytes.rev().fold(0, push) })
-    };
+    let value = |frame: usize, point: usize, axis: usize| array.at([frames, points, 3], [frame, point, axis]);
     let sample = |frame: usize, point| Sample {
         time: frame as f64,
         position: Point::from_fn(|axis, _| value(frame, point, axis)),

@@ -1,10 +1,11 @@
 //! A recording laid on a scene: what drives the cloth, how it starts, and what to compare.
 
+pub(super) mod driving;
 mod forces;
 mod garment;
 pub(super) mod lattice;
 mod laying;
-mod opening;
+pub(super) mod opening;
 mod pose;
 pub(super) mod sites;
 mod stamps;

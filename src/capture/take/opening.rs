@@ -10,6 +10,8 @@ use nalgebra::{Matrix3x2, Vector2};
 const SHORTEST_REST: (usize, f64) = (3, 0.05);
 /// Markers that wander by under this share of the cloth's size are still, whatever the noise.
 const STILL: f64 = 2e-3;
+/// The cosine of the angle to the vertical within which a cloth hangs.
+const HANGS: f64 = 0.97;
 
 /// When a path leaves its first position, if it does by more than `least` (m).
 pub(super) fn departure(path: &[(f64, Point)], least: f64) -> Option<f64> {
@@ -40,7 +42,7 @@ pub(super) fn is_at_rest(tracks: &[&Track], start: f64, until: f64, size: f64) -
 }
 
 /// Points of the flat cloth (m across and down), each with where it was seen.
-pub(super) struct Matches(pub Vec<(Vector2<f64>, Point)>);
+pub(in crate::capture) struct Matches(pub Vec<(Vector2<f64>, Point)>);
 
 impl Matches {
     fn centres(&self) -> (Vector2<f64>, Point) {
@@ -64,6 +66,17 @@ impl Matches {
             across: axes.column(0).into(),
             down: axes.column(1).into(),
         })
+    }
+
+    /// Jaws hold the cloth in a plane of their own, from which its folds tilt the `pose` that fits all of it.
+    /// So that plane runs through these points, which are held, and is upright if the cloth hangs.
+    pub fn in_jaws(&self, pose: Pose, gravity: Point) -> Pose {
+        let by_column = |a: &&(Vector2<f64>, Point), b: &&(Vector2<f64>, Point)| a.0.x.total_cmp(&b.0.x);
+        let ends = self.0.iter().min_by(by_column).zip(self.0.iter().max_by(by_column));
+        let in_one_row = ends.filter(|(left, right)| left.0.y == right.0.y);
+        let across = in_one_row.and_then(|(left, right)| (right.1 - left.1).try_normalize(0.0)).unwrap_or(pose.across);
+        let down = (gravity - across * across.dot(&gravity)).try_normalize(0.0);
+        down.filter(|down| down.dot(&pose.down) > HANGS).map_or(pose, |down| Pose { across, down, ..pose })
     }
 
     /// How far each point is from where `pose` puts it.

@@ -1,6 +1,7 @@
 //! The state in which a take begins. Only its opening frames and the followed markers are used.
 
-use super::opening::{Matches, departure, is_at_rest};
+use super::driving::{Followed, REST_MARGIN};
+use super::opening::{Matches, is_at_rest};
 use super::sites::Site;
 use crate::capture::recording::{Recording, Track};
 use crate::error::{Error, Result};
@@ -9,21 +10,15 @@ use crate::numbers::root_mean;
 use crate::scene::{Grid, Pose, Spec, Start};
 use nalgebra::Vector2;
 
-/// The share of the time before a grip moves that is trusted to be rest.
-const REST_MARGIN: f64 = 0.8;
 /// A cloth has folds if its markers lie further from the flat one than this share of its size.
 const FOLDED: f64 = 0.015;
-/// The cosine of the angle to the vertical within which a cloth hangs.
-const HANGS: f64 = 0.97;
 
 pub(super) struct Source<'a> {
     pub scene: &'a Spec,
     pub recording: &'a Recording,
     /// Tracks with their sites.
     pub on_cloth: &'a [(usize, Site)],
-    /// For each mover, its track and that track's smoothed samples.
-    pub followed: &'a [Option<usize>],
-    pub paths: &'a [Option<Vec<(f64, Point)>>],
+    pub followed: &'a Followed<'a>,
 }
 
 pub(super) struct Beginning {
@@ -78,8 +73,7 @@ impl Source<'_> {
     /// When the grips begin to move, and the end of the rest before that if the cloth has one.
     fn rest(&self, first: f64, first_frame: f64) -> (f64, Option<f64>) {
         let size = self.scene.extent();
-        let departures = self.paths.iter().flatten().filter_map(|path| departure(path, 5e-3 * size));
-        let Some(onset) = departures.min_by(f64::total_cmp) else { return (first, None) };
+        let Some(onset) = self.followed.departure(size) else { return (first, None) };
         let until = first + REST_MARGIN * (onset - first);
         let (opening, resting) = (self.positions(first_frame), self.positions(until));
         // A simulated take that starts exactly flat and then sags is not at rest.
@@ -105,8 +99,7 @@ impl Source<'_> {
         let pose = if cloth.origin.is_some() { self.scene.pose() } else { self.fitted_pose(grid, &matches, settles)? };
         self.check_pose(grid, &matches, &pose, settles, &mut warnings);
         // A scene with a pose of its own starts at 0, even if the first few frames were lost.
-        let lost_opening =
-            cloth.origin.is_some() && self.paths.iter().all(Option::is_none) && (0.0..5.5 * interval).contains(&first);
+        let lost_opening = cloth.origin.is_some() && self.followed.is_empty() && (0.0..5.5 * interval).contains(&first);
         let displacements = if settles { self.displacements(grid, &matches, &positions, &pose) } else { Vec::new() };
         Ok(Beginning {
             time: if lost_opening { 0.0 } else { first },
@@ -184,7 +177,8 @@ impl Source<'_> {
                 .any(|&(node, weight)| weight > 0.5 && grips[node].is_some())
         };
         if settles && self.scene.grips.iter().any(|grip| grip.held.jaw.is_some()) {
-            pose = self.in_jaws(pose, &Matches(matches.0.iter().filter(|(flat, _)| is_held(flat)).copied().collect()));
+            let held = Matches(matches.0.iter().filter(|(flat, _)| is_held(flat)).copied().collect());
+            pose = held.in_jaws(pose, self.scene.gravity.into());
         }
         let held: Vec<Point> = matches
             .0
@@ -199,18 +193,6 @@ impl Source<'_> {
         Ok(pose)
     }
 
-    /// Jaws hold the cloth in a plane of their own, from which its folds tilt the `pose` that fits all markers.
-    /// So that plane runs through the `held` markers, and is upright if the cloth hangs.
-    fn in_jaws(&self, pose: Pose, held: &Matches) -> Pose {
-        let by_column = |a: &&(Vector2<f64>, Point), b: &&(Vector2<f64>, Point)| a.0.x.total_cmp(&b.0.x);
-        let ends = held.0.iter().min_by(by_column).zip(held.0.iter().max_by(by_column));
-        let in_one_row = ends.filter(|(left, right)| left.0.y == right.0.y);
-        let across = in_one_row.and_then(|(left, right)| (right.1 - left.1).try_normalize(0.0)).unwrap_or(pose.across);
-        let gravity = Point::from(self.scene.gravity);
-        let down = (gravity - across * across.dot(&gravity)).try_normalize(0.0);
-        down.filter(|down| down.dot(&pose.down) > HANGS).map_or(pose, |down| Pose { across, down, ..pose })
-    }
-
     /// Puts grips where their markers on the cloth are, and bows the rest towards the markers,
     /// so that it settles into the folds that were recorded.
     fn displacements(&self, grid: Grid, matches: &Matches, positions: &[Option<Point>], pose: &Pose) -> Vec<Point> {
@@ -218,7 +200,7 @@ impl Source<'_> {
             let marker = self.on_cloth.iter().position(|(on_cloth, _)| Some(*on_cloth) == *track)?;
             Some(positions[marker]? - pose.place(self.flat(&self.on_cloth[marker].1)))
         };
-        let grip_offsets: Vec<Option<Point>> = self.followed.iter().map(offset_of).collect();
+        let grip_offsets: Vec<Option<Point>> = self.followed.tracks.iter().map(offset_of).collect();
         if grip_offsets.iter().all(Option::is_none) {
             return Vec::new();
         }

@@ -6,7 +6,7 @@ use crate::geometry::Point;
 use crate::numbers::{median, root_mean};
 use crate::observe::{Observation, Origin, Residuals, Timing, Yardsticks};
 use crate::scene::Unit;
-use crate::solver::{Clock, Holds, Layout, Path, Readout, Tether};
+use crate::solver::{Clock, Holds, Layout, Lead, Path, Readout, Tether};
 
 /// A marker's path is bridged well over so many frames.
 pub(super) const SHORT_GAP: f64 = 4.5;
@@ -201,7 +201,10 @@ impl MarkerTracks {
     }
 
     pub(super) fn tethers(&self) -> Vec<Tether> {
-        self.markers.iter().map(|marker| Tether { nodes: marker.nodes, opening: marker.opening }).collect()
+        self.markers
+            .iter()
+            .map(|marker| Tether { nodes: marker.nodes, opening: marker.opening, normal: Point::zeros() })
+            .collect()
     }
 
     /// How many samples `outputs` reach.
@@ -221,19 +224,10 @@ impl Observation for MarkerTracks {
 
     /// Reads each marker at the start, and then each sample, hidden or not.
     fn readout(&self, layout: &Layout, clock: &Clock, until: f64) -> Readout {
-        let (mut readout, state) = (Readout::new(), layout.state);
+        let mut readout = Readout::new();
         let samples = self.samples_until(until).iter().map(|sample| (sample.marker, sample.time));
         for (marker, time) in (0..self.markers.len()).map(|marker| (marker, self.start)).chain(samples) {
-            let ((done, shares), nodes) = (clock.reading(time), self.markers[marker].nodes);
-            let row = |axis| {
-                let fields = [state.coordinates, state.earlier_coordinates, state.velocity].into_iter().zip(shares);
-                let terms = fields.flat_map(move |(field, share)| {
-                    nodes.map(|(node, weight)| (field.index(axis, node), share * weight))
-                });
-                terms.filter(|&(_, weight)| weight != 0.0)
-            };
-            let rows = readout.add_rows((0..3).map(row));
-            readout.read_after(done, rows);
+            readout.read_places(layout, clock, time, [self.markers[marker].nodes]);
         }
         readout
     }
@@ -314,12 +308,13 @@ impl Observation for MarkerTracks {
                 samples.push(Sample { time, position: position - self.offset(&prediction, marker) });
             }
         }
-        let path = |track: &Track| {
+        let lead = |track: &Track| {
             let spans = track.samples.chunk_by(|a, b| b.time - a.time < SHORT_GAP * self.interval);
-            (Path::through(&track.denoised()), spans.map(|span| [span[0].time, span[span.len() - 1].time]).collect())
+            let spans = spans.map(|span| [span[0].time, span[span.len() - 1].time]).collect();
+            Lead { path: Path::through(&track.denoised()), normal: None, spans }
         };
-        let paths = tracks.iter().map(path).collect();
-        Some((self.tethers(), Holds { first: self.onset, period: frames as f64 * self.interval, paths }))
+        let leads = tracks.iter().map(lead).collect();
+        Some((self.tethers(), Holds { first: self.onset, period: frames as f64 * self.interval, leads }))
     }
 
     fn yardsticks(&self, outputs: &[f64]) -> Option<Yardsticks> {

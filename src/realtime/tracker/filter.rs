@@ -1,5 +1,6 @@
 //! A Kalman filter that blends sightings into the cloth's positions and velocities.
 
+use super::cloud;
 use super::pid::Pid;
 use super::sighting::Sighting;
 use crate::error::{Error, Result};
@@ -51,7 +52,7 @@ impl Default for TrackerOptions {
     }
 }
 
-/// Blends sightings of markers into a running [`Cloth`].
+/// Blends sightings of markers, or point clouds, into a running [`Cloth`].
 #[derive(Clone, Debug)]
 pub struct Tracker {
     options: TrackerOptions,
@@ -89,6 +90,16 @@ impl Tracker {
     /// The steered value, in its key's unit.
     pub fn value(&self) -> Option<f64> {
         self.pid.as_ref().map(Pid::value)
+    }
+
+    /// As [`Tracker::observe`], for the `points` (m) that a depth camera sees at this instant. Those that are NaN
+    /// or far from the cloth are left out, and of very many an even choice is used.
+    ///
+    /// # Errors
+    /// If the cloth is not one that the tracker was made for.
+    pub fn observe_cloud(&mut self, cloth: &mut Cloth, points: &[[f64; 3]]) -> Result<f64> {
+        let sightings = cloud::sightings(cloth, points);
+        self.observe(cloth, &sightings)
     }
 
     /// Moves the cloth towards the `sightings` of this instant. Only its normal direction is corrected,

@@ -83,6 +83,7 @@ fn grip((index, table): (usize, GripTable)) -> Result<Grip, Fault> {
         follow,
         path,
         turn,
+        tilt,
         repeat,
     } = table;
     let (follow, pose) = match follow {
@@ -101,6 +102,7 @@ fn grip((index, table): (usize, GripTable)) -> Result<Grip, Fault> {
         is_sensor: sensor,
         motion,
         turn,
+        tilt,
         pose,
         from,
         until,

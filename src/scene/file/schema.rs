@@ -88,6 +88,7 @@ pub(super) struct GripTable {
     pub path: Vec<[f64; 4]>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub turn: Vec<[f64; 4]>,
+    pub tilt: Option<[f64; 3]>,
     pub repeat: Option<f64>,
 }
 

@@ -74,6 +74,7 @@ fn grip(grip: Grip) -> GripTable {
         from: grip.from,
         until: grip.until,
         turn: grip.turn,
+        tilt: grip.tilt,
         clamp: grip.clamp,
         sensor: grip.is_sensor,
         follow: follow.map(|first| match grip.pose {

@@ -167,6 +167,11 @@ impl Spec {
             &part("turn"),
             "does not go with a pose, which has its own",
         )?;
+        if let Some(tilt) = grip.tilt {
+            Fault::unless(Point::from(tilt).norm() <= 7.0, &part("tilt"), "is a rotation vector in radians")?;
+            let problem = "is for a grip that follows one marker throughout, without `turn` or `clamp`";
+            Fault::unless(grip.can_tilt(), &part("tilt"), problem)?;
+        }
         let problem = "a pose is followed from the start; leave `from` out, or follow one marker";
         Fault::unless(grip.pose.is_none() || grip.from.is_none(), &part("follow"), problem)?;
         Range::FINITE.check(&part("from"), grip.from)?;
@@ -225,6 +230,26 @@ impl Spec {
         let is_share = recording.jitter.iter().sum::<f64>() <= 1.0 + 1e-9;
         Fault::unless(is_share, "recording.jitter", "is two shares, which add up to 1 at most")?;
         Range::NON_NEGATIVE.check("recording.marker_mass", [recording.marker_mass])?;
+        let boxes = recording.within.iter().map(|within| ("recording.within", within));
+        for (key, cuboid) in boxes.chain(recording.without.iter().map(|without| ("recording.without", without))) {
+            Range::FINITE.check(key, cuboid.center)?;
+            Range::Positive.check(key, cuboid.size)?;
+        }
+        if let Some(table) = recording.table {
+            Range::FINITE.check("recording.table", table.point.into_iter().chain(table.normal))?;
+            Fault::unless(
+                table.height_of(Point::zeros()).0.is_finite(),
+                "recording.table",
+                "needs a normal that points up from it",
+            )?;
+        }
+        let is_near_one = recording.log_scale.is_none_or(|scale| (0.5..=2.0).contains(&scale));
+        Fault::unless(is_near_one, "recording.log_scale", "must be from 0.5 to 2; give a log's unit in its headings")?;
+        Fault::unless(
+            Point::from(recording.log_turn).norm() <= 7.0,
+            "recording.log_turn",
+            "is a rotation vector in radians",
+        )?;
         recording.grid.map_or(Ok(()), |[columns, rows]| check_grid("recording.grid", Grid { columns, rows }))?;
         let size = self.size();
         for (inset, length) in recording.inset.iter().flat_map(|inset| inset.each()).zip(size) {

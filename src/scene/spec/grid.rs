@@ -41,12 +41,16 @@ impl Grid {
         Some(self.node(self.along(self.along(place, 0, down)?, 1, across)?))
     }
 
+    /// Where a node is, as shares of the width and of the height from the top left.
+    pub fn shares(self, node: usize) -> [f64; 2] {
+        let [row, column] = self.place(node);
+        [column as f64 / (self.columns - 1) as f64, row as f64 / (self.rows - 1) as f64]
+    }
+
     /// A node's texture coordinates, from the bottom left.
     pub fn uv(self, node: usize) -> [f64; 2] {
-        [
-            (node % self.columns) as f64 / (self.columns - 1) as f64,
-            1.0 - (node / self.columns) as f64 / (self.rows - 1) as f64,
-        ]
+        let [across, down] = self.shares(node);
+        [across, 1.0 - down]
     }
 
     /// The two triangles of the cell whose top left is `place`. The diagonals alternate.

@@ -25,6 +25,8 @@ pub struct Grip {
     pub(crate) motion: Motion,
     /// Keys of `[t, rx, ry, rz]`, or none.
     pub(crate) turn: Vec<[f64; 4]>,
+    /// The rotation vector (rad) by which its fingers have turned what they pinch, once it has been lifted.
+    pub(crate) tilt: Option<[f64; 3]>,
     /// Two further markers, with which the one that it follows gives its turn too.
     pub(crate) pose: Option<[String; 2]>,
     /// When it takes hold, and when it lets go (s).
@@ -53,6 +55,7 @@ impl Grip {
             is_sensor: false,
             motion: Motion::Fixed,
             turn: Vec::new(),
+            tilt: None,
             pose: None,
             from: None,
             until: None,
@@ -168,6 +171,11 @@ impl Grip {
     pub(crate) fn holds_between(&self, from: f64, to: f64) -> bool {
         let has_begun = self.from.is_none_or(|begins| to > begins + INSTANT || from >= begins - INSTANT);
         has_begun && self.until.is_none_or(|ends| from < ends - INSTANT)
+    }
+
+    /// Whether it follows a marker, and nothing else says how it is turned.
+    pub(crate) fn can_tilt(&self) -> bool {
+        self.motion.marker().is_some() && self.pose.is_none() && self.turn.is_empty() && !self.clamp && !self.is_timed()
     }
 
     /// Whether it neither moves nor turns.

@@ -94,7 +94,8 @@ impl Spec {
     }
 
     pub fn has_turns(&self) -> bool {
-        self.turns().any(|keys| !keys.is_empty()) || self.grips.iter().any(|grip| grip.pose.is_some())
+        self.turns().any(|keys| !keys.is_empty())
+            || self.grips.iter().any(|grip| grip.pose.is_some() || grip.tilt.is_some())
     }
 
     /// For each of the `points` as they start, the vector (m) to it from the centre of the obstacle that it

@@ -48,11 +48,11 @@ pub(crate) enum Mobility {
     Free { mass: f64 },
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with point and normal")]
 pub(crate) struct Plane {
-    point: [f64; 3],
-    normal: [f64; 3],
+    pub point: [f64; 3],
+    pub normal: [f64; 3],
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ pub(crate) struct Capsule {
 }
 
 /// A box along the axes.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with center and size")]
 pub(crate) struct Cuboid {
     #[serde(alias = "centre")]
@@ -79,7 +79,22 @@ pub(crate) struct Cuboid {
     pub size: [f64; 3],
 }
 
+impl Plane {
+    /// How far a point lies on the side that the normal points to (m), and that normal at unit length.
+    pub fn height_of(self, point: Point) -> (f64, Point) {
+        let normal = Point::from(self.normal).normalize();
+        ((point - Point::from(self.point)).dot(&normal), normal)
+    }
+}
+
 impl Cuboid {
+    /// How far a point lies inside the nearest face (m), and the direction in which that grows.
+    pub fn depth_of(self, point: Point) -> (f64, Point) {
+        let offset = point - Point::from(self.center);
+        let (axis, depth) = (Point::from(self.size) / 2.0 - offset.abs()).argmin();
+        (depth, Point::ith(axis, -offset[axis].signum()))
+    }
+
     pub fn holds(self, point: Point) -> bool {
         (0..3).all(|axis| (point[axis] - self.center[axis]).abs() <= self.size[axis] / 2.0)
     }

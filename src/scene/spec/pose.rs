@@ -13,6 +13,11 @@ pub(crate) struct Pose {
 }
 
 impl Pose {
+    /// The place at these `shares` of the width and the height of a cloth of this `size` (m).
+    pub fn site(&self, size: [f64; 2], shares: [f64; 2]) -> Vector3<f64> {
+        self.place([shares[0] * size[0], shares[1] * size[1]].into())
+    }
+
     /// Where a point of the flat cloth lies, given in metres across and down.
     pub fn place(&self, flat: Vector2<f64>) -> Vector3<f64> {
         self.origin + self.across * flat.x + self.down * flat.y

@@ -1,5 +1,6 @@
 //! How a scene is run, compared with a recording, and fitted. What is `None` takes its default.
 
+use super::obstacle::{Cuboid, Plane};
 use crate::files::choice;
 use crate::material::Pair;
 use crate::parameters::Named;
@@ -60,6 +61,15 @@ pub(crate) struct Capture {
     /// Where each marker is, across and down from the top left (m).
     #[serde(skip_serializing_if = "is_default")]
     pub markers: BTreeMap<String, [f64; 2]>,
+    /// Of point clouds, only what lies within this box, in none of those, and above this plane is used.
+    pub within: Option<Cuboid>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub without: Vec<Cuboid>,
+    pub table: Option<Plane>,
+    /// By what factor, and then by what rotation vector (rad), the moves in a robot's log become those in its clouds.
+    pub log_scale: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub log_turn: [f64; 3],
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -85,6 +85,12 @@ impl Topology {
         self.grid().map_or([0, node], |grid| grid.place(node))
     }
 
+    /// What a node is called as a marker.
+    pub fn marker_name(&self, node: usize) -> String {
+        let [row, column] = self.address(node);
+        format!("r{row}c{column}")
+    }
+
     /// How many vertices the user gave. A mesh's may be more than its nodes.
     pub fn vertices(&self) -> usize {
         self.garment().map_or(self.nodes(), |garment| garment.nodes.len())

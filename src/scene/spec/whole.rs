@@ -7,7 +7,7 @@ use super::garment::warp_of;
 use super::grip::Grip;
 use super::measured::Test;
 use super::motion::Force;
-use super::obstacle::{Body, Obstacle};
+use super::obstacle::{Body, Obstacle, Plane, Shape};
 use super::pose::Pose;
 use super::saved::{Memory, Saved};
 use super::settings::{Capture, FitSettings, Hybrid, Time};
@@ -167,6 +167,13 @@ impl Spec {
     /// What its own solver left in the state that it resumes.
     pub fn memory(&self) -> Option<&Memory> {
         self.resumed()?.memory.as_ref().filter(|memory| memory.solver == self.solver().to_string())
+    }
+
+    /// Those of the obstacles that are planes.
+    pub fn planes(&self) -> impl Iterator<Item = Plane> {
+        self.obstacles
+            .iter()
+            .filter_map(|obstacle| if let Shape::Plane(plane) = obstacle.shape { Some(plane) } else { None })
     }
 
     pub fn has_contact(&self) -> bool {

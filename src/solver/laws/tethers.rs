@@ -31,5 +31,10 @@ fn potential<'g>(reader: &Reader<'g>) -> Expr<'g> {
     let offset =
         at_marker(&|node| reader.vector(layout.next.coordinates, node)) - Vec3::from_fn(|axis| input(2 + axis));
     let drift = at_marker(&|node| reader.velocity(node)) - Vec3::from_fn(|axis| input(5 + axis));
-    (input(0) * offset.norm_squared() + input(1) / reader.scheme.velocity_gain * drift.norm_squared()) * 0.5
+    let normal = Vec3::from_fn(|axis| input(8 + axis));
+    let square = |vector: Vec3<Expr<'g>>| {
+        let along = vector.dot(normal);
+        along * along + vector.norm_squared() * (-normal.norm_squared() + 1.0)
+    };
+    (input(0) * square(offset) + input(1) / reader.scheme.velocity_gain * square(drift)) * 0.5
 }

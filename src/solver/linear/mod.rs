@@ -11,6 +11,6 @@ mod solver;
 
 pub(crate) use blocks::Sweep;
 pub(crate) use couplings::{Block, Link};
-pub(crate) use direct::Direct;
+pub(crate) use direct::{Analysis, Direct};
 pub(crate) use pattern::Pattern;
 pub(super) use solver::LinearSolver;
