@@ -85,6 +85,12 @@ impl Course<'_> {
         }
         if objective.contributions.iter().any(|each| each.observation.is_surface()) {
             self.shifts.placing = Some(Shift { moved: self.search.current.z.map(|_| OF_AN_OUTLINE), left: 1.0 });
+            // A cloth that leaves a table buckles in other ways at another stiffness, which gives false minima.
+            if objective.scene.spec.has_contact()
+                && let Some(better) = starts::scan_bending(objective, &self.search.current)?
+            {
+                self.search.accept(better)?;
+            }
         }
         self.fit_roughly()?;
         self.amended = nuisances::amend(&mut self.search)?;

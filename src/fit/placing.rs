@@ -39,9 +39,11 @@ const THOROUGH: [usize; 3] = [5, 8, 18];
 const QUICK: [usize; 3] = [3, 6, 10];
 /// The factor by which each generation narrows a search.
 const NARROWING: f64 = 0.92;
-/// Slopes, from differences of this many standard deviations, are followed for as long as a step takes away this share of the loss.
+/// Slopes, from differences of this many standard deviations, are then followed while a step takes away this share of the loss.
 const DIFFERENCE: f64 = 0.03;
-const CLEAR_GAIN: f64 = 0.15;
+const LEAST_GAIN: f64 = 0.02;
+/// Where they lead is kept if all steps take away this much, as they do where the model is right and the motion is calm.
+const CLEAR_GAIN: f64 = 0.3;
 const MOST_DESCENTS: usize = 8;
 /// Searches may agree by chance, so no coordinate is taken to be nearer than this.
 const LEAST_ERROR: f64 = 0.2;
@@ -118,7 +120,7 @@ impl Trials<'_, '_> {
     /// Gives a scene the start of a `point`, and the step at which that is tried. Its tilts go by its delay.
     fn edit(&self, point: &DVector<f64>, spec: &mut Spec) {
         misplace(spec, &point.as_slice()[self.start.len()..]);
-        spec.time.substeps = Some(self.stage.substeps);
+        spec.time.implicit_substeps = Some(self.stage.substeps).filter(|_| spec.time.substeps.is_none());
         let space = self.objective.space;
         if let Some(index) = Variable::position(&space.variables, &Parameter::Delay) {
             spec.recording.delay = space.values(&self.z(point))[index];
@@ -148,8 +150,8 @@ impl Trials<'_, '_> {
         Ok(of_residuals + PRIOR * point.norm_squared())
     }
 
-    /// A Gauss-Newton step on differences, if that lowers the loss clearly. It does where the model is right and the motion is calm.
-    fn descend(&self, point: &DVector<f64>) -> Result<Option<DVector<f64>>> {
+    /// A Gauss-Newton step on differences, with its loss, if that is lower.
+    fn descend(&self, point: &DVector<f64>) -> Result<Option<(f64, DVector<f64>)>> {
         let size = point.len();
         // The last is the point itself.
         let beside = |index: usize| {
@@ -164,12 +166,8 @@ impl Trials<'_, '_> {
         let step = -covariance(matrix) * (slopes.tr_mul(own) / length + point * PRIOR);
         let scored = |share: f64| Ok((self.loss(&(point + &step * share))?, point + &step * share));
         let tried: Vec<_> = [1.0, 0.5].into_par_iter().map(scored).collect::<Result<_>>()?;
-        let wanted = 2.0 * length.ln() + PRIOR * point.norm_squared() - CLEAR_GAIN;
-        Ok(tried
-            .into_iter()
-            .filter(|(loss, _)| *loss < wanted)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, point)| point))
+        let wanted = 2.0 * length.ln() + PRIOR * point.norm_squared() - LEAST_GAIN;
+        Ok(tried.into_iter().filter(|(loss, _)| *loss < wanted).min_by(|a, b| a.0.total_cmp(&b.0)))
     }
 
     /// The best point, and where the first searches ended.
@@ -192,11 +190,13 @@ impl Trials<'_, '_> {
         all.par_iter_mut().try_for_each(|population| evolve(population, 1))?;
         all.sort_by(|a, b| a.best.0.total_cmp(&b.best.0));
         evolve(&mut all[0], last)?;
-        let mut best = all.swap_remove(0).best.1;
+        let (loss, found) = all.swap_remove(0).best;
+        let mut reached = (loss, found.clone());
         for _ in 0..MOST_DESCENTS {
-            let Some(better) = self.descend(&best)? else { break };
-            best = better;
+            let Some(better) = self.descend(&reached.1)? else { break };
+            reached = better;
         }
+        let best = if reached.0 < loss - CLEAR_GAIN { reached.1 } else { found };
         Ok((best, ends))
     }
 }

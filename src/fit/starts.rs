@@ -6,6 +6,7 @@ use super::objective::{Objective, Wanted};
 use super::space::{Coordinate, Space};
 use crate::error::Result;
 use crate::numbers::latin_hypercube;
+use crate::parameters::Property;
 use nalgebra::DVector;
 
 /// How far a coordinate without bounds is scattered, each way.
@@ -19,6 +20,9 @@ const RADIUS: f64 = 1.0;
 const LARGEST_DEVIATION: f64 = 1.0;
 /// The factor on a step that did not lower the loss.
 const SHRINKAGE: f64 = 0.3;
+
+/// The changes of the coordinates of bending that a scan tries.
+const SCANNED: [f64; 9] = [0.0, -0.75, 0.75, -1.5, 1.5, -2.25, 2.25, -3.0, 3.0];
 
 /// One start, as far as it has come.
 struct Runner {
@@ -67,4 +71,15 @@ pub(super) fn race(objective: &Objective<'_>, count: usize, stages: &[Stage]) ->
         points = runners.into_iter().take(kept).map(|runner| runner.best).collect();
     }
     Ok(points.into_iter().next())
+}
+
+/// The best point that differs from the `current` one in its bending alone, if that is another.
+pub(super) fn scan_bending(objective: &Objective<'_>, current: &Evaluation) -> Result<Option<Evaluation>> {
+    let (space, loss) = (objective.space, objective.loss_for(current));
+    let is_bending = |index: usize| f64::from(space.variables[index].parameter.property() == Property::Bend);
+    let points =
+        SCANNED.map(|change| space.clamp(&current.z.map_with_location(|index, _, z| z + change * is_bending(index))));
+    let tried = objective.at_each(&points, current.stage, Wanted::Residuals, Result::ok)?;
+    let best = tried.into_iter().flatten().min_by(|a, b| a.loss(loss).total_cmp(&b.loss(loss)));
+    Ok(best.filter(|best| best.z != current.z))
 }

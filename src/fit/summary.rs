@@ -167,8 +167,10 @@ pub(super) fn summarise(
     let objective = &*outcome.objective;
     let (space, last) = (objective.space, &outcome.last);
     // No step follows a chaotic motion to its end, so choosing one for that would only cost time.
-    let substeps = objective.scene.spec.time.substeps.or(objective.restart.map(|_| last.stage.substeps));
-    let amended = objective.scene.edited(|spec| spec.time.substeps = substeps)?;
+    let time = &objective.scene.spec.time;
+    let keeps_step = time.substeps.is_none() && (objective.restart.is_some() || time.implicit_substeps.is_some());
+    let amended =
+        objective.scene.edited(|spec| spec.time.implicit_substeps = keeps_step.then_some(last.stage.substeps))?;
     let held_out = measurements(&amended, held_out)?;
     let rollouts = objective.rollouts.load(Ordering::Relaxed);
     let values = space.values(&last.z);

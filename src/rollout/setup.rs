@@ -112,7 +112,7 @@ impl Setup {
             engine: Engine::new(scene.device.clone()),
             values: variables.iter().map(|variable| variable.value).collect(),
             // Without inertia, a step has no error of its own.
-            fixed_substeps: spec.time.substeps.or(spec.time.is_static.then_some(1)),
+            fixed_substeps: spec.time.substeps.or(spec.time.implicit_substeps).or(spec.time.is_static.then_some(1)),
             accuracy: Accuracy::of(spec),
             earlier_pace: spec.memory().and_then(|memory| memory.pace.clone()),
             unrest: AtomicBool::new(false),

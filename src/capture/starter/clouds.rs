@@ -6,7 +6,7 @@ use crate::capture::clouds::{Clouds, evenly};
 use crate::capture::recording::{Conversion, Recording};
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Point};
-use crate::numbers::{number, quantile};
+use crate::numbers::{median, number, quantile};
 use crate::scene::{Axis, Grid, Pose, Unit};
 use nalgebra::Rotation3;
 
@@ -75,12 +75,12 @@ fn grips_in_view(known: Known, [columns, rows]: [usize; 2], pose: &Pose, markers
 }
 
 /// The cloth's keys and the grips for a cloth that opens unseen on a table. One marker holds a corner, and two hold those
-/// of the top edge. From there the cloth lies towards the first `points` that are seen.
+/// of the top edge. From there the cloth lies towards the `points` of the middle of the take.
 fn unseen(known: Known, columns: usize, points: &[Point], markers: &[Marker<'_>]) -> Option<(String, String)> {
     let height =
         quantile(points.iter().map(|point| point.z), 0.01)? - BELOW_THE_POINTS * known.size[0].max(known.size[1]);
     let level = |point: Point| Point::new(point.x, point.y, height);
-    let centre = level(points.iter().sum::<Point>() / points.len() as f64);
+    let centre = level(Point::from_fn(|axis, _| median(points.iter().map(|point| point[axis])).unwrap_or_default()));
     let (origin, across, down, held) = match *markers {
         [(name, at)] => {
             let diagonal = (centre - level(at)).try_normalize(0.0)?;
@@ -146,14 +146,14 @@ pub(super) fn draft(recording: &Recording, clouds: &Clouds, known: Known, conver
             (String::new(), grips + &if lies { table_at(middle.z) } else { String::new() })
         }),
         None => {
-            let early: Vec<Point> =
-                frames[..frames.len().div_ceil(2)].iter().flat_map(|cloud| cloud.positions()).collect();
-            unseen(known, grid[0], &evenly(&early, 10_000).collect::<Vec<_>>(), &markers)
+            let middle = &frames[frames.len() / 3..(2 * frames.len()).div_ceil(3)];
+            let points: Vec<Point> = middle.iter().flat_map(|cloud| cloud.positions()).collect();
+            unseen(known, grid[0], &evenly(&points, 10_000).collect::<Vec<_>>(), &markers)
         }
     };
     let (cloth, grips) = found.ok_or_else(|| {
         let problem =
-            format!("the first cloud shows no cloth of {width} × {height} m that a marker of markers.csv could hold");
+            format!("the first cloud shows no cloth of {width} × {height} m, or no marker of a markers.csv says where it is held");
         let cure = "check --size, --unit and --up, and crop what else is in view with --within and --table";
         Error::input(&recording.name, format!("{problem}; {cure}"))
     })?;

@@ -217,8 +217,11 @@ impl Spec {
         let is_within_limit = time.frames.is_none_or(|frames| frames <= MOST_FRAMES);
         Fault::unless(is_within_limit, "time.frames", "is past the limit of 10 million")?;
         Fault::unless(time.iterations != Some(0), "time.iterations", "must be 1 or more; leave it out to converge")?;
-        let substeps = time.substeps.is_none_or(|substeps| (1..=MOST_SUBSTEPS).contains(&substeps));
-        Fault::unless(substeps, "time.substeps", "must be from 1 to a million; leave it out to have the step chosen")
+        let counts = [("time.substeps", time.substeps), ("time.implicit_substeps", time.implicit_substeps)];
+        counts.into_iter().try_for_each(|(key, count)| {
+            let is_valid = count.is_none_or(|count| (1..=MOST_SUBSTEPS).contains(&count));
+            Fault::unless(is_valid, key, "must be from 1 to a million; leave it out to have the step chosen")
+        })
     }
 
     fn check_recording(&self) -> Result<(), Fault> {

@@ -20,6 +20,8 @@ pub(crate) struct Time {
     pub frames: Option<usize>,
     /// Time steps a frame. Without it, there are as many as `accuracy` needs.
     pub substeps: Option<usize>,
+    /// The same for the implicit solvers alone, as a fit leaves it. A real-time solver needs far more.
+    pub implicit_substeps: Option<usize>,
     /// The time step's error, as a share of the motion.
     pub accuracy: Option<f64>,
     /// Newton's method stops when its correction is this share of the step's first.
