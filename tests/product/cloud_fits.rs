@@ -166,7 +166,13 @@ fn a_cloth_that_is_lifted_into_view_is_placed() -> Result<()> {
             &format!("fit.free=['{BEND}']"),
         ])
     };
-    let (clouds, log) = film(&lift("[0.015,-0.01,0]", "path=[[0.1,0,0,0],[1.2,0,-0.1,0.3]]", 1e-3), Some);
+    // The hand starts and stops gently, since a log of ten samples a second cannot tell a jerk.
+    let key = |step: u32| {
+        let (time, risen) = (f64::from(step) / 30.0, 1.0 - (std::f64::consts::PI * f64::from(step) / 36.0).cos());
+        format!("[{time}, 0, {}, {}]", -0.05 * risen, 0.15 * risen)
+    };
+    let path = format!("path=[{}]", (0..=36).map(key).collect::<Vec<_>>().join(","));
+    let (clouds, log) = film(&lift("[0.015,-0.01,0]", &path, 1e-3), Some);
     let (scene, takes) = (lift("[0,0,0]", "follow='hand'", 3e-4), [take(clouds.clone(), log)]);
     let mut options = FitOptions::default();
     options.quick = true;
