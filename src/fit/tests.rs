@@ -136,7 +136,7 @@ fn a_new_observation_is_fitted_together_with_markers() {
     let take = crate::capture::Recording::from_samples("take", simulate(&truth).unwrap().samples()).unwrap();
     let scene = guess().to_builder().free([Parameter::Stretch, Parameter::NormalDrag]).build().unwrap();
     let options = FitOptions { quick: true, ..FitOptions::default() };
-    let fit = fit_datasets(&scene, &[&take, &Ruler::on(1.0, STRETCH, 0.1)], &options).unwrap();
+    let fit = fit_datasets(&scene, &[&&take, &Ruler::on(1.0, STRETCH, 0.1)], &options).unwrap();
     assert_relative_eq!(value(&fit, Parameter::Stretch), STRETCH, max_relative = 1e-3);
     assert_relative_eq!(value(&fit, Parameter::NormalDrag), 1.0, max_relative = 1e-3);
     assert_eq!(fit.report.takes.iter().map(|score| &*score.name).collect::<Vec<_>>(), ["take", "ruler"]);
