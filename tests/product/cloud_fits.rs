@@ -6,7 +6,7 @@ use crate::lifts::{last_errors, place};
 use crate::support::*;
 use rand::Rng;
 use rand_distr::StandardNormal;
-use yarnfit::{FitOptions, Recording, Report, Result, Scene};
+use yarnfit::{Recording, Report, Result, Scene};
 
 const BEND: &str = "material.fabric.bend";
 const DRAG: &str = "air.normal_drag";
@@ -174,12 +174,10 @@ fn a_cloth_that_is_lifted_into_view_is_placed() -> Result<()> {
     let path = format!("path=[{}]", (0..=36).map(key).collect::<Vec<_>>().join(","));
     let (clouds, log) = film(&lift("[0.015,-0.01,0]", &path, 1e-3), Some);
     let (scene, takes) = (lift("[0,0,0]", "follow='hand'", 3e-4), [take(clouds.clone(), log)]);
-    let mut options = FitOptions::default();
-    options.quick = true;
-    let fit = yarnfit::fit(&scene, &takes, &options)?;
+    let fit = yarnfit::fit(&scene, &takes, &Default::default())?;
     let error = |scene: &Scene, take: &Recording| yarnfit::predict(scene, take).unwrap().prediction_error().unwrap();
     assert!(fit.report.rms_error < 0.3 * error(&scene, &takes[0]), "{}", fit.report);
-    assert_within(fit.report.parameters[BEND].value, 1e-3, 0.2);
+    assert_within(fit.report.parameters[BEND].value, 1e-3, 0.1);
     assert_within(error(&Scene::from_toml(&fit.scene.to_toml())?, &takes[0]), fit.report.rms_error, 0.01);
     // Without the log, the grip follows the top of the clouds.
     assert!(error(&fit.scene, &take(clouds, Vec::new())) < 0.3 * fit.report.takes[0].rms_motion);
