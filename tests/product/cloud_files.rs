@@ -98,6 +98,14 @@ fn a_depth_picture_is_unprojected_through_its_mask_and_its_pose() {
         .unwrap();
     let place = || load(&folder).unwrap().summary().bounds.unwrap()[0];
     assert!(distance(place(), [0.4, -0.2, 2.0]) < 1e-6);
+    let with_scale = |scale: &str| {
+        folder
+            .write("intrinsics.json", format!(r#"{{"fx": "10", "fy": 20, "cx": 4, "cy": 3, "depth_scale": {scale}}}"#))
+    };
+    with_scale(r#""0.0005""#);
+    assert!(distance(place(), [0.2, -0.1, 1.0]) < 1e-6);
+    with_scale(r#""fine""#);
+    assert_mentions(load(&folder).unwrap_err(), &["intrinsics.json", "depth_scale"]);
     let pose = "[[1, 0, 0, 0], [0, 0, 1, -3], [0, -1, 0, 1], [0, 0, 0, 1]]";
     let by_columns = "[10, 0, 0, 0, 20, 0, 4, 3, 1]";
     folder.write(
@@ -132,6 +140,7 @@ fn times_come_by_order_by_number_or_by_name() {
     for times in [
         "time\n0\n0.05\n0.1\n",
         "0,00\n0,05\n0,10\n",
+        "frame,time\n-,ms\n8,50\n9,100\n10,150\n",
         "frame;time (ms)\n7;1\n8;50\n9;100\n10;150\n",
         "file,stamp\ncloud10.ply,3.1\ncloud9.ply,3.05\ncloud8.ply,3.0\n",
     ] {

@@ -43,6 +43,16 @@ fn tables_from_scripts_and_loggers_hold_the_same_three_markers() {
 }
 
 #[test]
+fn a_name_that_is_spelt_in_two_ways_is_pointed_out() {
+    let warnings =
+        |second: &str| read(&format!("time,marker,x,y,z\n0,tool,1,2,3\n0.1,{second},1,2,4\n")).summary().warnings;
+    for slip in ["TOOL", "tool."] {
+        assert_mentions(warnings(slip).join("\n"), &["`tool`", slip, "two markers"]);
+    }
+    assert!(warnings("tool2").is_empty());
+}
+
+#[test]
 fn a_marker_is_found_however_its_headings_are_spelt() {
     let spellings = [
         "left_@",

@@ -142,9 +142,18 @@ pub(super) fn read(table: &Table<'_>) -> Result<Option<Recording>> {
         return Err(table
             .error(&header, format!("no row is a position, only such as {first}; give them in m, cm, mm, in or ft")));
     }
-    warnings.extend(other_columns.into_iter().chain(left_out(others.into_iter())));
+    warnings.extend(other_columns.into_iter().chain(left_out(others.into_iter())).chain(spelt_twice(&tracks)));
     let (rate, has_times, assumes_seconds) = (timing.rate, timing.has_times(), timing.assumes_seconds());
     Ok(Some(Recording { unit, rate, has_times, assumes_seconds, warnings, ..Recording::new(table.name, TIDY, tracks) }))
+}
+
+/// A warning if two names are so alike that one may be a slip for the other.
+fn spelt_twice(tracks: &[Track]) -> Option<String> {
+    let mut names = HashMap::new();
+    tracks.iter().find_map(|Track { name, .. }| {
+        let first = names.insert(name.trim_end_matches('.').to_lowercase(), name)?;
+        Some(format!("`{first}` and `{name}` are read as two markers; if they are one, spell them alike"))
+    })
 }
 
 /// Refuses a row that is longer than the `header`, or that ends among the position's `columns`.

@@ -26,6 +26,7 @@ fn numbers(value: &Value) -> Vec<f64> {
     match value {
         Value::Array(items) => items.iter().flat_map(numbers).collect(),
         Value::Object(matrix) => matrix.get("data").map(numbers).unwrap_or_default(),
+        Value::String(text) => text.trim().parse().into_iter().filter(|number: &f64| number.is_finite()).collect(),
         other => other.as_f64().into_iter().collect(),
     }
 }
@@ -76,7 +77,8 @@ impl Camera {
                 )
             })?;
         // Libraries differ on whether the scale is metres a step or steps a metre. No camera's step is over a metre.
-        let step = one("depth_scale depth_units").map_or(USUAL_STEP, |scale| scale.min(scale.recip()));
+        let scale = under("depth_scale depth_units").map_or(Some(USUAL_STEP), |numbers| numbers.first().copied());
+        let step = scale.map_or(0.0, |scale| scale.min(scale.recip()));
         if !(1e-6..0.1).contains(&step) {
             return Err(Error::input(name, "`depth_scale` must be the metres for one step of depth, such as 0.001"));
         }

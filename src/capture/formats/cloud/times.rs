@@ -72,14 +72,15 @@ pub(super) fn parse(name: &str, text: &str, files: &[PathBuf]) -> Result<(Vec<f6
     let is_wide = Table::new(name, text, 2).rows().take_while(is_heading).last().is_some_and(|header| header.len() > 1);
     let table = Table::new(name, text, if is_wide { 2 } else { 1 });
     let mut rows: Vec<Row> = table.rows().collect();
-    let header = rows.drain(..rows.iter().take_while(|row| is_heading(row)).count()).next_back();
+    let head: Vec<Row> = rows.drain(..rows.iter().take_while(|row| is_heading(row)).count()).collect();
     rows.retain(|row| !row.is_comment());
-    let timing = match &header {
+    let of_last = head.last().map(|header| Timing::find(&table, header, None)).transpose()?;
+    let timing = match (of_last.filter(Timing::has_times), &head[..]) {
         _ if rows.is_empty() => Timing::default(),
-        Some(header) => Some(Timing::find(&table, header, None)?)
-            .filter(|timing| timing.has_times() || !header.is_comment())
-            .unwrap_or_else(|| unheaded(&table, &rows)),
-        None => unheaded(&table, &rows),
+        (Some(timing), _) => timing,
+        (None, [.., header, units]) if !units.is_comment() => Timing::find(&table, header, Some(units))?,
+        (None, [header]) if !header.is_comment() => Timing::default(),
+        (None, _) => unheaded(&table, &rows),
     };
     if !timing.has_times() {
         return Err(Error::input(name, "it has no times; give a column `time` in seconds, with a row for each cloud"));
