@@ -113,6 +113,9 @@ impl Course<'_> {
         if objective.scene.spec.measured.is_empty() {
             plausible::draw_in(&mut self.search)?;
         }
+        self.search.warnings.extend(self.search.current.stage.window.map(|frames| {
+            format!("the motion is chaotic, so only its first {frames} frames are fitted; more short takes would add more than a longer one")
+        }));
         Ok(stop)
     }
 
@@ -244,13 +247,7 @@ impl Course<'_> {
                 Some(evaluation) if index == 0 || response <= CHAOTIC => self.search.enter(evaluation),
                 // This gives the error again.
                 None if index == 0 => self.search.enter(self.search.linearise(Stage { window, ..stage })?),
-                _ => {
-                    self.search.warnings.push(format!(
-                        "the motion is chaotic, so only its first {} frames are fitted; more short takes would add more than a longer one",
-                        stage.window.unwrap_or_default()
-                    ));
-                    break;
-                }
+                _ => break,
             }
             if window.is_some() {
                 self.minimise(Convergence::WINDOW)?;

@@ -18,8 +18,9 @@ const WINDOW: f64 = 0.5;
 const LEAST_FRAMES: usize = 2;
 /// Windows are short enough when this share of the samples is no longer sensitive.
 const CALM: f64 = 0.8;
-/// Clouds hold the cloth along its normal only, which leaves its ringing in its own plane.
-const CALM_OF_CLOUDS: f64 = 0.3;
+/// This share will do where shorter windows do not help: a limp cloth flutters between its markers, and one that clouds hold
+/// along its normal rings in its own plane.
+const LEAST_CALM: f64 = 0.3;
 /// Free runs take over again if they leave no more than this many times the error, or could if they drift by under this share of the motion.
 const AS_GOOD: f64 = 1.7;
 const SMALL_DRIFT: f64 = 0.03;
@@ -49,19 +50,23 @@ pub(super) fn fit(search: &mut Search<'_>) -> Result<bool> {
     let may_amend = search.may_amend();
     let on_their_places =
         free.edited(z, |spec| spec.recording.offsets = spec.recording.offsets.or(may_amend.then_some(false)))?;
-    let calm = if free.contributions.iter().any(|each| each.observation.is_surface()) { CALM_OF_CLOUDS } else { CALM };
+    let calm = if free.contributions.iter().any(|each| each.observation.is_surface()) { LEAST_CALM } else { CALM };
+    let mut chosen = None;
     for frames in std::iter::successors(Some(longest), |frames| Some(frames / 2).filter(|&half| half >= LEAST_FRAMES)) {
         let Some(held) = on_their_places.restarting(z, frames)? else { break };
         match held.linearise(z, stage) {
             Ok(start) if calm_share(&held, &start) >= calm => {
-                search.switch(held, start);
-                return lm::minimise(search, Convergence::ROUGH).map(|_| true);
+                chosen = Some((held, start));
+                break;
             }
+            Ok(start) if chosen.is_none() && calm_share(&held, &start) >= LEAST_CALM => chosen = Some((held, start)),
             Ok(_) | Err(Error::Diverged { .. }) => {}
             Err(error) => return Err(error),
         }
     }
-    Ok(false)
+    let Some((held, start)) = chosen else { return Ok(false) };
+    search.switch(held, start);
+    lm::minimise(search, Convergence::ROUGH).map(|_| true)
 }
 
 /// The share of the blocks that are not sensitive, in an evaluation with restarts.

@@ -53,7 +53,8 @@ fn init_and_fit_alone_find_the_fabric_in_a_whole_chaotic_take() {
     folder.write("take.csv", std::fs::read(fixture("cases/plate-1.csv")).unwrap());
     folder.run("init take.csv --size 0.42x0.594 --mass 0.0449 --jaw 0.035x0.033 --out scene.toml", 0);
     let printed = folder.run("fit scene.toml take.csv --out fit", 0);
-    assert_mentions(printed.messages, &["restarted the cloth from its markers", "25 × 37 nodes"]);
+    assert!(!printed.messages.contains("frames of motion"), "it should restart at once:\n{}", printed.messages);
+    assert_mentions(printed.messages, &["restarted the cloth from what was seen", "25 × 37 nodes"]);
     let report = yarnfit::Report::load(folder.path("fit/report.json")).unwrap();
     assert!(report.history.last().unwrap().window.is_none() && report.rms_error < 0.01, "{report}");
     for (key, truth) in KEYS.into_iter().zip(TRUTH) {
