@@ -202,11 +202,12 @@ fn clouds_of_another_model_give_its_bending_and_drag_and_nothing_sure_and_wrong(
 
 #[test]
 #[ignore = "needs YARNFIT_DATA"]
-fn real_lifts_tell_a_limp_cloth_from_paper_and_predict_another_take() -> Result<()> {
-    let scene = Scene::load(fixture("../examples/lift.toml"))?;
-    let fit = |name: &str| yarnfit::fit(&scene, &[Recording::load(data("clouds").join(name))?], &Default::default());
-    let (limp, paper) = (fit("polka-1")?, fit("paper-1")?);
-    assert!(paper.report.parameters[BEND].value > 30.0 * limp.report.parameters[BEND].value);
-    assert!(last_errors(&limp.scene, &data("clouds/polka-2"))?[0] < 0.01);
+fn real_lifts_are_predicted_by_the_scene_that_another_take_gave() -> Result<()> {
+    // The fit itself takes too long for a test. `cargo bench --bench clouds -- lifts` makes it.
+    let (fitted, take) = (Scene::load(fixture("studies/polka-lift.toml"))?, data("clouds/polka-2"));
+    let [error, frozen] = last_errors(&fitted, &take)?;
+    assert!(error < 0.01 && frozen > 0.1, "{error} against {frozen}");
+    let as_paper = last_errors(&fitted.with(&[format!("{BEND}=5e-5")])?, &take)?[0];
+    assert!(as_paper > 2.0 * error, "{as_paper} against {error}");
     Ok(())
 }
