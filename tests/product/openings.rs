@@ -60,8 +60,7 @@ fn init_and_fit_alone_find_the_fabric_in_a_whole_chaotic_take() {
     for (key, truth) in KEYS.into_iter().zip(TRUTH) {
         let estimate = &report.parameters[key];
         assert_within(estimate.value, truth, 0.15);
-        // The other model has a grid too, whose own error is not known.
-        assert!(estimate.low.unwrap() < 1.1 * truth && 0.9 * truth < estimate.high.unwrap(), "{report}");
+        assert!((estimate.low..=estimate.high).contains(&Some(truth)), "{report}");
     }
 }
 
