@@ -179,6 +179,9 @@ fn a_cloth_that_is_lifted_into_view_is_placed() -> Result<()> {
     assert!(fit.report.rms_error < 0.3 * error(&scene, &takes[0]), "{}", fit.report);
     assert_within(fit.report.parameters[BEND].value, 1e-3, 0.1);
     assert_within(error(&Scene::from_toml(&fit.scene.to_toml())?, &takes[0]), fit.report.rms_error, 0.01);
+    // The quick search stops further off, and its interval has to say so.
+    let quick = quick_fit(&scene, &takes);
+    assert!((quick.parameters[BEND].low..=quick.parameters[BEND].high).contains(&Some(1e-3)), "{quick}");
     // Without the log, the grip follows the top of the clouds.
     assert!(error(&fit.scene, &take(clouds, Vec::new())) < 0.3 * fit.report.takes[0].rms_motion);
     Ok(())
