@@ -6,7 +6,9 @@ use crate::scene::Scene;
 use crate::tensor::Simulator;
 use crate::work::Task;
 use candle_core::{IndexOp, Tensor, Var};
+use rayon::prelude::*;
 
+const SWATCH: &str = include_str!("../../fixtures/cases/swatch.toml");
 const FRAMES: usize = 12;
 /// Shares of the motion, and of a derivative's size.
 const ALLOWED: [f64; 2] = [1e-9, 1e-7];
@@ -29,10 +31,9 @@ pub struct DeviceCheck {
 }
 
 /// Scenes with their free keys, and the size of a gentle force on them (N).
-pub(crate) fn scenes() -> Result<[(&'static str, Scene, f64); 5]> {
+pub(crate) fn scenes() -> Result<[(&'static str, Scene, f64); 8]> {
     let yarns = |assignments: &[&str]| {
-        let scene = Scene::from_toml(include_str!("../../fixtures/cases/swatch.toml"))?;
-        scene.with(&["time={frame=0.001, substeps=2, tolerance=1e-12}"])?.with(assignments)
+        Scene::from_toml(SWATCH)?.with(&["time={frame=0.001, substeps=2, tolerance=1e-12}"])?.with(assignments)
     };
     let wind =
         yarns(&["fit.free=['material.yarn.a.density', 'material.yarn.b.bend', 'material.spacing', 'air.wind.y']"])?;
@@ -69,20 +70,73 @@ pub(crate) fn scenes() -> Result<[(&'static str, Scene, f64); 5]> {
         "grip=[{nodes=[[0,0],[0,1]], turn=[[0,0,0,0], [0.1,0,0,0.3]]}, {nodes=[[0,5],[0,6]], from=0.01, until=0.04, path=[[0,0,0,0], [0.1,0,0.02,0]]}]",
         "fit.free=['material.fabric.stretch', 'material.damping']",
     ])?;
+    let outline = hands.with(&[
+        "cloth={circle=0.24, cell=0.045, grain=20}",
+        "force=[]",
+        "grip=[{around={center=[0,0,0.1], radius=0.04}, turn=[[0,0,0,0], [0.1,0.3,0,0]]}]",
+    ])?;
+    let toss = hands.with(&[
+        "cloth={size=[0.2,0.15], grid=[5,4], origin=[0,0,0.03], down=[0,1,0.05], velocity=[0.5,0.1,-0.3]}",
+        "force=[]",
+        "grip=[]",
+        "obstacle=[{plane={point=[0,0,0], normal=[0,0,1]}}, {box={center=[0.2,0.06,0.011], size=[0.07,0.09,0.02]}, friction=0.3}]",
+        "fit.free=['material.fabric.bend', 'material.fabric.weight', 'obstacle.0.friction']",
+    ])?;
+    let drape = toss.with(&[
+        "cloth.velocity=[0,0,0]",
+        "grip=[{nodes=[[0,0]], jaw=[0.06,0.06]}]",
+        "obstacle=[{sphere={center=[0.13,0.04,-0.003], radius=0.03}, turn=[[0,0,0,0], [1,0,2,0]]}, {capsule={ends=[[0,0.11,0.01], [0.2,0.13,0.01]], radius=0.02}, path=[[0,0,0,0], [1,0,0.05,0.05]]}]",
+    ])?;
     Ok([
         ("wind", wind, 1e-5),
         ("snag", snag, 1e-5),
         ("bundles", bundles, 5e-3),
         ("crimp", laws, 5e-3),
         ("hands", hands, 5e-3),
+        // Its nodes at the rim are far lighter than the others.
+        ("outline", outline, 5e-4),
+        ("toss", toss, 5e-4),
+        ("drape", drape, 5e-4),
     ])
 }
 
-struct Results {
+/// The scenes on which a GPU is timed, with their names. Each takes one step a frame.
+///
+/// # Errors
+/// None is expected, since they are built in.
+pub fn timed_scenes() -> Result<Vec<(&'static str, Scene)>> {
+    let swatch = |side: usize| {
+        let (yarns, grip) =
+            (format!("cloth.yarns=[{side},{side}]"), format!("grip=[{{nodes=[[0,0],[0,{}]]}}]", side - 1));
+        Scene::from_toml(SWATCH)?.with(&[yarns.as_str(), &grip, "time.substeps=1"])
+    };
+    let swing = Scene::from_toml(
+        "material = 'cotton'
+        cloth = { size = [0.4, 0.4], grid = [17, 17] }
+        grip = [{ edges = ['top'], path = [[0, 0, 0, 0], [0.2, 0, 0.05, 0], [0.4, 0, -0.05, 0], [0.6, 0, 0, 0]] }]
+        air.normal_drag = 0.6
+        time = { frame = 0.005, frames = 100, substeps = 1 }
+        fit.free = ['material.fabric.bend', 'material.fabric.stretch', 'material.fabric.shear']",
+    )?;
+    let drape = swing.with(&[
+        "cloth.origin=[-0.2,-0.19,0.11]",
+        "cloth.down=[0,1,0]",
+        "grip=[]",
+        "obstacle=[{sphere={center=[0,0,0], radius=0.1}}]",
+    ])?;
+    Ok(vec![
+        ("yarns, 10 × 10", swatch(10)?),
+        ("yarns, 17 × 17", swatch(17)?),
+        ("cotton swung, 17 × 17", swing),
+        ("cotton on a ball, 17 × 17", drape),
+    ])
+}
+
+pub(super) struct Results {
     diverged: Vec<Option<f64>>,
-    positions: Tensor,
-    gradients: Vec<Tensor>,
-    sensitivities: Vec<Tensor>,
+    pub positions: Tensor,
+    pub gradients: Vec<Tensor>,
+    pub sensitivities: Vec<Tensor>,
 }
 
 fn irregular(shape: &[usize]) -> Result<Tensor> {
@@ -95,7 +149,7 @@ fn irregular(shape: &[usize]) -> Result<Tensor> {
 }
 
 /// Runs three members that differ in their parameters and forces. The first is torn apart halfway.
-fn run(scene: &Scene, force: f64) -> Result<Results> {
+pub(super) fn run(scene: &Scene, force: f64) -> Result<Results> {
     let simulator = Simulator::new(scene, &scene.free_keys().iter().map(String::as_str).collect::<Vec<_>>())?;
     let (nodes, keys) = (simulator.nodes(), simulator.keys().len());
     let parameters =
@@ -126,7 +180,8 @@ fn run(scene: &Scene, force: f64) -> Result<Results> {
 pub fn check_device(device: &Device) -> Result<Vec<DeviceCheck>> {
     let scenes = scenes()?;
     let task = Task::new("comparing with the CPU", scenes.len());
-    scenes.into_iter().map(|scene| task.count(compare(scene, device))).collect()
+    // Most of the time goes into compiling, which the threads can share.
+    scenes.into_par_iter().map(|scene| task.count(compare(scene, device))).collect()
 }
 
 pub(crate) fn compare((name, scene, force): (&'static str, Scene, f64), device: &Device) -> Result<DeviceCheck> {
@@ -143,7 +198,11 @@ pub(crate) fn compare((name, scene, force): (&'static str, Scene, f64), device: 
     let trajectory = size(&(&found.positions - &expected.positions)?)? / motion;
     let (adjoint, sensitivities) =
         (worst(&found.gradients, &expected.gradients)?, worst(&found.sensitivities, &expected.sensitivities)?);
-    let diverges_alone = found.diverged == expected.diverged && matches!(found.diverged[..], [Some(_), None, None]);
+    let diverges_alone = match (&found.diverged[..], &expected.diverged[..]) {
+        // The end of a step that has been cut in halves is rounded differently.
+        ([Some(found), None, None], [Some(expected), None, None]) => (found - expected).abs() < 1e-12,
+        _ => false,
+    };
     let passes = diverges_alone && trajectory <= ALLOWED[0] && adjoint.max(sensitivities) <= ALLOWED[1];
     Ok(DeviceCheck { scene: name, trajectory, adjoint, sensitivities, passes })
 }

@@ -2,8 +2,10 @@
 
 mod device;
 mod gradients;
+mod kernel_costs;
 #[cfg(test)]
 mod kernel_tests;
 
-pub use device::{DeviceCheck, check_device};
+pub use device::{DeviceCheck, check_device, timed_scenes};
 pub use gradients::{GradientCheck, check_gradients};
+pub use kernel_costs::{KernelCosts, kernel_costs};

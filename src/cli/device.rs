@@ -1,25 +1,22 @@
 //! `check-device`: whether a GPU is right, and how fast it is.
 
 use super::outputs::{Outcome, Refusal, print};
+use rayon::prelude::*;
 use std::process::ExitCode;
 use std::time::Instant;
 use yarnfit::candle_core::{Tensor, Var};
 use yarnfit::{Device, Result, Scene, Simulator};
 
 const FRAMES: usize = 100;
-const BATCHES: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
+const BATCHES: [usize; 5] = [1, 64, 256, 1024, 4096];
 /// Seconds that the next batch is allowed to take, judged by the one before.
 const PATIENCE: f64 = 40.0;
 
-/// The swatch in the wind at another size, at one step a frame.
-fn wind(side: usize, device: &Device) -> Result<Simulator> {
-    let scene = Scene::from_toml(include_str!("../../fixtures/cases/swatch.toml"))?.on(device);
-    let scene = scene.with(&[
-        &format!("cloth.yarns=[{side},{side}]"),
-        &format!("grip=[{{nodes=[[0,0],[0,{}]]}}]", side - 1),
-        "time.substeps=1",
-    ])?;
-    Simulator::new(&scene, &scene.free_keys().iter().map(String::as_str).collect::<Vec<_>>())
+/// With its kernel compiled, if it is on a GPU.
+fn simulator(scene: &Scene) -> Result<Simulator> {
+    let simulator = Simulator::new(scene, &scene.free_keys().iter().map(String::as_str).collect::<Vec<_>>())?;
+    simulator.initial_state(&simulator.parameters()?)?;
+    Ok(simulator)
 }
 
 /// The seconds for a batch of rollouts with their gradients, and how many of them diverged.
@@ -44,28 +41,22 @@ pub fn check(device: &Device) -> Outcome {
             check.scene, check.trajectory, check.adjoint, check.sensitivities
         ))?;
     }
-    print(&format!(
-        "\nRollouts of {FRAMES} steps with their gradients:\n\ncrossings  batch  rollouts/s  against one core  diverged"
-    ))?;
-    for side in [10, 17] {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(1)
-            .build()
-            .map_err(|error| Refusal::Usage(error.to_string()))?;
-        let on_one_core = pool.install(|| time(&wind(side, &Device::cpu())?, 4))?.0 / 4.0;
-        // The first run also compiles the kernel.
-        let simulator = wind(side, device)?;
-        simulator.initial_state(&simulator.parameters()?)?;
+    print(&format!("\nRollouts of {FRAMES} steps with their gradients:"))?;
+    let scenes = yarnfit::host::timed_scenes()?;
+    let simulators = scenes.par_iter().map(|(_, scene)| simulator(&scene.on(device))).collect::<Result<Vec<_>>>()?;
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(|error| Refusal::Usage(error.to_string()))?;
+    for ((name, scene), on_device) in scenes.iter().zip(&simulators) {
+        let of_one_core = 4.0 / pool.install(|| time(&simulator(scene)?, 4))?.0;
+        print(&format!(
+            "\n{name}: {of_one_core:.1} a second on one core\nbatch  rollouts/s  against one core  diverged"
+        ))?;
         for members in BATCHES {
-            let (seconds, diverged) = time(&simulator, members)?;
+            let (seconds, diverged) = time(on_device, members)?;
             let rate = members as f64 / seconds;
-            print(&format!(
-                "{:>9} {members:6} {rate:11.1} {:16.1}× {diverged:9}",
-                format!("{side} × {side}"),
-                rate * on_one_core
-            ))?;
+            print(&format!("{members:5} {rate:11.1} {:16.1}× {diverged:9}", rate / of_one_core))?;
             if 4.0 * seconds > PATIENCE && members < BATCHES[BATCHES.len() - 1] {
-                print("          larger batches would take too long")?;
+                print("larger batches would take too long")?;
                 break;
             }
         }

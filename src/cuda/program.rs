@@ -1,120 +1,123 @@
 //! A model as CUDA C. Its passes are printed from the kernels that the CPU runs; the solver round
-//! them is written by hand, in the `.cu` files.
+//! them is written by hand, in the folder `kernel`.
 
+use super::arrays::{Arrays, Counts};
+use super::matrix::Matrix;
 use super::packing::Header;
-use crate::kernel::{Elements, Job};
-use crate::solver::Model;
-use std::fmt::{self, Write};
+use super::passes::Printer;
+use super::tables::{Tables, narrow};
+use super::{contact, factor};
+use crate::device::{Buffer, Gpu, WARP};
+use crate::error::Result;
+use crate::solver::model::{MoverHandle, PROBE};
+use crate::solver::{MOST_UPDATES, Model, TUNING, UNLIMITED, contact_tolerances};
 
-/// With more threads, each would have too few registers for a Hessian's kernel.
-const MOST_THREADS: usize = 384;
-const WARP_SIZE: usize = 32;
-/// Threads that take part in the second round of a sum over the block.
-pub(super) const GROUPS: usize = 16;
+/// What the passes are printed after, and what follows them.
+const BASICS: &str = include_str!("kernel/block.cu");
+const SOLVER: &str = concat!(
+    include_str!("kernel/factor.cu"),
+    include_str!("kernel/iterative.cu"),
+    include_str!("kernel/pair.cu"),
+    include_str!("kernel/contact.cu"),
+    include_str!("kernel/jacobian.cu"),
+    include_str!("kernel/corrections.cu"),
+    include_str!("kernel/newton.cu"),
+    include_str!("kernel/step.cu"),
+    include_str!("kernel/rollout.cu"),
+);
+/// Conjugate gradients for one of Newton's corrections stop after this many iterations for each node of the cloth's side.
+const ROUGH_ITERATIONS: usize = 15;
 
+/// A model, made for one GPU.
 #[derive(Debug)]
 pub(crate) struct Program {
     pub source: String,
-    /// For each coordinate whether it is free, and then the handles of all elements.
-    pub(super) tables: Vec<u32>,
-    pub(super) threads: usize,
+    pub(super) tables: Buffer,
+    pub(super) arrays: Arrays,
 }
 
 impl Program {
-    pub fn new(model: &Model) -> Self {
-        let nodes = model.layout.nodes;
-        let threads = nodes.div_ceil(nodes.div_ceil(MOST_THREADS)).next_multiple_of(WARP_SIZE);
-        let tables = model.unknown_at.iter().map(|unknown| u32::from(unknown.is_some())).collect();
-        let mut program = Self { source: String::new(), tables, threads };
-        program.print(model).expect("writing to a string cannot fail");
-        program
+    pub fn new(model: &Model, gpu: &(dyn Gpu + 'static)) -> Result<Self> {
+        let (layout, limits, mut tables) = (&model.layout, gpu.limits()?, Tables::default());
+        let mut arrays = Arrays::new(layout.nodes, &limits);
+        declare_layout(&mut tables, model);
+        declare_tuning(&mut tables, model);
+        let matrix = Matrix::new(model);
+        matrix.declare(&mut tables, layout.dimension);
+        let (rings, candidates) = contact::declare(&mut tables, model);
+        let factor_blocks = factor::declare(&mut tables, model, &matrix, &rings, arrays.threads);
+        let Printer { text: passes, results_len, .. } =
+            Printer::print(model, &matrix, &mut tables, arrays.threads / WARP);
+        let counts = Counts {
+            matrix: matrix.len(),
+            factor_blocks,
+            results: results_len,
+            updates: MOST_UPDATES,
+            candidates,
+            coupled: rings.rows_len(),
+            obstacles: model.surfaces.as_ref().map_or(0, |surfaces| surfaces.surfaces.len() - 1),
+        };
+        arrays.place(&mut tables, layout, &counts, &limits);
+        let source = [&tables.declarations, BASICS, &passes, SOLVER].concat();
+        Ok(Self { source, tables: gpu.upload(&narrow(tables.numbers)?)?, arrays })
     }
+}
 
-    fn print(&mut self, model: &Model) -> fmt::Result {
-        self.print_constants(model)?;
-        self.source.push_str(include_str!("block.cu"));
-        self.print_passes(model)?;
-        self.source.push_str(concat!(include_str!("solve.cu"), include_str!("rollout.cu")));
-        Ok(())
+fn declare_layout(tables: &mut Tables, model: &Model) {
+    let layout = &model.layout;
+    let [move_start, move_probe] = layout.last_move().map(|field| field.range().start);
+    for (name, value) in [
+        ("NODES", layout.nodes),
+        ("POINTS", layout.points),
+        ("DIMENSION", layout.dimension),
+        ("POSITIONS", model.pattern.positions),
+        ("VELOCITY", layout.state.velocity.range().start),
+        ("HAS_STRUCK", layout.state.has_struck),
+        ("CUT_LENGTH", layout.state.cut_length),
+        ("NEXT", layout.state_len),
+        ("STOPPED", layout.stopped.range().start),
+        ("GRADIENT", layout.gradient.range().start),
+        ("ENERGY", layout.energy),
+        ("MOVE_START", move_start),
+        ("MOVE_PROBE", move_probe),
+        ("BEARABLE", layout.bearable()),
+        ("APPLIED", layout.applied.range().start),
+        ("MOVERS", layout.mover_shifts),
+        ("MOVER_LEN", MoverHandle::of(1).into()),
+        ("GUST", layout.gust),
+        ("PARAMETERS", layout.parameters),
+        ("SCHEME", layout.scheme),
+        ("SCHEME_LEN", layout.constants - layout.scheme),
+        ("CONSTANTS", layout.constants),
+        ("LEN", layout.len),
+    ] {
+        tables.declare(name, value);
     }
+    let of_nodes = model.unknown_at.chunks(layout.points).flat_map(|component| &component[..layout.nodes]);
+    tables.add_named("IS_FREE", of_nodes.map(|unknown| usize::from(unknown.is_some())));
+    tables.print(format_args!("enum {{ {} }};", Header::NAMES.join(", ").to_uppercase()));
+}
 
-    fn print_constants(&mut self, model: &Model) -> fmt::Result {
-        let (layout, diagonals, out) = (&model.layout, &model.assembly.diagonals, &mut self.source);
-        for (name, value) in [
-            ("THREADS", self.threads),
-            ("GROUPS", GROUPS),
-            ("NODES", layout.nodes),
-            ("DIMENSION", layout.dimension),
-            ("DIAGONALS", diagonals.len()),
-            ("NEXT", layout.state_len),
-            ("GRADIENT", layout.gradient.range().start),
-            ("ENERGY", layout.energy),
-            ("APPLIED", layout.applied.range().start),
-            ("GRIP_SHIFTS", layout.mover_shifts),
-            ("PARAMETERS", layout.parameters),
-            ("SCHEME", layout.scheme),
-            ("SCHEME_LEN", layout.constants - layout.scheme),
-            ("CONSTANTS", layout.constants),
-            ("LEN", layout.len),
-        ] {
-            writeln!(out, "constexpr int {name} = {value};")?;
-        }
-        writeln!(out, "constexpr double PITCH = {:e}, TOLERANCE = {:e};", model.pitch, model.tolerance)?;
-        writeln!(out, "enum {{ {} }};", Header::NAMES.join(", ").to_uppercase())?;
-        write!(out, "#define EACH_DIAGONAL(X)")?;
-        for (number, diagonal) in diagonals.iter().enumerate() {
-            write!(out, " X({number}, {}, {}, {})", diagonal.components[0], diagonal.components[1], diagonal.distance)?;
-        }
-        writeln!(out)
+fn declare_tuning(tables: &mut Tables, model: &Model) {
+    let [in_contact, of_forces] = contact_tolerances(model);
+    for (name, value) in [
+        ("PITCH", model.pitch),
+        ("NODE_MASS", model.node_mass),
+        ("TOLERANCE", model.tolerance),
+        ("DERIVATIVE_TOLERANCE", model.derivative_tolerance),
+        ("TOLERANCE_IN_CONTACT", in_contact),
+        ("FORCE_TOLERANCE", of_forces),
+        ("EPSILON", f64::EPSILON),
+        ("PROBE", PROBE),
+        ("UNLIMITED", UNLIMITED),
+    ] {
+        tables.declare(name, value);
     }
-
-    fn add_table(&mut self, elements: &Elements) -> usize {
-        let start = self.tables.len();
-        self.tables.extend(elements.table());
-        start
-    }
-
-    fn print_passes(&mut self, model: &Model) -> fmt::Result {
-        let (stages, length, tangents) = (&model.stages, model.layout.len, model.tangents(1));
-        let starts: Vec<usize> = model.passes.iter().map(|pass| self.add_table(&pass.elements)).collect();
-        let memory =
-            |offset: usize| offset.checked_sub(length).map_or(("values", offset), |offset| ("derivative", offset));
-        let stages =
-            [("rest", &stages.start), ("before", &stages.before), ("terms", &stages.terms), ("after", &stages.after)];
-        for mode in ["value", "tangent", "adjoint", "hessian"] {
-            for (stage, passes) in stages.into_iter().filter(|&(stage, _)| mode != "hessian" || stage == "terms") {
-                writeln!(self.source, "\n__device__ __noinline__ void {mode}_{stage}(const Cloth& shared_cloth) {{")?;
-                writeln!(self.source, "const Cloth cloth = shared_cloth;")?;
-                writeln!(
-                    self.source,
-                    "double *values = cloth.values, *derivative = cloth.derivative, *matrix = cloth.matrix;"
-                )?;
-                for turn in passes.clone() {
-                    let index = if mode == "adjoint" { passes.end - 1 - (turn - passes.start) } else { turn };
-                    let (pass, start) = (&model.passes[index], starts[index]);
-                    self.source.push_str("{\n");
-                    match mode {
-                        "value" => pass.job(&pass.kernel).print(&mut self.source, [start; 2], memory, memory),
-                        "tangent" => pass.job(&tangents[index]).print(&mut self.source, [start; 2], memory, memory),
-                        "adjoint" => {
-                            pass.job(&model.adjoints()[index]).print(&mut self.source, [start; 2], memory, memory)
-                        }
-                        _ => {
-                            let hessian = &model.assembly.hessians[index - passes.start];
-                            let (job, tables) = (
-                                Job { places: &hessian.places, ..pass.job(&hessian.kernel) },
-                                [start, self.add_table(&hessian.places)],
-                            );
-                            job.print(&mut self.source, tables, memory, |offset| ("matrix", offset))
-                        }
-                    }?;
-                    // Terms do not depend on each other.
-                    let is_followed_by_term = stage == "terms" && turn + 1 < passes.end;
-                    self.source.push_str(if is_followed_by_term { "}\n" } else { "}\n__syncthreads();\n" });
-                }
-                self.source.push_str("}\n");
-            }
-        }
-        Ok(())
+    tables.declare("IS_TOLERANCE_GIVEN", model.is_tolerance_given);
+    tables.declare("MOST_ROUGH_ITERATIONS", ROUGH_ITERATIONS * (model.layout.nodes.isqrt() + 1));
+    for (module, constants) in TUNING {
+        tables.print(format_args!("namespace {module} {{"));
+        constants.iter().for_each(|(name, value)| tables.declare(name, value));
+        tables.print(format_args!("}}"));
     }
 }

@@ -1,85 +1,88 @@
-//! A real GPU, through a driver that is loaded at run time.
+//! A real GPU: its memory, and the programs that have been loaded onto it.
 
+use super::cache::compile_once;
+use super::context::{Attribute, Context, Handle};
 use super::gpu::{Buffer, Gpu, KERNEL, Limits, Shape};
-use super::nvrtc;
+use super::installed::choose_nvrtc;
+use super::nvrtc::Nvrtc;
 use crate::error::{Error, Result};
-use cudarc::driver::sys::{CUdevice_attribute, CUfunction_attribute, CUresult};
-use cudarc::driver::{
-    CudaContext, CudaFunction, CudaSlice, CudaStream, DevicePtr, DriverError, LaunchConfig, PushKernelArg,
-};
-use cudarc::nvrtc::Ptx;
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// Compiled programs that are kept; a process that makes ever new scenes would fill the GPU.
+pub(super) const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+/// Programs that stay loaded; a process that makes ever new scenes would fill the GPU.
 const MOST_PROGRAMS: usize = 64;
+/// Clock cycles after which a launch takes no further step: about 0.2 s. A display's watchdog allows 2 s.
+const CYCLES: usize = 300_000_000;
+const MOST_THREADS: usize = 1024;
 
 #[derive(Debug)]
 pub(super) struct Driver {
-    stream: Arc<CudaStream>,
+    context: Arc<Context>,
+    ordinal: usize,
     name: String,
+    nvrtc: Nvrtc,
+    /// What is compiled for: a compute capability without its point.
     architecture: i32,
-    programs: Mutex<HashMap<String, CudaFunction>>,
+    cache: PathBuf,
+    programs: Mutex<HashMap<String, Arc<Module>>>,
 }
 
-fn failed(error: DriverError) -> Error {
-    match error.0 {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-            Error::device("the GPU is out of memory; use a smaller batch or fewer frames")
-        }
-        code => Error::device(format!("the driver reports {code:?}")),
+/// Each of these gives back what it holds when it is dropped. After a fault the driver refuses that, and has done it itself.
+#[derive(Debug)]
+struct Module(Arc<Context>, Handle);
+struct Allocation(Arc<Context>, u64);
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: the GPU's module was loaded in this context, and this is the last that knows it.
+        _ = unsafe { self.0.unload_module(self.1) };
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        _ = self.0.free(self.1);
     }
 }
 
 impl Driver {
-    pub fn open(ordinal: usize) -> Result<Self> {
-        // SAFETY: this only tries to load the GPU's driver. Without one, cudarc would panic.
-        #[cfg(not(feature = "cuda"))]
-        if !unsafe { cudarc::driver::sys::is_culib_present() } {
-            return Err(Error::device("no NVIDIA driver (libcuda) was found; install one, or use the CPU"));
-        }
-        let missing = |error: DriverError| {
-            Error::device(format!("GPU {ordinal} cannot be opened ({:?}); check `nvidia-smi`, or use the CPU", error.0))
-        };
-        let context = CudaContext::new(ordinal).map_err(missing)?;
-        nvrtc::check_present()?;
-        let name = context.name().map_err(failed)?;
-        let (major, minor) = context.compute_capability().map_err(failed)?;
+    /// `library` is the driver's. The first of `compilers` that suits is used, and what it compiles is kept in the folder `cache`.
+    pub fn open(
+        library: &Path,
+        ordinal: usize,
+        compilers: impl Iterator<Item = PathBuf>,
+        cache: PathBuf,
+    ) -> Result<Self> {
+        let context = Context::open(library, ordinal)?;
+        let (name, major, minor) =
+            (context.name()?, context.attribute(Attribute::Major)?, context.attribute(Attribute::Minor)?);
         if major < 6 {
             return Err(Error::device(format!("{name} has compute capability {major}.{minor}, and 6.0 is needed")));
         }
-        Ok(Self {
-            stream: context.default_stream(),
-            name,
-            architecture: 10 * major + minor,
-            programs: Mutex::default(),
-        })
+        let (nvrtc, architecture) = choose_nvrtc(compilers, context.version()?, (10 * major + minor) as i32)?;
+        Ok(Self { context: Arc::new(context), ordinal, name, nvrtc, architecture, cache, programs: Mutex::default() })
     }
 
-    fn own(&self, slice: Result<CudaSlice<u8>, DriverError>, bytes: usize) -> Result<Buffer> {
-        let slice = slice.map_err(failed)?;
-        let address = slice.device_ptr(&self.stream).0;
-        Ok(Buffer { address, bytes, owner: Box::new(slice) })
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        let address = self.context.allocate(bytes)?;
+        Ok(Buffer { address, bytes, owner: Box::new(Allocation(Arc::clone(&self.context), address)) })
     }
 
-    fn function(&self, source: &str) -> Result<CudaFunction> {
+    fn module(&self, source: &str) -> Result<Arc<Module>> {
         let programs = || self.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(function) = programs().get(source) {
-            return Ok(function.clone());
+        if let Some(module) = programs().get(source) {
+            return Ok(Arc::clone(module));
         }
-        let binary = Ptx::from_binary(nvrtc::compile(source, self.architecture)?);
-        let module = self.stream.context().load_module(binary).map_err(failed)?;
-        let function = module.load_function(KERNEL).map_err(failed)?;
-        let shared_bytes = self.limits()?.shared_bytes as i32;
-        function
-            .set_attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes)
-            .map_err(failed)?;
+        let binary = compile_once(&self.cache, &self.nvrtc, source, self.architecture)?;
+        let module = Arc::new(Module(Arc::clone(&self.context), self.context.load_module(&binary)?));
         let mut programs = programs();
         if programs.len() >= MOST_PROGRAMS {
             programs.clear();
         }
-        programs.insert(source.to_owned(), function.clone());
-        Ok(function)
+        programs.insert(source.to_owned(), Arc::clone(&module));
+        Ok(module)
     }
 }
 
@@ -88,49 +91,39 @@ impl Gpu for Driver {
         self.name.clone()
     }
 
-    #[cfg(feature = "cuda")]
-    fn ordinal(&self) -> usize {
-        self.stream.context().ordinal()
+    fn ordinal(&self) -> Option<usize> {
+        Some(self.ordinal)
     }
 
     fn limits(&self) -> Result<Limits> {
-        let context = self.stream.context();
-        let attribute = |attribute| context.attribute(attribute).map(|value| value as usize).map_err(failed);
         Ok(Limits {
-            shared_bytes: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-            free_bytes: context.mem_get_info().map_err(failed)?.0,
-            blocks: 8 * attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            multiprocessors: self.context.attribute(Attribute::Multiprocessors)?,
+            threads: MOST_THREADS,
+            shared_bytes: self.context.attribute(Attribute::SharedBytesOfBlock)?,
+            shared_bytes_in_all: self.context.attribute(Attribute::SharedBytesOfMultiprocessor)?,
+            free_bytes: self.context.free_bytes()?,
+            cycles: CYCLES,
         })
     }
 
     fn zeros(&self, bytes: usize) -> Result<Buffer> {
-        // The driver refuses an allocation of no bytes.
-        self.own(self.stream.alloc_zeros(bytes.max(1)), bytes)
+        let buffer = self.allocate(bytes)?;
+        self.context.clear(buffer.address, bytes).map(|()| buffer)
     }
 
     fn upload_bytes(&self, bytes: &[u8]) -> Result<Buffer> {
-        if bytes.is_empty() { self.zeros(0) } else { self.own(self.stream.clone_htod(bytes), bytes.len()) }
+        let buffer = self.allocate(bytes.len())?;
+        self.context.upload(buffer.address, bytes).map(|()| buffer)
     }
 
     fn download_bytes(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
-        let slice: &CudaSlice<u8> =
-            buffer.owner.downcast_ref().ok_or_else(|| Error::device("the buffer is borrowed"))?;
-        self.stream.memcpy_dtoh(slice, bytes).and_then(|()| self.stream.synchronize()).map_err(failed)
+        self.context.download(buffer.address, bytes)
     }
 
-    fn launch(&self, source: &str, shape: Shape, buffers: &[&Buffer]) -> Result<()> {
-        let function = self.function(source)?;
-        let mut launch = self.stream.launch_builder(&function);
-        for buffer in buffers {
-            launch.arg(&buffer.address);
-        }
-        let config = LaunchConfig {
-            grid_dim: (shape.blocks as u32, 1, 1),
-            block_dim: (shape.threads as u32, 1, 1),
-            shared_mem_bytes: shape.shared_bytes as u32,
-        };
-        // SAFETY: a GPU launch. The kernel takes exactly these pointers and stays within the sizes
-        // that its header gives, and the buffers outlive it, since this waits for its end.
-        unsafe { launch.launch(config) }.and_then(|_| self.stream.synchronize()).map_err(failed)
+    fn launch(&self, source: &str, Shape { blocks, threads, shared_bytes }: Shape, buffers: &[&Buffer]) -> Result<()> {
+        let module = self.module(source)?;
+        let mut addresses: Vec<u64> = buffers.iter().map(|buffer| buffer.address).collect();
+        // SAFETY: a GPU launch. The kernel takes exactly these buffers, and stays within the sizes that its header gives.
+        unsafe { self.context.launch(module.1, KERNEL, [blocks, threads, shared_bytes], &mut addresses) }
     }
 }

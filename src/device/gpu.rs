@@ -2,10 +2,13 @@
 
 use crate::error::Result;
 use std::any::Any;
-use zerocopy::{Immutable, IntoBytes};
+use std::ffi::CStr;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 /// The name of every program's one kernel.
-pub(crate) const KERNEL: &str = "rollouts";
+pub(crate) const KERNEL: &CStr = c"rollouts";
+/// The threads that run in step.
+pub(crate) const WARP: usize = 32;
 
 /// Memory on a GPU.
 #[derive(Debug)]
@@ -18,11 +21,15 @@ pub(crate) struct Buffer {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
-    /// Bytes of shared memory that one block may have.
+    pub multiprocessors: usize,
+    /// The most that a block may have.
+    pub threads: usize,
+    /// Bytes of shared memory that one block may have, and that all on one multiprocessor may.
     pub shared_bytes: usize,
+    pub shared_bytes_in_all: usize,
     pub free_bytes: usize,
-    /// Blocks that are enough to keep the GPU busy.
-    pub blocks: usize,
+    /// The clock cycles after which a launch should end.
+    pub cycles: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,9 +41,8 @@ pub(crate) struct Shape {
 
 pub(crate) trait Gpu: Send + Sync + std::fmt::Debug {
     fn name(&self) -> String;
-    /// Which of the machine's GPUs this is.
-    #[cfg(feature = "cuda")]
-    fn ordinal(&self) -> usize;
+    /// Which of the machine's GPUs this is, if it is a real one.
+    fn ordinal(&self) -> Option<usize>;
     fn limits(&self) -> Result<Limits>;
     fn zeros(&self, bytes: usize) -> Result<Buffer>;
     fn upload_bytes(&self, bytes: &[u8]) -> Result<Buffer>;
@@ -54,8 +60,8 @@ impl dyn Gpu {
         self.zeros(count.saturating_mul(size_of::<f64>()))
     }
 
-    pub fn download(&self, buffer: &Buffer) -> Result<Vec<f64>> {
-        let mut values = vec![0.0; buffer.bytes / size_of::<f64>()];
+    pub fn download<T: FromBytes + IntoBytes + Clone>(&self, buffer: &Buffer) -> Result<Vec<T>> {
+        let mut values = vec![T::new_zeroed(); buffer.bytes / size_of::<T>()];
         if !values.is_empty() {
             self.download_bytes(buffer, values.as_mut_bytes())?;
         }

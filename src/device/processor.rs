@@ -1,8 +1,10 @@
 //! The choice between the CPU and a GPU.
 
-use super::driver::Driver;
+use super::driver::{Driver, LIBRARY};
 use super::gpu::Gpu;
+use super::installed::nvrtc_paths;
 use crate::error::Result;
+use crate::files::cache_folder;
 use std::sync::Arc;
 
 /// The processor that runs a scene; see [`Scene::on`](crate::Scene::on).
@@ -19,9 +21,10 @@ impl Device {
     /// batches, and is slower than the CPU for one cloth.
     ///
     /// # Errors
-    /// If the driver, NVRTC or that GPU is missing.
+    /// If the driver or that GPU is missing, or an NVRTC that suits them. The message names the package that would.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        Ok(Self(Some(Arc::new(Driver::open(ordinal)?))))
+        let driver = Driver::open(LIBRARY.as_ref(), ordinal, nvrtc_paths(), cache_folder().join("kernels"))?;
+        Ok(Self(Some(Arc::new(driver))))
     }
 
     /// `CPU`, or the GPU's model.

@@ -1,6 +1,7 @@
 //! Reading text as people save it, and writing files whole or not at all.
 
 mod bitmap;
+mod cache;
 mod choice;
 mod document;
 mod folder;
@@ -13,6 +14,7 @@ mod write;
 
 pub use bitmap::Bitmap;
 pub(crate) use bitmap::{LONGEST_SIDE, decode_png};
+pub(crate) use cache::cache_folder;
 pub(crate) use choice::choice;
 pub(crate) use document::{Document, FORMAT_VERSION, deserialize, parse_assignment, set_key, versioned};
 pub use folder::{FIT_FILES, LAB_FILES, PLAN_FILES, SWEEP_FILES};

@@ -128,7 +128,8 @@ impl<'a> Objective<'a> {
         let noise = first.observation.noise();
         measurements.iter().try_for_each(|measurement| measurement.observation.check_has_content())?;
         let each = |Measurement { scene, experiment, observation }| {
-            let setup = Setup::new(&scene, &space.variables, experiment)?;
+            let mut setup = Setup::new(&scene, &space.variables, experiment)?;
+            setup.engine.keeps_single_runs = true;
             Ok(Contribution { weight: noise / observation.noise(), observation, setup })
         };
         let contributions = measurements.into_par_iter().map(each).collect::<Result<_>>()?;

@@ -33,7 +33,8 @@ const GRAVE_SHIFT: f64 = 0.05;
 /// A measurement as [`predict`](crate::predict) gives it for the fitted `values`, and as if it were held out.
 fn forecast(space: &Space, values: &[f64], measurement: Measurement, options: &FitOptions) -> Result<Comparison> {
     let Measurement { scene, experiment, observation } = measurement;
-    let setup = Setup::new(&scene.with_values(&space.variables, values)?, &[], experiment)?;
+    let mut setup = Setup::new(&scene.with_values(&space.variables, values)?, &[], experiment)?;
+    setup.engine.keeps_single_runs = true;
     let until = observation.timing().end;
     let (_, outputs) = setup.observe(&*observation, until, options.stop.as_deref())?;
     let (errors, yardsticks) = (observation.forecast_errors(&outputs), observation.yardsticks(&outputs));

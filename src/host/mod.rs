@@ -1,6 +1,7 @@
-//! What the `yarnfit` command needs beyond the library's interface: state that belongs to the whole process.
+//! What the `yarnfit` command and the benchmarks need beyond the library's interface, such as state that belongs to the whole process.
 //! It may change in any release.
 
+pub use crate::checks::{KernelCosts, kernel_costs, timed_scenes};
 pub use crate::files::{
     FIT_FILES, LAB_FILES, PLAN_FILES, SWEEP_FILES, claim_output, discard_drafts, guard_inputs, take_notes, write_new,
 };

@@ -44,4 +44,5 @@ pub(crate) use elements::Elements;
 pub(crate) use graph::{Expr, Graph, Slot};
 pub(crate) use job::Job;
 pub(crate) use pass::Pass;
+pub(crate) use print::{Addend, Results, Staging};
 pub(crate) use scalar::{Scalar, Vec3};

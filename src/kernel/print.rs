@@ -1,5 +1,8 @@
 //! Prints a kernel as the body of a CUDA C function, in which each thread takes some elements.
 //!
+//! The function adds to nothing. It leaves each element's outputs in an array of *results*, and says
+//! where they belong, so that each place can then be summed by one thread, in one order.
+//!
 //! In the text, `s0`, `s1`… are the shared values, `r0`… the registers, and `p0`… a thread's pooled sums.
 
 use super::compile::{Code, Instruction};
@@ -8,8 +11,30 @@ use super::graph::{Function, Op, Slot};
 use super::job::Job;
 use std::fmt::{Result, Write};
 
-/// Up to this many elements add to a shared slot by an atomic each, and more through the thread block's sum.
-const MOST_ATOMIC_ADDS: usize = 32;
+/// One result, with the place in memory that it is added to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Addend {
+    pub place: usize,
+    pub result: usize,
+    pub is_negated: bool,
+}
+
+/// The results of the jobs that have been printed so far.
+#[derive(Debug)]
+pub(crate) struct Results {
+    pub addends: Vec<Addend>,
+    pub len: usize,
+}
+
+/// How a printed job is run.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Staging {
+    /// Where the [`Elements::table`] of its elements starts in the kernel's tables.
+    pub table: usize,
+    pub warps: usize,
+    /// The length of the array `values`. What lies beyond is in the array `derivative`.
+    pub layout_len: usize,
+}
 
 fn apply(function: Function, x: &str) -> String {
     match function {
@@ -25,36 +50,80 @@ fn apply(function: Function, x: &str) -> String {
     }
 }
 
+/// The value that an instruction computes from registers, if it is one of those.
+fn arithmetic(Instruction { code, a, b, c, .. }: Instruction) -> Option<String> {
+    let unary = |function| apply(function, &format!("r{a}"));
+    Some(match code {
+        Code::Load | Code::AddTo | Code::SubFrom | Code::Pool => return None,
+        Code::Splat => format!("s{a}"),
+        Code::Add => format!("r{a} + r{b}"),
+        Code::Sub => format!("r{a} - r{b}"),
+        Code::Mul => format!("r{a} * r{b}"),
+        Code::MulAdd => format!("r{a} * r{b} + r{c}"),
+        Code::MulSub => format!("r{a} * r{b} - r{c}"),
+        Code::SubMul => format!("r{c} - r{a} * r{b}"),
+        Code::Scale => format!("r{a} * s{b}"),
+        Code::ScaleAdd => format!("r{a} * s{b} + r{c}"),
+        Code::ScaleSub => format!("r{a} * s{b} - r{c}"),
+        Code::SubScale => format!("r{c} - r{a} * s{b}"),
+        Code::Select => format!("r{a} > 0 ? r{b} : r{c}"),
+        Code::Negate => unary(Function::Negate),
+        Code::Recip => unary(Function::Recip),
+        Code::Sqrt => unary(Function::Sqrt),
+        Code::Atan => unary(Function::Atan),
+        Code::Tanh => unary(Function::Tanh),
+        Code::LogCosh => unary(Function::LogCosh),
+        Code::Ln => unary(Function::Ln),
+        Code::Copy => unary(Function::Freeze),
+    })
+}
+
 impl Elements {
     /// The handles without the holes, one handle after another.
-    pub fn table(&self) -> impl Iterator<Item = u32> {
+    pub fn table(&self) -> impl Iterator<Item = usize> {
         (0..self.width())
-            .flat_map(move |handle| self.iter().map(move |element| self.address(element, Slot::at(0, handle)) as u32))
+            .flat_map(move |handle| self.iter().map(move |element| self.address(element, Slot::at(0, handle))))
+    }
+}
+
+impl Results {
+    /// Room for some more, and where it starts.
+    pub fn reserve(&mut self, count: usize) -> usize {
+        self.len += count;
+        self.len - count
     }
 }
 
 impl Job<'_> {
-    /// `tables` says where the [`Elements::table`] of the elements and of the places start in
-    /// `cloth.tables`. `source` and `target` name the array and the offset in it for an offset
-    /// that the kernel reads or adds to.
-    pub fn print(
-        &self,
-        out: &mut String,
-        tables: [usize; 2],
-        source: impl Fn(usize) -> (&'static str, usize),
-        target: impl Fn(usize) -> (&'static str, usize),
-    ) -> Result {
-        let kernel = self.kernel;
-        let count = self.elements.iter().count();
-        let [elements_start, places_start] = tables;
-        let entry = |(array, offset): (&str, usize), start: usize, handle: Option<usize>| match handle {
-            Some(handle) => format!("{array}[{offset} + __ldg(cloth.tables + {} + element)]", start + handle * count),
-            None => format!("{array}[{offset}]"),
+    pub fn is_idle(&self) -> bool {
+        self.kernel.code.is_empty()
+    }
+
+    /// Every place in memory that it reads.
+    pub fn places_read(&self) -> impl Iterator<Item = usize> {
+        let shared = self.kernel.shared.iter().filter_map(|op| match op {
+            Op::Input { slot, .. } => Some(slot.offset),
+            _ => None,
+        });
+        let loads = self.kernel.code.iter().filter(|instruction| instruction.code == Code::Load);
+        let of_each = move |load: &Instruction| {
+            let slot = Slot::at(load.b, load.a);
+            self.elements.iter().map(move |element| self.elements.address(element, slot))
+        };
+        shared.chain(loads.flat_map(of_each))
+    }
+
+    /// Adds its own to the `results`.
+    pub fn print(&self, out: &mut String, staging: Staging, results: &mut Results) -> Result {
+        let (kernel, count) = (self.kernel, self.elements.iter().count());
+        let input = |offset: usize, handle: String| match offset.checked_sub(staging.layout_len) {
+            Some(offset) => format!("derivative[{offset}{handle}]"),
+            None => format!("values[{offset}{handle}]"),
         };
         for (index, &op) in kernel.shared.iter().enumerate() {
             let value = match op {
                 Op::Constant(bits) => format!("__longlong_as_double({bits:#x}LL)"),
-                Op::Input { slot, .. } => entry(source(slot.offset), 0, None),
+                Op::Input { slot, .. } => input(slot.offset, String::new()),
                 Op::Add(a, b) => format!("s{a} + s{b}"),
                 Op::Sub(a, b) => format!("s{a} - s{b}"),
                 Op::Mul(a, b) => format!("s{a} * s{b}"),
@@ -63,48 +132,44 @@ impl Job<'_> {
             };
             writeln!(out, "    const double s{index} = {value};")?;
         }
-        let is_summed = |&index: &usize| kernel.pooled[index].handle.is_none() && count > MOST_ATOMIC_ADDS;
-        let summed = || (0..kernel.pooled.len()).filter(is_summed);
-        summed().try_for_each(|index| writeln!(out, "    double p{index} = 0;"))?;
+        let summed = || kernel.pooled.iter().enumerate().filter(|(_, slot)| slot.handle.is_none());
+        summed().try_for_each(|(index, _)| writeln!(out, "    double p{index} = 0;"))?;
         writeln!(out, "    EACH(element, {count}) {{")?;
         (0..kernel.registers).try_for_each(|register| writeln!(out, "        double r{register};"))?;
-        for &Instruction { code, to, a, b, c } in &kernel.code {
-            let add = |slot: Slot, sign| {
-                format!("atomicAdd(&{}, {sign}r{a})", entry(target(slot.offset), places_start, slot.handle))
+        // Where each register's present value is among the results. Many outputs differ in sign only, and share one.
+        let mut stored: Vec<Option<usize>> = vec![None; kernel.registers];
+        for &instruction @ Instruction { code, to, a, b, c } in &kernel.code {
+            let slot = match code {
+                Code::AddTo | Code::SubFrom => Slot::at(c, b),
+                Code::Pool if kernel.pooled[b].handle.is_some() => kernel.pooled[b],
+                Code::Pool => {
+                    writeln!(out, "        p{b} += r{a};")?;
+                    continue;
+                }
+                _ => {
+                    let load = || input(b, format!(" + cloth.table({} + element)", staging.table + a * count));
+                    writeln!(out, "        r{to} = {};", arithmetic(instruction).unwrap_or_else(load))?;
+                    stored[to] = None;
+                    continue;
+                }
             };
-            let unary = |function| format!("r{to} = {}", apply(function, &format!("r{a}")));
-            let statement = match code {
-                Code::Load => format!("r{to} = {}", entry(source(b), elements_start, Some(a))),
-                Code::AddTo => add(Slot::at(c, b), ""),
-                Code::SubFrom => add(Slot::at(c, b), "-"),
-                Code::Pool if is_summed(&b) => format!("p{b} += r{a}"),
-                Code::Pool => add(kernel.pooled[b], ""),
-                Code::Splat => format!("r{to} = s{a}"),
-                Code::Add => format!("r{to} = r{a} + r{b}"),
-                Code::Sub => format!("r{to} = r{a} - r{b}"),
-                Code::Mul => format!("r{to} = r{a} * r{b}"),
-                Code::MulAdd => format!("r{to} = r{a} * r{b} + r{c}"),
-                Code::MulSub => format!("r{to} = r{a} * r{b} - r{c}"),
-                Code::SubMul => format!("r{to} = r{c} - r{a} * r{b}"),
-                Code::Scale => format!("r{to} = r{a} * s{b}"),
-                Code::ScaleAdd => format!("r{to} = r{a} * s{b} + r{c}"),
-                Code::ScaleSub => format!("r{to} = r{a} * s{b} - r{c}"),
-                Code::SubScale => format!("r{to} = r{c} - r{a} * s{b}"),
-                Code::Select => format!("r{to} = r{a} > 0 ? r{b} : r{c}"),
-                Code::Negate => unary(Function::Negate),
-                Code::Recip => unary(Function::Recip),
-                Code::Sqrt => unary(Function::Sqrt),
-                Code::Atan => unary(Function::Atan),
-                Code::Tanh => unary(Function::Tanh),
-                Code::LogCosh => unary(Function::LogCosh),
-                Code::Ln => unary(Function::Ln),
-                Code::Copy => unary(Function::Freeze),
-            };
-            writeln!(out, "        {statement};")?;
+            let is_new = stored[a].is_none();
+            let first = *stored[a].get_or_insert_with(|| results.reserve(count));
+            if is_new {
+                writeln!(out, "        results[{first} + element] = r{a};")?;
+            }
+            results.addends.extend(self.places.iter().zip(first..).map(|(element, result)| Addend {
+                place: self.places.address(element, slot),
+                result,
+                is_negated: code == Code::SubFrom,
+            }));
         }
         writeln!(out, "    }}")?;
-        summed().try_for_each(|index| {
-            writeln!(out, "    add_over_block(&{}, p{index});", entry(target(kernel.pooled[index].offset), 0, None))
+        summed().try_for_each(|(index, slot)| {
+            let first = results.reserve(staging.warps);
+            let addend = |result| Addend { place: slot.offset, result, is_negated: false };
+            results.addends.extend((first..first + staging.warps).map(addend));
+            writeln!(out, "    store_sum_of_warp(results + {first}, p{index});")
         })
     }
 }

@@ -1,11 +1,11 @@
 //! Features of pictures, from a pretrained ResNet-18.
 
 use crate::error::{Error, Result};
-use crate::files::{Weights, write_file};
+use crate::files::{Weights, cache_folder, write_file};
 use candle_core::{Device, ModuleT, Tensor};
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(super) const PICTURE: usize = 512;
 const MODEL: &str = "timm/resnet18.a1_in1k";
@@ -52,12 +52,7 @@ fn download(path: &Path) -> Result<()> {
 impl ResNet {
     /// From `folder`, or else from the user's cache, into which it is fetched once.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
-        let cache = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let path = folder
-            .map_or_else(|| cache.unwrap_or_else(std::env::temp_dir).join("yarnfit").join(MODEL), Path::to_owned)
-            .join(FILE);
+        let path = folder.map_or_else(|| cache_folder().join(MODEL), Path::to_owned).join(FILE);
         if folder.is_none() && !path.is_file() {
             download(&path)?;
         }

@@ -1,6 +1,7 @@
 //! Surfaces that touch: a damped barrier that keeps them apart, and Coulomb friction.
 
 use crate::kernel::{Scalar, Vec3};
+use crate::numbers::{Named, named};
 
 /// The speed (m/s) over which friction rises to its limit. A stuck cloth creeps at about this.
 pub(crate) const CREEP: f64 = 2e-5;
@@ -11,6 +12,8 @@ pub(crate) const RECOVERY: f64 = 0.05;
 pub(crate) const CLEAR: f64 = -0.03;
 /// The squared sine below which two edges count as parallel.
 const PARALLEL: f64 = 1e-3;
+
+pub(crate) const TUNING: Named = named![CREEP, RECOVERY, CLEAR, PARALLEL];
 
 /// The barrier's force and its derivative, for a `depth` that runs from 0 at first touch to 1,
 /// which nothing reaches.

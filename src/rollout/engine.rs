@@ -17,20 +17,38 @@ pub(crate) enum Tapes {
 #[derive(Debug)]
 pub(crate) struct Engine {
     device: Device,
+    /// Whether a batch of one stays on the CPU, where it is faster.
+    pub keeps_single_runs: bool,
     program: OnceLock<Program>,
 }
 
 impl Engine {
     pub fn new(device: Device) -> Self {
-        Self { device, program: OnceLock::new() }
+        Self { device, keeps_single_runs: false, program: OnceLock::new() }
     }
 
     pub fn gpu(&self) -> Option<&(dyn Gpu + 'static)> {
         self.device.0.as_deref()
     }
 
-    pub fn launcher<'a>(&'a self, gpu: &'a (dyn Gpu + 'static), batch: &'a Batch<'a>, rows: &'a Rows) -> Launcher<'a> {
-        Launcher { gpu, program: self.program.get_or_init(|| Program::new(batch.run.model)), batch, rows }
+    fn gpu_for(&self, batch: &Batch<'_>) -> Option<&(dyn Gpu + 'static)> {
+        self.gpu().filter(|_| batch.members > 1 || !self.keeps_single_runs)
+    }
+
+    pub fn launcher<'a>(
+        &'a self,
+        gpu: &'a (dyn Gpu + 'static),
+        batch: &Batch<'a>,
+        rows: &'a Rows,
+    ) -> Result<Launcher<'a>> {
+        let Run { model, clock, .. } = batch.run;
+        let program = match self.program.get() {
+            Some(program) => program,
+            None => Program::new(model, gpu).map(|program| self.program.get_or_init(|| program))?,
+        };
+        let is_stepped = clock.settling == Settling::Solved && !model.has_potential;
+        let clock = if is_stepped { Clock { settling: Settling::Stepped, ..clock } } else { clock };
+        Ok(Launcher { gpu, program, batch: Batch { run: Run { clock, ..batch.run }, ..*batch }, rows })
     }
 
     fn forward_on(
@@ -45,7 +63,7 @@ impl Engine {
         let batch = &Batch { run: Run { initial, ..batch.run }, ..*batch };
         let (rows, outputs) =
             (upload(gpu, batch)?, gpu.reals(batch.members * (1 + directions.len()) * batch.readout.len)?);
-        let launcher = self.launcher(gpu, batch, &rows);
+        let launcher = self.launcher(gpu, batch, &rows)?;
         let tapes = launcher.forward(directions, is_taped, &outputs)?;
         let (values, diverged) = (gpu.download(&outputs)?, launcher.diverged(&tapes));
         Ok((Outputs { values, diverged, clock: batch.run.clock }, Tapes::Gpu(tapes)))
@@ -53,14 +71,14 @@ impl Engine {
 
     /// The outputs, with their derivatives along `directions`.
     pub fn forward(&self, batch: &Batch<'_>, directions: &[Direction]) -> Result<Outputs> {
-        match self.gpu() {
+        match self.gpu_for(batch) {
             Some(gpu) => Ok(self.forward_on(gpu, batch, directions, false)?.0),
             None => batch.forward(directions),
         }
     }
 
     pub fn record(&self, batch: &Batch<'_>) -> Result<(Outputs, Tapes)> {
-        match self.gpu() {
+        match self.gpu_for(batch) {
             Some(gpu) => self.forward_on(gpu, batch, &[], true),
             None => batch.record().map(|(outputs, tapes)| (outputs, Tapes::Cpu(tapes))),
         }
@@ -74,7 +92,7 @@ impl Engine {
         };
         let rows = upload(gpu, batch)?;
         let gradients = each(&rows, |like| gpu.zeros(like.bytes))?;
-        self.launcher(gpu, batch, &rows).backward(tapes, &gpu.upload(seeds)?, &gradients)?;
+        self.launcher(gpu, batch, &rows)?.backward(tapes, &gpu.upload(seeds)?, &gradients)?;
         let [state, parameters, forces] = each(&gradients, |rows| gpu.download(rows))?;
         Ok(Direction { parameters, state, forces })
     }
@@ -84,7 +102,7 @@ impl Engine {
 /// makes it, and the GPU's own static step from there gives the derivatives. A member with no rest is NaN, and fails there.
 fn find_rests(batch: &Batch<'_>) -> Result<Option<Outputs>> {
     let (clock, layout) = (batch.run.clock, &batch.run.model.layout);
-    if clock.settling != Settling::Solved || clock.taken > 0 {
+    if clock.settling != Settling::Solved || clock.taken > 0 || !batch.run.model.has_potential {
         return Ok(None);
     }
     let (run, readout) =

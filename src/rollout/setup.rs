@@ -4,10 +4,9 @@ use super::engine::Engine;
 use crate::error::{Error, Result};
 use crate::observe::Observation;
 use crate::parameters::{Property, Variable};
-use crate::scene::{Discretisation, Pace, Scene};
+use crate::scene::{Discretisation, Obstacle, Pace, Scene};
 use crate::solver::{
-    Accuracy, Batch, Clock, Direction, Experiment, LAWS, Law, Model, Placement, Readout, Run, Schedule, Settling,
-    check_start,
+    Accuracy, Batch, Clock, Direction, Experiment, LAWS, Law, Model, Placement, Readout, Run, Schedule, check_start,
 };
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -62,11 +61,13 @@ impl Steps {
 /// Refuses what the implicit solvers cannot run, or cannot differentiate in `variables`.
 fn check_support(scene: &Scene, variables: &[Variable]) -> Result<()> {
     let (spec, method) = (&scene.spec, scene.spec.method());
+    let any_obstacle = |test: fn(&Obstacle) -> bool| spec.obstacles.iter().any(test);
     for (is_used, key) in [
-        (!spec.obstacles.is_empty(), "obstacle"),
+        (any_obstacle(|obstacle| obstacle.mass().is_some()), "obstacle.mass"),
+        (any_obstacle(|obstacle| obstacle.bounce > 0.0), "obstacle.bounce"),
+        (any_obstacle(Obstacle::is_mesh), "obstacle.mesh"),
         (spec.cloth.self_contact, "cloth.self_contact"),
         (spec.air.field.is_some(), "air.field"),
-        (spec.topology().cut().is_some(), "cloth.cell"),
         (method.discretisation != Discretisation::Yarns || !method.is_implicit(), "solver"),
         (spec.time.iterations.is_some(), "time.iterations"),
         (spec.time.is_static, "time.static"),
@@ -124,8 +125,6 @@ impl Setup {
     }
 
     pub fn run<'a>(&'a self, values: &'a [f64], clock: Clock) -> Run<'a> {
-        let is_stepped = clock.settling == Settling::Solved && self.engine.gpu().is_some() && !self.model.has_potential;
-        let clock = if is_stepped { Clock { settling: Settling::Stepped, ..clock } } else { clock };
         Run { unrest: Some(&self.unrest), ..Run::new(&self.model, values, &self.experiment.drive, clock) }
     }
 
@@ -166,7 +165,7 @@ impl Setup {
         readout: &Readout,
         stop: Option<&AtomicBool>,
     ) -> Result<(Steps, Vec<f64>)> {
-        let run = Run { stop, clock: self.clock(1, frames), ..self.run(&self.values, self.clock(1, frames)) };
+        let run = Run { stop, ..self.run(&self.values, self.clock(1, frames)) };
         let paced = run.pace(accuracy, self.earlier_pace.as_ref(), readout)?;
         Ok((
             Steps { substeps: 1, schedule: paced.schedule, falls_short: paced.falls_short, pace: Some(paced.pace) },

@@ -4,7 +4,7 @@ use super::prepared::Prepared;
 use super::setup::Setup;
 use super::simulator::{ArrayInputs, ArraySimulator};
 use crate::device::Device;
-use crate::device::emulator::emulator;
+use crate::device::{Emulator, HOPPER};
 use crate::kernel::Expr;
 use crate::material::Material;
 use crate::parameters::Parameter;
@@ -78,7 +78,7 @@ fn a_new_law_with_history_runs_and_has_both_derivatives() {
 #[test]
 #[ignore = "needs g++"]
 fn a_new_law_with_history_reaches_the_gpu() {
-    assert_creeps_as_the_closed_form_says(&emulator(None, 1 << 17, 1 << 30));
+    assert_creeps_as_the_closed_form_says(&Emulator::new(None, HOPPER).unwrap().device());
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub(crate) struct Tape {
 impl Run<'_> {
     /// Steps between checkpoints. The solver starts afresh at each, whether or not it is kept, so
     /// that steps that are computed again are the same to the last bit.
-    fn checkpoint_interval(&self) -> usize {
+    pub fn checkpoint_interval(&self) -> usize {
         self.ticks().isqrt().max(SHORTEST_INTERVAL)
     }
 

@@ -8,6 +8,7 @@ use super::clock::{RELAXING_STEP, RELAXING_STEPS, Tick};
 use super::run::{Direction, FrameForces};
 use super::step::Stepper;
 use crate::error::{Error, Result};
+use crate::numbers::{Named, named};
 use crate::physics::contact::CREEP;
 use crate::work::Task;
 use std::sync::atomic::Ordering;
@@ -19,6 +20,8 @@ const AT_REST: f64 = 1e-5;
 
 /// A step that fails after it has been halved this often is not failing for its length.
 const MOST_CUTS: usize = 10;
+
+pub(crate) const TUNING: Named = named![MOST_CUTS];
 
 /// Is shown each step that is taken, with the state before it.
 type Keep<'k> = &'k mut dyn FnMut(Tick, &[f64]);

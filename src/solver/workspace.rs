@@ -6,7 +6,7 @@ use crate::kernel::{Job, Kernel, Scratch};
 use std::ops::Range;
 
 /// A limit on compression that nothing reaches, even in a static step.
-const UNLIMITED: f64 = 1e60;
+pub(crate) const UNLIMITED: f64 = 1e60;
 
 /// Where a Hessian takes the membrane's stresses from.
 #[derive(Clone, Copy)]

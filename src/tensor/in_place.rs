@@ -6,7 +6,7 @@ use crate::device::Buffer;
 use crate::rollout::{Tapes, each};
 use candle_core::backend::BackendDevice;
 use candle_core::cuda::cudarc::driver::DevicePtr;
-use candle_core::{CudaStorage, DeviceLocation, Error, Layout, Result, Shape, Storage, Tensor};
+use candle_core::{CudaStorage, Error, Layout, Result, Shape, Storage, Tensor};
 
 /// The memory of a contiguous tensor, once all work on it is done. The tensor must outlive it.
 fn borrow(storage: &CudaStorage, layout: &Layout) -> Result<Buffer> {
@@ -25,16 +25,10 @@ fn borrow_tensor(tensor: &Tensor) -> Result<Buffer> {
 }
 
 impl RolloutOp {
-    fn launch<T>(
-        &self,
-        place: DeviceLocation,
-        rows: &Rows,
-        work: impl FnOnce(Launcher<'_>) -> crate::error::Result<T>,
-    ) -> Result<T> {
+    fn launch<T>(&self, rows: &Rows, work: impl FnOnce(Launcher<'_>) -> crate::error::Result<T>) -> Result<T> {
         let engine = &self.leg.prepared().setup.engine;
-        let gpu = engine.gpu().filter(|gpu| place == DeviceLocation::Cuda { gpu_id: gpu.ordinal() });
-        let gpu = gpu.ok_or_else(|| Error::msg("the tensors are on a GPU that the scene is not on; use Scene::on"))?;
-        work(engine.launcher(gpu, &self.leg.batch(&[], &[]), rows)).map_err(Error::wrap)
+        let gpu = engine.gpu().ok_or_else(|| Error::msg("the tensors are on a GPU, and the scene is not"))?;
+        engine.launcher(gpu, &self.leg.batch(&[], &[]), rows).and_then(work).map_err(Error::wrap)
     }
 
     pub(super) fn forward_in_place(&self, inputs: [(&CudaStorage, &Layout); 3]) -> Result<(CudaStorage, Shape)> {
@@ -45,7 +39,7 @@ impl RolloutOp {
             each(&inputs, |(storage, layout)| borrow(storage, layout))?,
             borrow(&result, &Layout::contiguous(&shape))?,
         );
-        self.launch(device.location(), &rows, |launcher| {
+        self.launch(&rows, |launcher| {
             let tapes = launcher.forward(&[], self.is_tracked, &outputs)?;
             self.diverged.get_or_init(|| launcher.diverged(&tapes));
             self.tapes.get_or_init(|| Tapes::Gpu(tapes));
@@ -63,7 +57,7 @@ impl RolloutOp {
         let (seeds, gradients) = (seeds.contiguous()?, each(&inputs, |input| input.zeros_like())?);
         let (rows, targets, pulls) =
             (each(&inputs, |input| borrow_tensor(input))?, each(&gradients, borrow_tensor)?, borrow_tensor(&seeds)?);
-        self.launch(seeds.device().location(), &rows, |launcher| launcher.backward(tapes, &pulls, &targets))?;
+        self.launch(&rows, |launcher| launcher.backward(tapes, &pulls, &targets))?;
         Ok(gradients)
     }
 }

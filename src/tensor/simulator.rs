@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::parameters::Named;
 use crate::rollout::{ArraySimulator, Leg, Prepared, batch_size};
 use crate::scene::Scene;
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Device, DeviceLocation, Tensor};
 use std::sync::Arc;
 
 const KEEP_POSITIONS: bool = true;
@@ -151,6 +151,12 @@ impl Simulator {
         setup.run(&setup.values, setup.clock(self.substeps(), 1)).factorisation()
     }
 
+    /// Whether the scene is on the GPU that candle calls `device`.
+    fn runs_on(&self, device: &Device) -> bool {
+        let own = self.prepared.setup.engine.gpu().and_then(|gpu| gpu.ordinal());
+        own.is_some_and(|gpu_id| device.location() == DeviceLocation::Cuda { gpu_id })
+    }
+
     fn apply(
         &self,
         state: Option<&State>,
@@ -162,14 +168,19 @@ impl Simulator {
         check_shape("parameters", parameters, &[self.keys.len()])?;
         let inputs = [state.map(|state| &state.values), Some(parameters), forces];
         let members = batch_size(&inputs.iter().flatten().map(|input| input.dims()[0]).collect::<Vec<_>>())?;
+        // Results go to the GPU that any input is on. A first state may need the CPU's search for rest.
+        let home =
+            inputs.iter().flatten().map(|input| input.device()).find(|device| !device.is_cpu()).unwrap_or(&Device::Cpu);
+        let place = if state.is_some() && self.runs_on(home) { home } else { &Device::Cpu };
         // Rows are shared by broadcasting, so that candle sums their gradients.
         let rows = |input: Option<&Tensor>| match input.filter(|input| input.elem_count() > 0) {
             Some(input) => input
+                .to_device(place)?
                 .to_dtype(DType::F64)?
                 .flatten_from(1)?
                 .broadcast_as((members, input.elem_count() / input.dims()[0]))?
                 .contiguous(),
-            None => Tensor::zeros((members, 0), DType::F64, parameters.device()),
+            None => Tensor::zeros((members, 0), DType::F64, place),
         };
         let (states, parameters, forces) = (rows(inputs[0])?, rows(inputs[1])?, rows(inputs[2])?);
         let from = state.map(|state| &state.standing);
@@ -178,7 +189,7 @@ impl Simulator {
         let is_tracked = [&states, &parameters, &forces].iter().any(|input| input.track_op());
         let op = RolloutOp::new(leg, is_tracked);
         let (leg, diverged) = (Arc::clone(&op.leg), Arc::clone(&op.diverged));
-        let outputs = states.apply_op3(&parameters, &forces, op)?;
+        let outputs = states.apply_op3(&parameters, &forces, op)?.to_device(home)?;
         let [of_positions, in_all] = leg.output_lens();
         Ok(Rollout {
             positions: outputs.narrow(1, 0, of_positions)?.reshape((members, leg.kept_frames, self.nodes(), 3))?,

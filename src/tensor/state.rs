@@ -106,14 +106,16 @@ impl State {
         let &Layout { nodes, points, state_len, .. } = prepared.layout();
         check_shape(name, wanted, &[nodes, 3])?;
         // In the state's own order: axis by axis, for all points.
+        let home = if wanted.device().is_cpu() { self.values.device() } else { wanted.device() };
         let change = wanted
+            .to_device(home)?
             .to_dtype(DType::F64)?
-            .broadcast_sub(&self.read(quantity)?)?
+            .broadcast_sub(&self.read(quantity)?.to_device(home)?)?
             .pad_with_zeros(1, 0, points - nodes)?
             .transpose(1, 2)?
             .contiguous()?
             .flatten_from(1)?;
-        let mut values = self.values.clone();
+        let mut values = self.values.to_device(home)?;
         for (start, factor) in prepared.effects_of(quantity, self.standing.frames) {
             values = values.broadcast_add(&(&change * factor)?.pad_with_zeros(
                 1,

@@ -232,6 +232,10 @@ impl Obstacle {
         if let Mobility::Free { mass } = self.mobility { Some(mass) } else { None }
     }
 
+    pub(crate) fn is_mesh(&self) -> bool {
+        matches!(self.shape, Shape::Mesh(_))
+    }
+
     pub(super) fn is_capsule(&self) -> bool {
         matches!(self.shape, Shape::Capsule(_))
     }

@@ -8,6 +8,7 @@ mod surfaces;
 
 pub(super) use detector::Detector;
 pub(crate) use layers::thicknesses;
-pub(super) use pair::{Pair, Sighting, Touch};
+pub(crate) use pair::{Kind, Pair};
+pub(super) use pair::{Sighting, TUNING, Touch};
 pub(crate) use start::check_start;
-pub(crate) use surfaces::{Surface, Surfaces, Thicknesses};
+pub(crate) use surfaces::{Surfaces, Thicknesses};

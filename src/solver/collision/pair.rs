@@ -2,12 +2,15 @@
 
 use crate::geometry::{Meeting, Point, Region};
 use crate::kernel::{Scalar, Vec3};
+use crate::numbers::{Named, named};
 use crate::physics::contact;
 
 /// Steps after which a search for the first hit settles for how far it has come.
 const MOST_ADVANCES: usize = 50;
 /// Two parts hit each other where their gap has shrunk to this share of the barrier's reach, or of what it was if that is less.
 const HIT: f64 = 0.25;
+
+pub(crate) const TUNING: Named = named![MOST_ADVANCES, HIT];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {

@@ -4,6 +4,8 @@ use super::pair::{Kind, Pair};
 use crate::geometry::{Meeting, Mesh, Point, Tree};
 use crate::parameters::{Parameter, Variable};
 use crate::scene::{Form, Spec};
+use crate::solver::clock::Tick;
+use crate::solver::drive::Drive;
 use crate::solver::setting::Setting;
 
 /// The barrier's unit of force, as an acceleration of one node (m/s²). Its own weight then presses
@@ -20,6 +22,15 @@ pub(crate) struct Surface {
     pub spinner: Option<usize>,
     /// Where two surfaces meet, friction and bounce are those of the lower rank.
     rank: f64,
+}
+
+impl Surface {
+    /// Its angular velocity in a tick times its radius (m/s), if it is round and driven to turn.
+    pub fn spin(&self, drive: &Drive, tick: &Tick) -> Point {
+        // A static step's length is not the time that it covers.
+        let scale = (tick.to - tick.from) / tick.length;
+        self.spinner.map(|mover| drive.spin(mover, [tick.from, tick.to]) * (scale * self.radius)).unwrap_or_default()
+    }
 }
 
 /// How thick (m) the cloth is against itself at each node. Layers that lie closer than its thickness at
@@ -146,6 +157,26 @@ impl Surfaces {
             .map(|point| self.balls.contains(&point).then_some(point + 1))
             .into_iter()
             .flatten()
+    }
+
+    /// Every pair of a part of the cloth and a part of an obstacle, one part of the obstacles after another.
+    pub fn pairs_with_obstacles(&self) -> impl Iterator<Item = Pair> {
+        let [cloth, obstacles] = &self.groups;
+        let (triangle, edges) = (Kind::Between(Meeting::PointTriangle), Kind::Between(Meeting::EdgeEdge));
+        let mut all = Vec::new();
+        for &(plane, normal) in &self.planes {
+            all.extend(cloth.points.items.iter().map(|&[node]| (Kind::Plane(normal), [node, plane, plane, plane])));
+        }
+        for &[a, b, c] in &obstacles.triangles.items {
+            all.extend(cloth.points.items.iter().map(|&[node]| (triangle, [node, a, b, c])));
+        }
+        for &[point] in &obstacles.points.items {
+            all.extend(cloth.triangles.items.iter().map(|&[a, b, c]| (triangle, [point, a, b, c])));
+        }
+        for &[c, d] in &obstacles.edges.items {
+            all.extend(cloth.edges.items.iter().map(|&[a, b]| (edges, [a, b, c, d])));
+        }
+        all.into_iter().filter_map(|(kind, points)| self.pair(kind, points))
     }
 
     /// How far (m) from a point its surface may touch another's.

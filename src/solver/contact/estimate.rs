@@ -11,6 +11,7 @@
 use super::step::Step;
 use crate::geometry::Point;
 use crate::kernel::Vec3;
+use crate::numbers::{Named, named};
 use crate::physics::contact::{barrier, damped_barrier, slip, smoothed_speed};
 use crate::solver::collision::{Pair, Touch};
 use nalgebra::Matrix3;
@@ -20,6 +21,8 @@ const MOST_ITERATIONS: usize = 40;
 const CLOSE: f64 = 1e-2;
 /// The share of a node's inertia that each of its pairs meets. It is about that of the cloth's shortest wave.
 const INERTIA_SHARE: f64 = 0.3;
+
+pub(crate) const TUNING: Named = named![MOST_ITERATIONS, CLOSE, INERTIA_SHARE];
 
 /// What a pair is expected to carry.
 #[derive(Clone, Copy)]

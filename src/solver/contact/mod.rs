@@ -8,5 +8,6 @@ mod jacobian;
 mod step;
 mod tracker;
 
+pub(super) use estimate::TUNING as ESTIMATE_TUNING;
 pub(super) use step::Timing;
-pub(super) use tracker::{Contact, Standing};
+pub(super) use tracker::{Contact, Standing, TUNING as TRACKER_TUNING};

@@ -4,7 +4,7 @@ use crate::geometry::{Point, Region};
 use crate::kernel::{Scalar, Vec3};
 use crate::physics::contact::{RECOVERY, damped_barrier, slip, smoothed_speed};
 use crate::solver::clock::Tick;
-use crate::solver::collision::{Detector, Pair, Surface, Surfaces, Touch};
+use crate::solver::collision::{Detector, Pair, Surfaces, Touch};
 use crate::solver::drive::Drive;
 use crate::solver::model::{Layout, Scheme};
 
@@ -66,12 +66,7 @@ impl Step {
         });
         let mut spins = Vec::new();
         if !surfaces.balls.is_empty() || each.clone().any(|surface| surface.spinner.is_some()) {
-            // A static step's length is not the time that it covers.
-            let scale = (tick.to - tick.from) / tick.length;
-            let spin = |surface: &Surface| {
-                surface.spinner.map(|mover| drive.spin(mover, [tick.from, tick.to]) * (scale * surface.radius))
-            };
-            let of_surfaces: Vec<Point> = each.clone().map(|surface| spin(surface).unwrap_or_default()).collect();
+            let of_surfaces: Vec<Point> = each.clone().map(|surface| surface.spin(drive, tick)).collect();
             spins.extend(surfaces.surface_of.iter().map(|&surface| of_surfaces[surface]));
         }
         Self {

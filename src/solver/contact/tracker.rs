@@ -9,6 +9,7 @@ use super::jacobian::Jacobians;
 use super::step::{Step, Timing};
 use crate::geometry::Point;
 use crate::kernel::Vec3;
+use crate::numbers::{Named, named};
 use crate::solver::collision::{Detector, Pair, Sighting, Surfaces, Touch};
 use crate::solver::linear::{LinearSolver, Link};
 use crate::solver::model::Model;
@@ -24,6 +25,8 @@ const LIFTED: f64 = -0.25;
 const ROUND: f64 = 2.0;
 /// The stiffness against rocking enters the matrix from this share of a node's inertia on.
 const ROCKING: f64 = 0.05;
+
+pub(crate) const TUNING: Named = named![ROOM, STRIKE, LIFTED, ROUND, ROCKING];
 
 /// A pair that is near.
 struct Watched {

@@ -13,4 +13,4 @@ pub(crate) use blocks::Sweep;
 pub(crate) use couplings::{Block, Link};
 pub(crate) use direct::{Analysis, Direct};
 pub(crate) use pattern::Pattern;
-pub(super) use solver::LinearSolver;
+pub(super) use solver::{LinearSolver, TUNING};

@@ -49,8 +49,13 @@ impl Pattern {
     }
 
     /// The row and column of each entry.
-    pub(super) fn places(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
+    pub fn places(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
         (0..self.size()).flat_map(|column| self.rows[self.column(column)].iter().map(move |&row| (row, column as u32)))
+    }
+
+    /// One unknown of each node that has any, in the order in which the incomplete factor eliminates the nodes.
+    pub fn elimination_order(&self) -> impl Iterator<Item = usize> {
+        self.sweep.nodes.iter().filter_map(|unknowns| unknowns.iter().flatten().next()).map(|&unknown| unknown as usize)
     }
 
     /// The symbolic Cholesky of the positions' block or of the whole; `None` if it is too large.

@@ -11,6 +11,7 @@ use super::direct::Direct;
 use super::iterative::{self, Goal, Iterative, Outcome};
 use super::lu;
 use super::pattern::Pattern;
+use crate::numbers::{Named, named};
 use crate::solver::vectors::{add_scaled, copy, dot};
 use rayon::prelude::*;
 
@@ -34,6 +35,8 @@ const PATIENCE: f64 = 10.0;
 
 /// An inertia that has changed by this share makes another kind of matrix.
 const NEW_INERTIA: f64 = 0.05;
+
+pub(crate) const TUNING: Named = named![ROUGH, ROUGH_IN_CONTACT, SHIFT_GROWTH, MOST_SHIFTS, NEW_INERTIA];
 
 enum Method<'a> {
     Direct(Direct),

@@ -1,5 +1,6 @@
 //! When Newton's method has come far enough in one step, and when it will not get there.
 
+use crate::numbers::{Named, named};
 use crate::solver::model::Model;
 
 /// In place of [`Model::tolerance`] where something touches, and the step's own error is larger.
@@ -12,6 +13,8 @@ const STRICT_ITERATIONS: i32 = 3;
 const LOOSEST: f64 = 3e-3;
 /// Contact has no potential to ensure progress. A step is given up after this many iterations without any.
 const PATIENCE: usize = 25;
+
+pub(crate) const TUNING: Named = named![LEAST_FIRST, STRICT_ITERATIONS, LOOSEST, PATIENCE];
 
 pub(super) struct Convergence<'a> {
     model: &'a Model,
@@ -42,18 +45,16 @@ impl<'a> Convergence<'a> {
         if !is_touching {
             return Some((tolerance * self.first_size).max(self.rounding));
         }
-        let strict = self.tolerance_in_contact() * self.first_size.max(LEAST_FIRST * pitch);
+        let strict = contact_tolerances(self.model)[0] * self.first_size.max(LEAST_FIRST * pitch);
         let loose = (strict * 2_f64.powi(iteration as i32 - STRICT_ITERATIONS)).min(LOOSEST * pitch);
         let target = strict.max(if is_tolerance_given { 4.0 * self.rounding } else { loose });
         (iteration <= self.progress.1 + PATIENCE).then_some(target)
     }
+}
 
-    fn tolerance_in_contact(&self) -> f64 {
-        if self.model.is_tolerance_given { self.model.tolerance } else { USUAL_TOLERANCE_IN_CONTACT }
-    }
-
-    /// The share of a contact's force by which it may still be changing. Newton's error goes as its square.
-    pub fn force_tolerance(&self) -> f64 {
-        self.tolerance_in_contact().sqrt().max(1e-4)
-    }
+/// Newton's tolerance where something touches; and the share of a contact's force by which it may
+/// still be changing, as whose square Newton's error goes.
+pub(crate) fn contact_tolerances(model: &Model) -> [f64; 2] {
+    let tolerance = if model.is_tolerance_given { model.tolerance } else { USUAL_TOLERANCE_IN_CONTACT };
+    [tolerance, tolerance.sqrt().max(1e-4)]
 }

@@ -8,11 +8,12 @@
 //! (see `Reader::membrane_strain`). If it is not positive definite, the cloth is buckling, and the
 //! matrix takes no more compression than inertia can bear.
 
+use crate::numbers::{Named, named};
 use crate::solver::linear::{LinearSolver, Link};
 use crate::solver::vectors::{add_scaled, copy, dot, set_sum};
 use crate::solver::workspace::{Stresses, Workspace};
 
-const MOST_UPDATES: usize = 8;
+pub(crate) const MOST_UPDATES: usize = 8;
 /// A BFGS update with less curvature than this share of the step's descent would spoil the matrix.
 const LEAST_CURVATURE: f64 = 1e-3;
 /// Extra iterations that cost about as much as a new Hessian.
@@ -26,6 +27,17 @@ const SURELY_BEARABLE: f64 = 0.04;
 /// It falls by this factor while the matrix is indefinite, and rises by the second in each iteration.
 const BEARABLE_FALL: f64 = 4.0;
 const BEARABLE_RISE: f64 = 1.5;
+
+pub(crate) const TUNING: Named = named![
+    MOST_UPDATES,
+    LEAST_CURVATURE,
+    HESSIAN_COST,
+    OUT_OF_DATE,
+    FIRST_BEARABLE,
+    SURELY_BEARABLE,
+    BEARABLE_FALL,
+    BEARABLE_RISE
+];
 
 /// A BFGS update: a move, the change of the gradient that it brought, and their product.
 #[derive(Clone, Debug, Default)]

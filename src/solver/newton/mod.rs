@@ -7,4 +7,8 @@ mod convergence;
 mod corrections;
 mod search;
 
-pub(super) use search::Newton;
+pub(super) use convergence::TUNING as CONVERGENCE_TUNING;
+pub(crate) use convergence::contact_tolerances;
+pub(crate) use corrections::MOST_UPDATES;
+pub(super) use corrections::TUNING as CORRECTIONS_TUNING;
+pub(super) use search::{Newton, TUNING as SEARCH_TUNING};

@@ -3,8 +3,9 @@
 //! A straight move stretches what it turns, and the next takes that out again. So in a thorough search
 //! (see `corrections`), short moves are *leaps*, which need not lower the potential.
 
-use super::convergence::Convergence;
+use super::convergence::{Convergence, contact_tolerances};
 use super::corrections::Corrections;
+use crate::numbers::{Named, named};
 use crate::solver::contact::{Contact, Standing};
 use crate::solver::line_search::{RETREAT, SMALL_MOVE, SUFFICIENT_DECREASE, shortened};
 use crate::solver::linear::LinearSolver;
@@ -25,6 +26,17 @@ const MOST_RISES: usize = 20;
 const MOST_DEAD_ENDS: usize = 3;
 /// A step that takes no more iterations than this need not have been thorough.
 const EASY: usize = 6;
+
+pub(crate) const TUNING: Named = named![
+    MOST_ITERATIONS,
+    MOST_LIMP_ITERATIONS,
+    SLOW,
+    MOST_BACKTRACKS,
+    ROUNDING_ONLY,
+    MOST_RISES,
+    MOST_DEAD_ENDS,
+    EASY
+];
 
 #[derive(Clone, Debug)]
 struct Iterate {
@@ -118,7 +130,7 @@ impl Newton {
     ) -> Option<()> {
         let model = workspace.model;
         let mut convergence = Convergence::new(model, largest(&self.iterate.unknowns));
-        let force_tolerance = convergence.force_tolerance();
+        let [_, force_tolerance] = contact_tolerances(model);
         let follow = |contact: &mut Option<&mut Contact<'_>>, workspace: &Workspace<'_>| {
             contact.as_mut().map_or(Standing::default(), |contact| contact.follow(&workspace.memory, force_tolerance))
         };
