@@ -51,18 +51,22 @@ pub(super) fn fit(search: &mut Search<'_>) -> Result<bool> {
     let on_their_places =
         free.edited(z, |spec| spec.recording.offsets = spec.recording.offsets.or(may_amend.then_some(false)))?;
     let calm = if free.contributions.iter().any(|each| each.observation.is_surface()) { LEAST_CALM } else { CALM };
-    let mut chosen = None;
+    let (mut chosen, mut last_share) = (None, 0.0);
     for frames in std::iter::successors(Some(longest), |frames| Some(frames / 2).filter(|&half| half >= LEAST_FRAMES)) {
         let Some(held) = on_their_places.restarting(z, frames)? else { break };
-        match held.linearise(z, stage) {
-            Ok(start) if calm_share(&held, &start) >= calm => {
-                chosen = Some((held, start));
-                break;
-            }
-            Ok(start) if chosen.is_none() && calm_share(&held, &start) >= LEAST_CALM => chosen = Some((held, start)),
-            Ok(_) | Err(Error::Diverged { .. }) => {}
-            Err(error) => return Err(error),
+        let start = match held.linearise(z, stage) {
+            Err(Error::Diverged { .. }) => continue,
+            other => other?,
+        };
+        let share = calm_share(&held, &start);
+        if share >= calm || (chosen.is_none() && share >= LEAST_CALM) {
+            chosen = Some((held, start));
         }
+        // Where half the window is no calmer, a quarter will not be calm either.
+        if share >= calm || (chosen.is_some() && share <= last_share) {
+            break;
+        }
+        last_share = share;
     }
     let Some((held, start)) = chosen else { return Ok(false) };
     search.switch(held, start);

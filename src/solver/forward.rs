@@ -13,7 +13,7 @@ impl<'a> Run<'a> {
         in_pool(|| self.step_forwards(directions, observe))
     }
 
-    fn step_forwards(&self, directions: &[Direction], mut observe: impl FnMut(usize, &[f64])) -> Result<()> {
+    fn step_forwards(&self, directions: &[Direction], mut observe: impl FnMut(usize, &[f64]) + Send) -> Result<()> {
         let (layout, tangents) = (&self.model.layout, directions.len());
         let mut stepper = Stepper::at_start(self, tangents);
         for (index, direction) in directions.iter().enumerate() {
@@ -24,13 +24,15 @@ impl<'a> Run<'a> {
         if tangents > 0 && self.initial.is_none() {
             stepper.workspace.run_derived(&self.model.tangents(tangents), self.model.stages.start.clone());
         }
-        for ticks in 0..=self.ticks() {
-            if ticks > 0 {
-                stepper.advance(&self.tick(ticks - 1), directions)?;
-            }
-            if let Some(done) = self.done_after(ticks) {
-                observe(done, &stepper.workspace.memory);
-            }
+        let mut observe_if_due =
+            |ticks: usize, memory: &[f64]| self.done_after(ticks).into_iter().for_each(|done| observe(done, memory));
+        observe_if_due(0, &stepper.workspace.memory);
+        if tangents > 0 && self.relays_tangents() {
+            return self.relay(&mut stepper, directions, observe_if_due);
+        }
+        for tick in 0..self.ticks() {
+            stepper.advance(&self.tick(tick), directions)?;
+            observe_if_due(tick + 1, &stepper.workspace.memory);
         }
         Ok(())
     }

@@ -21,6 +21,7 @@ mod newton;
 mod pacing;
 mod path;
 mod readout;
+mod relay;
 mod run;
 mod schedule;
 mod setting;

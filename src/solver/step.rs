@@ -8,7 +8,7 @@ use super::contact::{Contact, Timing};
 use super::linear::LinearSolver;
 use super::model::{Model, Scheme, Strikes};
 use super::newton::Newton;
-use super::run::Run;
+use super::run::{Direction, FrameForces, Run};
 use super::statics::find_equilibrium;
 use super::vectors::{self, clear};
 use super::workspace::Workspace;
@@ -80,6 +80,12 @@ impl<'a> Stepper<'a> {
         Scheme::of(&tick, Strikes { before: memory[state.has_struck] > 0.0, now: strikes })
     }
 
+    fn set_inertia(&mut self, tick: &Tick) {
+        if self.linear.set_inertia(self.run.model.node_mass / (tick.length * tick.length)) {
+            self.newton.expire();
+        }
+    }
+
     /// Sets the step's inputs and runs what comes before the solve.
     fn prepare(&mut self, tick: &Tick, scheme: Scheme<f64>) -> Result<()> {
         self.run.check_stop()?;
@@ -95,9 +101,7 @@ impl<'a> Stepper<'a> {
             .zip(drive.inputs(tick.from, tick.to, self.run.delay()))
             .for_each(|(slot, value)| *slot = value);
         self.workspace.set_scheme(scheme);
-        if self.linear.set_inertia(model.node_mass / (tick.length * tick.length)) {
-            self.newton.expire();
-        }
+        self.set_inertia(tick);
         self.workspace.run(&model.stages.before);
         if let Some(field) = &drive.field {
             let memory = &mut self.workspace.memory;
@@ -167,12 +171,16 @@ impl<'a> Stepper<'a> {
     }
 
     /// Overwrites `columns` with `H⁻¹ columns`. Only contact makes `H` differ from its transpose.
-    fn solve_columns(&mut self, tick: &Tick, transposed: bool) -> Result<()> {
+    /// Its `hessian` is assembled unless it is given.
+    fn solve_columns(&mut self, tick: &Tick, hessian: Option<&[f64]>, transposed: bool) -> Result<()> {
         if self.columns.iter().all(|&value| value == 0.0) {
             return Ok(());
         }
         let model = self.run.model;
-        self.workspace.assemble(&model.stages.terms, self.linear.matrix_mut());
+        match hessian {
+            Some(hessian) => self.linear.matrix_mut().copy_from_slice(hessian),
+            None => self.workspace.assemble(&model.stages.terms, self.linear.matrix_mut()),
+        }
         self.linear.uncouple();
         if let Some(contact) = &self.contact {
             contact.couple_exactly(&mut self.linear, transposed);
@@ -184,19 +192,33 @@ impl<'a> Stepper<'a> {
         if solved { Ok(()) } else { Err(Error::diverged(tick.to)) }
     }
 
-    /// After [`Self::solve`], carries the tangents to the next state. Their inputs must be set.
-    pub fn advance_tangents(&mut self, tick: &Tick, tangents: usize) -> Result<()> {
+    /// Takes a step that another stepper has solved, given that one's `memory` and `hessian`, with the tangents along `directions`.
+    pub fn follow(&mut self, tick: &Tick, memory: &[f64], hessian: &[f64], directions: &[Direction]) -> Result<()> {
+        self.workspace.copy(0).copy_from_slice(memory);
+        self.set_inertia(tick);
+        self.advance_tangents(tick, directions, Some(hessian))?;
+        self.commit(directions.len());
+        Ok(())
+    }
+
+    /// After [`Self::solve`], carries the tangents along `directions` to the next state.
+    pub fn advance_tangents(&mut self, tick: &Tick, directions: &[Direction], hessian: Option<&[f64]>) -> Result<()> {
+        let tangents = directions.len();
         let kernels = &Arc::clone(self.tangent_kernels.get_or_insert_with(|| self.run.model.tangents(tangents)));
         let Model { layout, stages, unknowns, .. } = self.run.model;
         let column = |copy: usize| (copy - 1) * unknowns.len()..copy * unknowns.len();
-        (1..=tangents).for_each(|copy| self.workspace.copy(copy)[layout.derived()].fill(0.0));
+        for (copy, direction) in (1..).zip(directions) {
+            let tangent = self.workspace.copy(copy);
+            tangent[layout.derived()].fill(0.0);
+            FrameForces { values: &direction.forces, ..self.run.forces }.write(tick, layout, tangent);
+        }
         self.workspace.run_derived(kernels, stages.before.clone().chain(stages.terms.clone()));
         self.contact.iter_mut().for_each(|contact| contact.linearise(&self.workspace.memory));
         for copy in 1..=tangents {
             self.contact.iter().for_each(|contact| contact.add_tangent(self.workspace.copy(copy)));
             self.workspace.gather(copy * layout.len + layout.gradient.range().start, &mut self.columns[column(copy)]);
         }
-        self.solve_columns(tick, false)?;
+        self.solve_columns(tick, hessian, false)?;
         for copy in 1..=tangents {
             let coordinates = copy * layout.len + layout.next.coordinates.range().start;
             self.workspace.scatter(coordinates, &self.columns[column(copy)], |entry, value| *entry -= value);
@@ -225,7 +247,7 @@ impl<'a> Stepper<'a> {
         self.contact.iter_mut().for_each(|contact| {
             contact.linearise_anew(&self.workspace.memory, Timing { scheme, drive: self.run.drive, tick })
         });
-        self.solve_columns(tick, true)?;
+        self.solve_columns(tick, None, true)?;
         self.workspace
             .scatter(layout.len + layout.gradient.range().start, &self.columns, |entry, value| *entry = -value);
         self.contact.iter().for_each(|contact| contact.add_adjoint(self.workspace.copy(1)));

@@ -5,8 +5,9 @@
 //! - A step with contact that Newton's method cannot solve is *cut* in halves.
 
 use super::clock::{RELAXING_STEP, RELAXING_STEPS, Tick};
-use super::run::{Direction, FrameForces};
+use super::run::Direction;
 use super::step::Stepper;
+use super::workspace::Workspace;
 use crate::error::{Error, Result};
 use crate::numbers::{Named, named};
 use crate::physics::contact::CREEP;
@@ -23,16 +24,21 @@ const MOST_CUTS: usize = 10;
 
 pub(crate) const TUNING: Named = named![MOST_CUTS];
 
-/// Is shown each step that is taken, with the state before it.
-type Keep<'k> = &'k mut dyn FnMut(Tick, &[f64]);
+/// Is shown each step that is taken, with the workspace in which it has just been solved.
+type Keep<'k> = &'k mut dyn FnMut(Tick, &mut Workspace<'_>);
 
 impl Stepper<'_> {
     /// Makes the state after `tick` the present one, with its tangents along `directions`.
     pub fn advance(&mut self, tick: &Tick, directions: &[Direction]) -> Result<()> {
+        self.advance_showing(tick, directions, &mut |_, _| {})
+    }
+
+    /// The same, and shows `keep` each of its steps.
+    pub fn advance_showing(&mut self, tick: &Tick, directions: &[Direction], keep: Keep<'_>) -> Result<()> {
         if self.relaxes(tick) {
-            self.relax(tick, directions, &mut |_, _| {})?;
+            self.relax(tick, directions, keep)?;
         } else {
-            self.take_step(tick, directions, 0, &mut |_, _| {})?;
+            self.take_step(tick, directions, 0, keep)?;
         }
         self.run.task.iter().for_each(|task| task.advance(1));
         Ok(())
@@ -50,16 +56,11 @@ impl Stepper<'_> {
             }
             other => other?,
         }
-        let (layout, forces) = (&self.run.model.layout, self.run.forces);
-        keep(*tick, &self.workspace.memory[..layout.state_len]);
+        keep(*tick, &mut self.workspace);
         if !directions.is_empty() {
-            for (index, direction) in directions.iter().enumerate() {
-                let forces = FrameForces { values: &direction.forces, ..forces };
-                forces.write(tick, layout, self.workspace.copy(index + 1));
-            }
-            self.advance_tangents(tick, directions.len())?;
+            self.advance_tangents(tick, directions, None)?;
         }
-        self.workspace.memory[layout.next.cut_length] = if cuts > 0 { tick.length } else { 0.0 };
+        self.workspace.memory[self.run.model.layout.next.cut_length] = if cuts > 0 { tick.length } else { 0.0 };
         self.commit(directions.len());
         Ok(())
     }
@@ -107,7 +108,8 @@ impl Stepper<'_> {
         }
         let (mut steps, mut after) = (Vec::new(), after);
         self.workspace.memory[..before.len()].copy_from_slice(before);
-        let keep = &mut |step, state: &[f64]| steps.push((step, state.to_vec()));
+        let keep =
+            &mut |step, workspace: &mut Workspace<'_>| steps.push((step, workspace.memory[..before.len()].to_vec()));
         if self.relaxes(tick) { self.relax(tick, &[], keep) } else { self.take_halves(tick, &[], 0, keep) }?;
         for (step, before) in steps.iter().rev() {
             self.reverse(step, before, after)?;

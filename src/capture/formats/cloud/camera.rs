@@ -78,10 +78,10 @@ impl Camera {
             })?;
         // Libraries differ on whether the scale is metres a step or steps a metre. No camera's step is over a metre.
         let scale = under("depth_scale depth_units").map_or(Some(USUAL_STEP), |numbers| numbers.first().copied());
-        let step = scale.map_or(0.0, |scale| scale.min(scale.recip()));
-        if !(1e-6..0.1).contains(&step) {
-            return Err(Error::input(name, "`depth_scale` must be the metres for one step of depth, such as 0.001"));
-        }
+        let step =
+            scale.map(|scale| scale.min(scale.recip())).filter(|step| (1e-6..0.1).contains(step)).ok_or_else(|| {
+                Error::input(name, "`depth_scale` must be the metres for one step of depth, such as 0.001")
+            })?;
         let unfit = || Error::input(name, "`pose` must be a rigid 4 × 4 matrix from the camera's frame to the world's");
         let pose = under("pose camera_to_world").map(|entries| rigid(&entries).ok_or_else(unfit)).transpose()?;
         Ok(Self {
