@@ -166,6 +166,32 @@ fn one_diverged_member_spoils_no_other() -> Result<()> {
 }
 
 #[test]
+fn a_larger_cloths_sensitivities_are_the_adjoints_and_do_not_depend_on_the_threads() -> Result<()> {
+    let scene = Scene::from_toml(
+        "material = 'cotton'
+        cloth = { size = [0.3, 0.3], grid = [10, 11], start = 'settled' }
+        grip = [{ edges = ['top'], path = [[0, 0, 0, 0], [0.2, 0, 0.05, 0]] }]
+        air.normal_drag = 0.6
+        time = { frame = 0.01, substeps = 1, tolerance = 1e-10 }",
+    )?;
+    let simulator = Simulator::new(&scene, &["material.fabric.bend", "air.normal_drag"])?;
+    let parameters = Var::from_tensor(&simulator.parameters()?)?;
+    let on = |threads: usize| -> Result<Vec<Vec<f64>>> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let sensitivities = pool.install(|| simulator.sensitivities(&parameters, 13))?;
+        Ok(sensitivities.i((0, .., 13, .., 1))?.to_vec2()?)
+    };
+    let (alone, shared) = (on(1)?, on(3)?);
+    assert_eq!(alone, shared);
+    let end = simulator.advance(&simulator.initial_state(&parameters)?, &parameters, None, 13)?;
+    let gradient = end.positions()?.i((0, .., 1))?.sum_all()?.backward()?.remove(&parameters).unwrap();
+    for (of_nodes, expected) in alone.iter().zip(gradient.i(0)?.to_vec1::<f64>()?) {
+        assert!((of_nodes.iter().sum::<f64>() / expected - 1.0).abs() < 1e-6, "{expected}");
+    }
+    Ok(())
+}
+
+#[test]
 fn tensors_of_the_wrong_shape_or_range_are_refused() -> Result<()> {
     let simulator = Simulator::new(&pendulum(), &["material.fabric.weight"])?;
     let parameters = simulator.parameters()?;
