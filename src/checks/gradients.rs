@@ -203,7 +203,7 @@ pub fn check_gradients(scene: &Scene) -> Result<Vec<GradientCheck>> {
 
     let forces = vec![0.0; frames * 3 * setup.model.layout.nodes];
     let run = Run {
-        forces: FrameForces { values: &forces, substeps },
+        forces: FrameForces { values: &forces, substeps, steers: false },
         ..setup.run(&setup.values, setup.clock(substeps, frames))
     };
     let noise = ROUNDING * (size + spec.pose().origin.norm());

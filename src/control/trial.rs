@@ -62,7 +62,7 @@ impl Trial<'_> {
         let drive = &self.profile.drive(numbers, &self.clock, &self.setup.experiment.drive);
         let run = Run {
             drive,
-            forces: FrameForces { values: &applied, substeps: 1 },
+            forces: FrameForces { values: &applied, substeps: 1, steers: false },
             ignores_contact: self.ignores_contact,
             stop: self.stop,
             ..self.setup.run(self.materials, self.clock)

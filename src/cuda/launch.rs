@@ -68,6 +68,7 @@ impl Launcher<'_> {
         let Self { gpu, program, batch: Batch { run, members, .. }, rows: [initial, parameters, forces] } = *self;
         let (layout, arrays, limits, header) = (&run.model.layout, program.arrays, gpu.limits()?, &mut packing.header);
         [header.initial_len, header.forces_len] = [initial, forces].map(|rows| rows.bytes / REAL / members);
+        header.frame_len = run.forces.frame_len(layout);
         header.tape_stride = tapes.stride;
         header.tape_states = tapes.states.bytes / REAL / members / layout.state_len;
         header.interval = if tapes.stride > 0 { run.checkpoint_interval() } else { 0 };

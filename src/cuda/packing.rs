@@ -31,6 +31,8 @@ header! {
     /// The length of each member's first state and of its forces; 0 if there are none.
     initial_len,
     forces_len,
+    /// How many of those one frame has.
+    frame_len,
     outputs,
     tangents,
     /// Steps between the states on a tape, or 0 for no tape; and how many states that makes.

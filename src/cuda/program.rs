@@ -82,6 +82,8 @@ fn declare_layout(tables: &mut Tables, model: &Model) {
         ("MOVE_PROBE", move_probe),
         ("BEARABLE", layout.bearable()),
         ("APPLIED", layout.applied.range().start),
+        ("STEERING", layout.steering.range().start),
+        ("STEERED", layout.steering.range().len() / 3),
         ("MOVERS", layout.mover_shifts),
         ("MOVER_LEN", MoverHandle::of(1).into()),
         ("GUST", layout.gust),

@@ -50,6 +50,8 @@ pub(crate) struct Leg {
     values: Vec<f64>,
     /// How many frames' positions the outputs have.
     pub kept_frames: usize,
+    /// See [`FrameForces`].
+    pub steers: bool,
 }
 
 impl Leg {
@@ -89,6 +91,7 @@ impl Leg {
             readout: readout.with_state(layout, clock.steps),
             values,
             kept_frames: if keeps_positions { frames + 1 } else { 0 },
+            steers: false,
         })
     }
 
@@ -114,7 +117,7 @@ impl Leg {
     pub fn batch<'a>(&'a self, states: &'a [f64], forces: &'a [f64]) -> Batch<'a> {
         let run = Run {
             initial: (!states.is_empty()).then_some(states),
-            forces: FrameForces { values: forces, substeps: self.prepared().steps.substeps },
+            forces: FrameForces { values: forces, substeps: self.prepared().steps.substeps, steers: self.steers },
             ..self.prepared().run(&self.values, self.clock)
         };
         Batch { run, members: self.members(), readout: &self.readout }

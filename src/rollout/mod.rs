@@ -6,6 +6,7 @@ mod prepared;
 mod setup;
 mod simulator;
 mod state;
+mod steering;
 mod tape;
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,11 @@
 //! A scene with its time step chosen, as the array and the tensor simulators share it.
 
-use super::setup::{Setup, Steps};
+use super::setup::{Setup, Steps, check_support};
 use crate::capture::{CloudTake, Recording, Take};
 use crate::error::{Error, Result};
 use crate::parameters::{Named, Variable};
 use crate::scene::Scene;
-use crate::solver::{Batch, Clock, Direction, Layout, Readout, Run};
+use crate::solver::{Batch, Clock, Direction, Experiment, Layout, Readout, Run};
 
 /// Frames over which a step is chosen, where the scene has no `time.frames`.
 const TRIAL_FRAMES: usize = 50;
@@ -33,10 +33,13 @@ impl Prepared {
         };
         let take = recording.map(laid).transpose()?;
         let (scene, variables) = scene.with_variables(named)?;
-        let (frames, setup) = match take {
-            Some((frames, experiment)) => (frames, Setup::new(&scene, &variables, experiment)?),
-            None => (scene.spec.time.frames.unwrap_or(TRIAL_FRAMES), Setup::of(&scene, &variables)?),
+        check_support(&scene, &variables)?;
+        let (frames, mut experiment) = match take {
+            Some(take) => take,
+            None => (scene.spec.time.frames.unwrap_or(TRIAL_FRAMES), Experiment::of(&scene.spec, scene.frame()?)),
         };
+        experiment.placement.is_steerable = true;
+        let setup = Setup::new(&scene, &variables, experiment)?;
         Ok(Self { steps: setup.steps(frames)?, setup, variables })
     }
 
@@ -100,8 +103,7 @@ impl Prepared {
 
     /// Where x, y and z of the force on one sensor after another lie in a state.
     pub fn grip_force_indices(&self) -> impl Iterator<Item = usize> + use<> {
-        let field = self.setup.model.grip_forces();
-        (0..field.range().len()).map(move |index| field.index(index % 3, index / 3))
+        self.setup.model.grip_forces().vector_indices()
     }
 
     /// Where x, y and z of one node after another lie, counted from the start of a field.

@@ -59,7 +59,7 @@ impl Steps {
 }
 
 /// Refuses what the implicit solvers cannot run, or cannot differentiate in `variables`.
-fn check_support(scene: &Scene, variables: &[Variable]) -> Result<()> {
+pub(super) fn check_support(scene: &Scene, variables: &[Variable]) -> Result<()> {
     let (spec, method) = (&scene.spec, scene.spec.method());
     let any_obstacle = |test: fn(&Obstacle) -> bool| spec.obstacles.iter().any(test);
     for (is_used, key) in [

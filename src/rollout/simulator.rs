@@ -3,6 +3,7 @@
 use super::leg::{Leg, Standing, batch_size, rows_in};
 use super::prepared::Prepared;
 use super::state::ArrayState;
+use super::steering;
 use super::tape::ArrayTape;
 use crate::capture::Recording;
 use crate::error::{Error, Result};
@@ -53,6 +54,9 @@ pub struct ArrayInputs<'a> {
     pub state: Option<&'a ArrayState>,
     /// Forces (N) that are added to the scene's and are constant through each frame, `[members, frames, nodes, 3]`.
     pub forces: Option<&'a [f64]>,
+    /// Each grip's offset (m) at the end of each frame, `[members, frames, grips, 3]`, from where the scene has it then.
+    /// It moves there evenly through the frame. Without them, each grip keeps [the offset that it has](ArrayState::grip_offsets).
+    pub grip_paths: Option<&'a [f64]>,
     /// Whether to return the positions of every frame. Turn it off for a loss on the last state alone.
     pub keeps_positions: bool,
 }
@@ -60,7 +64,7 @@ pub struct ArrayInputs<'a> {
 impl ArrayInputs<'_> {
     /// The scene as it is, for `frames` frames, with all positions kept.
     pub fn new(frames: usize) -> Self {
-        Self { frames, values: None, state: None, forces: None, keeps_positions: true }
+        Self { frames, values: None, state: None, forces: None, grip_paths: None, keeps_positions: true }
     }
 }
 
@@ -112,6 +116,11 @@ impl ArraySimulator {
         self.0.layout().nodes
     }
 
+    /// The number of grips, which are in the scene's order.
+    pub fn grips(&self) -> usize {
+        self.0.layout().steering.range().len() / 3
+    }
+
     /// The seconds that one frame lasts.
     pub fn frame(&self) -> f64 {
         self.0.frame()
@@ -139,7 +148,7 @@ impl ArraySimulator {
     pub fn record(&self, inputs: &ArrayInputs<'_>) -> Result<(ArrayRollout, ArrayTape)> {
         let (leg, rows) = self.plan(inputs)?;
         let (outputs, tapes) = leg.record(&rows[0], &rows[1])?;
-        Ok((split(&leg, outputs), ArrayTape { leg, rows, tapes }))
+        Ok((split(&leg, outputs), ArrayTape { leg, rows, tapes, has_forces: inputs.forces.is_some() }))
     }
 
     /// The state whose [numbers](ArrayState::as_slice) were saved after some [frames](ArrayState::frames).
@@ -159,18 +168,21 @@ impl ArraySimulator {
 
     /// The leg, with the first states and the forces widened to a row for each member.
     fn plan(&self, inputs: &ArrayInputs<'_>) -> Result<(Leg, [Vec<f64>; 2])> {
-        let ArrayInputs { frames, values, state, forces, keeps_positions } = *inputs;
+        let ArrayInputs { frames, values, state, forces, grip_paths, keeps_positions } = *inputs;
         check_frames(frames)?;
         let values = values.unwrap_or(self.values());
         let rows = [
             state.map_or(1, ArrayState::members),
             rows_in("values", values, self.values().len())?,
             forces.map_or(Ok(1), |forces| rows_in("forces", forces, frames * self.nodes() * 3))?,
+            grip_paths.map_or(Ok(1), |paths| rows_in("grip_paths", paths, frames * self.grips() * 3))?,
         ];
         let members = batch_size(&rows)?;
-        let given = [state.map_or(&[][..], ArrayState::as_slice), values, forces.unwrap_or_default()];
-        let [states, values, forces] = [0, 1, 2].map(|input| given[input].repeat(members / rows[input]));
-        let leg = Leg::new(&self.0, state.map(|state| &state.standing), members, values, frames, keeps_positions)?;
+        let given = [state.map(ArrayState::as_slice), Some(values), forces, grip_paths].map(Option::unwrap_or_default);
+        let [states, values, forces, paths] = [0, 1, 2, 3].map(|input| given[input].repeat(members / rows[input]));
+        let mut leg = Leg::new(&self.0, state.map(|state| &state.standing), members, values, frames, keeps_positions)?;
+        leg.steers = !paths.is_empty();
+        let forces = if leg.steers { steering::join(&self.0, members, [&states, &forces, &paths]) } else { forces };
         Ok((leg, [states, forces]))
     }
 }

@@ -58,6 +58,13 @@ impl ArrayState {
         states.flat_map(|state| prepared.grip_force_indices().map(|index| state[index])).collect()
     }
 
+    /// How far [grip paths](crate::ArrayInputs::grip_paths) have moved each grip (m), `[members, grips, 3]`.
+    pub fn grip_offsets(&self) -> Vec<f64> {
+        let layout = self.standing.prepared.layout();
+        let states = self.values.chunks(layout.state_len);
+        states.flat_map(|state| layout.state.grip_offsets.vector_indices().map(|index| state[index])).collect()
+    }
+
     /// Turns a loss's gradient in the [grip forces](Self::grip_forces) into one in all the state's
     /// numbers, for [`ArrayTape::backward`](crate::ArrayTape::backward).
     ///

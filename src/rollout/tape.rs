@@ -3,6 +3,7 @@
 use super::engine::Tapes;
 use super::leg::Leg;
 use super::prepared::Quantity;
+use super::steering;
 use crate::error::{Error, Result};
 
 /// What [`ArraySimulator::record`](crate::ArraySimulator::record) keeps of a rollout. It owns all
@@ -13,6 +14,7 @@ pub struct ArrayTape {
     /// The first states and the forces, with a row for each member.
     pub(super) rows: [Vec<f64>; 2],
     pub(super) tapes: Tapes,
+    pub(super) has_forces: bool,
 }
 
 /// A loss's gradient in a rollout's inputs. Each has a row for every member, also where the
@@ -24,6 +26,8 @@ pub struct ArrayGradients {
     pub values: Vec<f64>,
     /// In the forces, `[members, frames, nodes, 3]`.
     pub forces: Vec<f64>,
+    /// In the grips' paths, `[members, frames, grips, 3]`.
+    pub grip_paths: Vec<f64>,
     /// In all numbers of the first state. If an earlier rollout ended in just that state, with nothing
     /// set in between, this is the gradient in that rollout's last state.
     pub state: Vec<f64>,
@@ -55,12 +59,15 @@ impl ArrayTape {
                 seeds[part.clone()].copy_from_slice(given);
             }
         }
-        let gradient = self.leg.backward(&self.rows[0], &self.rows[1], &self.tapes, &seeds)?;
+        let mut gradient = self.leg.backward(&self.rows[0], &self.rows[1], &self.tapes, &seeds)?;
+        let grip_paths =
+            if self.leg.steers { steering::split(self.leg.prepared(), members, &mut gradient) } else { Vec::new() };
         Ok(ArrayGradients {
             positions: self.in_quantity(Quantity::Position, &gradient.state),
             velocities: self.in_quantity(Quantity::Velocity, &gradient.state),
             values: gradient.parameters,
-            forces: gradient.forces,
+            forces: if self.has_forces { gradient.forces } else { Vec::new() },
+            grip_paths,
             state: gradient.state,
         })
     }

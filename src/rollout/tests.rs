@@ -90,3 +90,25 @@ fn a_new_laws_history_is_saved_with_the_state() {
     let lowest = resumed.positions().pop().unwrap();
     assert_relative_eq!(-lowest - 1.0, SAG * (1.0 - 0.5 * (1.0 - RATE / 2.0).powi(9)), max_relative = 1e-6);
 }
+
+#[test]
+#[ignore = "needs g++"]
+fn grip_paths_and_their_gradients_reach_the_gpu() {
+    let scene = Scene::from_toml(
+        "material = 'cotton'
+        cloth = { size = [0.2, 0.2], grid = [4, 4] }
+        grip = [{ nodes = [[0, 0]] }, { nodes = [[0, 3]], until = 0.03 }]
+        time = { frame = 0.01, substeps = 2, tolerance = 1e-12 }",
+    );
+    let irregular = |count: usize, size: f64| (0..count).map(|at| size * (2.4 * at as f64).sin()).collect::<Vec<_>>();
+    let (scene, paths, forces) = (scene.unwrap(), irregular(2 * 4 * 6, 1e-4), irregular(4 * 48, 1e-4));
+    let [on_cpu, on_gpu] = [Device::cpu(), Emulator::new(None, HOPPER).unwrap().device()].map(|device| {
+        let inputs = ArrayInputs { grip_paths: Some(&paths), forces: Some(&forces), ..ArrayInputs::new(4) };
+        let (rollout, tape) = ArraySimulator::new(&scene.on(&device), &[]).unwrap().record(&inputs).unwrap();
+        let gradients = tape.backward(&irregular(rollout.positions.len(), 1.0), &[]).unwrap();
+        [rollout.positions, gradients.grip_paths, gradients.forces].map(nalgebra::DVector::from_vec)
+    });
+    for (expected, found) in on_cpu.iter().zip(&on_gpu) {
+        assert!((found - expected).norm() < 1e-7 * expected.norm());
+    }
+}

@@ -3,7 +3,7 @@
 //! A state's *adjoint* is the gradient of that number in the state. A *seed* is the part of it
 //! that comes straight from the outputs which read that state.
 
-use super::run::{Direction, Run};
+use super::run::{Direction, FrameForces, Run};
 use super::step::Stepper;
 use super::vectors::in_pool;
 use crate::error::Result;
@@ -90,10 +90,10 @@ impl Run<'_> {
             for (taken, pair) in (first..end).zip(states.windows(2)).rev() {
                 let tick = self.tick(taken);
                 seed_after(taken + 1, &mut stepper);
-                let of_frame = &mut forces[self.forces.frame(&tick, layout.nodes).unwrap_or_default()];
+                let of_frame = &mut forces[self.forces.frame(&tick, layout)];
                 stepper.retreat(&tick, [&pair[0], &pair[1]], |adjoint| {
-                    for (index, force) in of_frame.iter_mut().enumerate() {
-                        *force += adjoint[layout.applied.index(index % 3, index / 3)];
+                    for (slope, (index, factor)) in of_frame.iter_mut().zip(FrameForces::inputs(&tick, layout)) {
+                        *slope += factor * adjoint[index];
                     }
                 })?;
             }

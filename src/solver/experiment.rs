@@ -20,6 +20,8 @@ pub(crate) struct Placement {
     pub is_steered: bool,
     /// The timed grips for whose nodes the same holds.
     pub steered_grips: Vec<usize>,
+    /// Whether its runs may move the grips by inputs of their own, beside forces.
+    pub is_steerable: bool,
     /// Whether its model needs what a search for rest works with.
     pub comes_to_rest: bool,
     /// Whether the cloth has to stay in the plane Z = 0, where it does not bend. Only for static steps.
@@ -45,6 +47,7 @@ impl Placement {
             tethers: Vec::new(),
             is_steered: false,
             steered_grips: Vec::new(),
+            is_steerable: false,
             comes_to_rest: false,
             is_flat: false,
             is_rough: false,

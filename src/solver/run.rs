@@ -5,28 +5,41 @@ use super::drive::Drive;
 use super::model::{Layout, Model};
 use super::schedule::Schedule;
 use crate::error::{Error, Result};
-use crate::work::Task;
+use crate::work::{Task, check_cancelled};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Forces (N) on every node that are constant through each frame: frames × nodes × 3, or empty.
+/// Inputs that are constant through each frame. A frame has x, y and z of the force (N) on every node and then, if it
+/// steers, of every grip's velocity (m/s). There may be none at all.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct FrameForces<'a> {
     pub values: &'a [f64],
     pub substeps: usize,
+    pub steers: bool,
 }
 
 impl FrameForces<'_> {
+    pub fn frame_len(&self, layout: &Layout) -> usize {
+        3 * layout.nodes + if self.steers { layout.steering.range().len() } else { 0 }
+    }
+
     /// The part of the values that acts in a step.
-    pub(super) fn frame(&self, tick: &Tick, nodes: usize) -> Option<Range<usize>> {
-        let frame = tick.index.filter(|_| !self.values.is_empty())? / self.substeps;
-        Some(frame * 3 * nodes..(frame + 1) * 3 * nodes)
+    pub(super) fn frame(&self, tick: &Tick, layout: &Layout) -> Range<usize> {
+        let (step, len) = (tick.index.filter(|_| !self.values.is_empty()), self.frame_len(layout));
+        step.map_or(0..0, |step| step / self.substeps * len..(step / self.substeps + 1) * len)
+    }
+
+    /// For each of a frame's values, the input of a step that it becomes, and the factor on it.
+    pub(super) fn inputs(tick: &Tick, layout: &Layout) -> impl Iterator<Item = (usize, f64)> + use<> {
+        let (forces, seconds) = (layout.applied.vector_indices().take(3 * layout.nodes), tick.to - tick.from);
+        forces.map(|index| (index, 1.0)).chain(layout.steering.vector_indices().map(move |index| (index, seconds)))
     }
 
     pub(super) fn write(&self, tick: &Tick, layout: &Layout, memory: &mut [f64]) {
         memory[layout.applied.range()].fill(0.0);
-        for (index, &force) in self.values[self.frame(tick, layout.nodes).unwrap_or_default()].iter().enumerate() {
-            memory[layout.applied.index(index % 3, index / 3)] = force;
+        memory[layout.steering.range()].fill(0.0);
+        for (value, (index, factor)) in self.values[self.frame(tick, layout)].iter().zip(Self::inputs(tick, layout)) {
+            memory[index] = factor * value;
         }
     }
 }
@@ -122,7 +135,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn check_stop(&self) -> Result<()> {
-        if self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) { Err(Error::Interrupted) } else { Ok(()) }
+        if self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            Err(Error::Interrupted)
+        } else {
+            check_cancelled()
+        }
     }
 
     /// How late the cloth's times are against the grips' (s).

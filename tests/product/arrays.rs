@@ -1,7 +1,7 @@
 //! The rollout on plain slices.
 
 use crate::support::*;
-use yarnfit::{ArrayInputs, ArraySimulator, ArrayState, Parameter, Result, Simulator};
+use yarnfit::{ArrayInputs, ArraySimulator, ArrayState, Parameter, Result, Scene, Simulator};
 
 const FRAMES: usize = 6;
 const NODES: usize = 16;
@@ -120,5 +120,60 @@ fn an_array_that_does_not_fit_is_named() -> Result<()> {
     assert_mentions(tape.backward(&[0.0; 7], &[]).unwrap_err(), &["positions", "192"]);
     let other = ArraySimulator::new(&pendulum(), &[])?;
     assert_mentions(other.run(&inputs(1, Some(&pair.state), None)).unwrap_err(), &["another cloth or time step"]);
+    Ok(())
+}
+
+/// One corner is held throughout and the other lets go. With `paths`, the scene moves both as [`grip_paths`] does.
+fn held_by_corners(paths: bool) -> Scene {
+    let [first, second] = [", path=[[0,0,0,0], [0.12,0,0.03,0.012]]", ", path=[[0,0,0,0], [0.12,-0.012,0.018,0]]"]
+        .map(|path| if paths { path } else { "" });
+    let grips = format!("grip=[{{nodes=[[0,0]]{first}}}, {{nodes=[[0,3]], until=0.1{second}}}]");
+    pendulum().with(&["time={frame=0.02, frames=6, substeps=2, tolerance=1e-11}", &grips]).unwrap()
+}
+
+fn grip_paths() -> Vec<f64> {
+    let per_frame = [0.0, 0.005, 0.002, -0.002, 0.003, 0.0];
+    (1..=FRAMES).flat_map(|frame| per_frame.map(|shift| shift * frame as f64)).collect()
+}
+
+fn steered<'a>(state: Option<&'a ArrayState>, paths: &'a [f64]) -> ArrayInputs<'a> {
+    let mut inputs = inputs(paths.len() / 6, state, None);
+    inputs.grip_paths = Some(paths);
+    inputs
+}
+
+#[test]
+fn grip_paths_move_the_cloth_as_the_scenes_own_would() -> Result<()> {
+    let (simulator, paths) = (ArraySimulator::new(&held_by_corners(false), &[])?, grip_paths());
+    let (whole, expected) = (simulator.run(&steered(None, &paths))?, frames(&held_by_corners(true)).concat().concat());
+    assert!(whole.positions.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 1e-10));
+
+    let halfway = simulator.run(&steered(None, &paths[..18]))?.state;
+    let end = simulator.run(&steered(Some(&halfway), &paths[18..]))?.state;
+    assert!(
+        end.positions().iter().zip(whole.state.positions()).all(|(found, expected)| (found - expected).abs() < 1e-10)
+    );
+    let later = simulator.run(&inputs(2, Some(&end), None))?.state;
+    assert!(later.grip_offsets().iter().zip(&paths[30..]).all(|(found, expected)| (found - expected).abs() < 1e-15));
+    assert_mentions(simulator.run(&steered(None, &paths[..7])).unwrap_err(), &["grip_paths", "expected 6"]);
+    Ok(())
+}
+
+#[test]
+fn the_gradient_in_grip_paths_passes_through_a_state_and_matches_differences() -> Result<()> {
+    let (simulator, paths) = (ArraySimulator::new(&held_by_corners(false), &[])?, grip_paths());
+    let (first, early) = simulator.record(&steered(None, &paths[..18]))?;
+    let (second, late) = simulator.record(&steered(Some(&first.state), &paths[18..]))?;
+    let weights = irregular(second.positions.len(), 1.0);
+    let of_late = late.backward(&weights, &[])?;
+    assert!(of_late.forces.is_empty());
+    let gradient = [early.backward(&[], &of_late.state)?.grip_paths, of_late.grip_paths].concat();
+
+    let change = irregular(paths.len(), 1e-8);
+    let loss = |sign: f64| -> Result<f64> {
+        let changed: Vec<f64> = paths.iter().zip(&change).map(|(offset, change)| offset + sign * change).collect();
+        Ok(dot(&simulator.run(&steered(None, &changed))?.positions[3 * NODES * 3..], &weights))
+    };
+    assert_within(dot(&gradient, &change), (loss(1.0)? - loss(-1.0)?) / 2.0, 1e-5);
     Ok(())
 }

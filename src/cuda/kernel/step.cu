@@ -84,13 +84,16 @@ __device__ inline void set_scheme(double* values, Part part, bool strikes) {
 }
 
 // Clears what a step computes, and writes its frame of `forces`, if there is one. The barrier after it is the caller's.
-__device__ inline void begin_step(double* memory, const double* forces, Part part) {
+__device__ inline void begin_step(double* memory, const double* forces, int frame_len, Part part) {
     const int frame = (int)part.inputs[TICK_FRAME];
+    const double* const given = forces && frame >= 0 ? forces + (size_t)frame * frame_len : nullptr;
     fill(memory + NEXT, nullptr, ENERGY + 1 - NEXT);
     EACH(node, NODES)
-        UNROLLED(axis, 3) {
-            memory[APPLIED + IN_FIELD] = forces && frame >= 0 ? forces[3 * ((size_t)frame * NODES + node) + axis] : 0.0;
-        }
+        UNROLLED(axis, 3) memory[APPLIED + IN_FIELD] = given ? given[3 * node + axis] : 0.0;
+    EACH(index, 3 * STEERED) {
+        const double velocity = given && frame_len > 3 * NODES ? given[3 * NODES + index] : 0.0;
+        memory[STEERING + index % 3 * STEERED + index / 3] = velocity * part.length();
+    }
 }
 
 // Sets the step's inputs and runs what comes before the solve. A part of a tick gets its share of each mover's shift
@@ -99,7 +102,7 @@ __device__ __noinline__ void prepare(Cloth cloth, const Member& member, Search& 
     double* const values = cloth.values();
     const int pushes = member.header[PUSHES];
     const double *const pushing = part.inputs + TICK_PUSHES, *const moving = pushing + 3 * pushes;
-    begin_step(values, member.forces, part);
+    begin_step(values, member.forces, member.header[FRAME_LEN], part);
     for (int push = 0; push < pushes; push++) {
         const unsigned node = member.header[member.header[PUSHED_NODES] + push];
         if (node % THREADS == threadIdx.x)
@@ -193,7 +196,8 @@ __device__ __noinline__ bool advance_tangents(Cloth cloth, const Member& member,
                                               int tangents) {
     for (int number = 0; number < tangents; number++) {
         const double* forces = member.direction(number) + (SCHEME - PARAMETERS) + member.header[DIRECTION_STATE];
-        begin_step(derivative_of(cloth, number), member.header[DIRECTION_FORCES] ? forces : nullptr, part);
+        begin_step(derivative_of(cloth, number), member.header[DIRECTION_FORCES] ? forces : nullptr,
+                   member.header[FRAME_LEN], part);
     }
     if (!differentiate(cloth, search, false)) return false;
     for (int number = 0; number < tangents; number++) {
@@ -249,10 +253,13 @@ __device__ __noinline__ bool reverse(Cloth cloth, const Member& member, Search& 
     if (HAS_CONTACT && search.is_coupled) add_contact_adjoint(cloth, adjoint);
     adjoint_terms(cloth, adjoint);
     adjoint_before(cloth, adjoint);
-    const int frame = member.forces ? (int)part.inputs[TICK_FRAME] : -1;
-    if (frame >= 0)
-        EACH(node, NODES)
-            UNROLLED(axis, 3) force_gradient[3 * ((size_t)frame * NODES + node) + axis] += adjoint[APPLIED + IN_FIELD];
+    const int frame = member.forces ? (int)part.inputs[TICK_FRAME] : -1, frame_len = member.header[FRAME_LEN];
+    if (frame < 0) return true;
+    double* const of_frame = force_gradient + (size_t)frame * frame_len;
+    EACH(node, NODES)
+        UNROLLED(axis, 3) of_frame[3 * node + axis] += adjoint[APPLIED + IN_FIELD];
+    EACH(index, frame_len - 3 * NODES)
+        of_frame[3 * NODES + index] += adjoint[STEERING + index % 3 * STEERED + index / 3] * part.length();
     return true;
 }
 

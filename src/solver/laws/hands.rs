@@ -3,7 +3,7 @@
 
 use super::motion::{applied_force, carried};
 use super::sensors::load_writes;
-use crate::kernel::{Elements, Expr, Scalar, Vec3};
+use crate::kernel::{Elements, Expr, Scalar, Slot, Vec3};
 use crate::material::{WARP, WEFT};
 use crate::scene::Grip;
 use crate::solver::model::{Declaration, ElementHistory, Field, MoverHandle, Reader, Temporary, Writes};
@@ -134,7 +134,11 @@ impl Hand {
         let (target, arm) = (kept(TARGET, position), kept(ARM, position - centre));
         let is_held = closes * (self.history.now(reader, IS_HELD) + takes).select(1.0.into(), 0.0.into());
         let steering = reader.scheme.step * f64::from(reader.placement.steered_grips.contains(&self.grip));
-        let shift = reader.vector(reader.layout.applied, NODE) * steering;
+        let mut shift = reader.vector(reader.layout.applied, NODE) * steering;
+        if reader.placement.is_steerable {
+            let of_grip = |axis| Slot::at(reader.layout.steering.index(axis, self.grip), ZERO);
+            shift = shift + Vec3::from_fn(|axis| reader.graph.tracked(of_grip(axis)));
+        }
         let moved = |axis| (TARGET + axis, target.0[axis] + shift.0[axis] + carried(reader, MOVER, Some(arm), axis));
         let vectors = (0..3).flat_map(|axis| [moved(axis), (ARM + axis, arm.0[axis])]);
         let all = [(IS_CLOSED, closes), (IS_HELD, is_held)].into_iter().chain(vectors);

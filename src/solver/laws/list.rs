@@ -2,13 +2,14 @@
 
 use super::{
     air, applied, bending, bodies, hands, masses, motion, pressure, resume, segments, sensors, shear, sheet, sliding,
-    springs, tethers, twist,
+    springs, steering, tethers, twist,
 };
 use crate::solver::model::Law;
 
 /// Within a stage of the step, they run in this order. A law may read what one before it writes.
 pub(crate) const LAWS: &[Law] = &[
     motion::declare,
+    steering::declare,
     segments::declare,
     bending::declare,
     twist::declare,

@@ -22,6 +22,7 @@ mod shear;
 mod sheet;
 mod sliding;
 mod springs;
+mod steering;
 #[cfg(test)]
 mod tests;
 mod tethers;

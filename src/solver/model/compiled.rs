@@ -89,6 +89,7 @@ impl Model {
             temporaries: declared.temporaries.len,
             yarn_kinds: kinds.len(),
             movers: spec.movers().count(),
+            steerable_grips: if placement.is_steerable { spec.grips.len() } else { 0 },
             tethers: placement.tethers.len(),
             parameters: variables.len(),
             constants: declared.constants.len(),

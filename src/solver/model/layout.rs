@@ -36,6 +36,11 @@ impl Field {
         self.base..self.base + self.components * self.sites
     }
 
+    /// Where x, y and z of one site after another lie.
+    pub fn vector_indices(self) -> impl ExactSizeIterator<Item = usize> + Clone {
+        (0..3 * self.sites).map(move |index| self.index(index % 3, index / 3))
+    }
+
     /// Adds a vector at the node that `handle` names.
     pub fn vector_writes<'g>(self, handle: usize, vector: Vec3<Expr<'g>>) -> impl Iterator<Item = (Slot, Expr<'g>)> {
         (0..3).map(move |axis| (self.slot(axis, handle), vector.0[axis]))
@@ -94,6 +99,8 @@ pub(crate) struct StateFields {
     pub has_struck: usize,
     /// Holds the last step's length (s) if it was cut short of what the clock says, and else 0. It has no derivative.
     pub cut_length: usize,
+    /// How far each grip has been [steered](Layout::steering) so far (m).
+    pub grip_offsets: Field,
     /// Where the histories that laws declare start.
     pub histories: usize,
 }
@@ -131,6 +138,8 @@ pub(crate) struct Layout {
 
     /// The mean applied force over the step. Inputs start here; all before is derived from them.
     pub applied: Field,
+    /// Each grip's shift in this step (m), beyond the scene's own. Unlike that, it has derivatives.
+    pub steering: Field,
     /// The wind field near each node, and its gradient by columns.
     pub local_wind: Field,
     /// See [`MoverHandle`].
@@ -155,6 +164,7 @@ pub(super) struct Counts {
     pub temporaries: usize,
     pub yarn_kinds: usize,
     pub movers: usize,
+    pub steerable_grips: usize,
     pub tethers: usize,
     pub parameters: usize,
     pub constants: usize,
@@ -190,6 +200,7 @@ impl Layout {
             earlier_applied: cursor.field(points, 3),
             has_struck: cursor.values(1),
             cut_length: cursor.values(1),
+            grip_offsets: cursor.field(counts.steerable_grips, 3),
             histories: cursor.values(counts.histories),
         });
         Self {
@@ -210,6 +221,7 @@ impl Layout {
             gradient: cursor.field(points, dimension),
             energy: cursor.values(1),
             applied: cursor.field(points, 3),
+            steering: cursor.field(counts.steerable_grips, 3),
             local_wind: cursor.field(points, 12 * usize::from(counts.has_wind_field)),
             mover_shifts: cursor.values(MoverHandle::WIDTH * counts.movers),
             gust: cursor.values(3),
@@ -232,8 +244,7 @@ impl Layout {
 
     /// The same for all points.
     pub fn point_indices(&self) -> impl Iterator<Item = usize> + use<> {
-        let field = self.state.coordinates;
-        (0..self.points).flat_map(move |node| (0..3).map(move |axis| field.index(axis, node)))
+        self.state.coordinates.vector_indices()
     }
 
     /// The positions of all points in a copy of a coordinate field.
