@@ -51,6 +51,9 @@
 //!
 //! Units are SI and Z is up.
 
+// The command names things as any other user of the library does.
+extern crate self as yarnfit;
+
 mod capture;
 mod checks;
 mod control;
@@ -81,6 +84,8 @@ mod train;
 mod view;
 mod work;
 
+#[doc(hidden)]
+pub mod cli;
 #[doc(hidden)]
 pub mod host;
 

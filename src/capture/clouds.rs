@@ -3,13 +3,14 @@
 use crate::geometry::{Bounds, Point};
 use crate::numbers::quantile;
 use crate::scene::{Axis, Unit};
+use serde::{Deserialize, Serialize};
 
 /// No fit needs more of one cloud, even if the cloth is a small part of it.
 const MOST_POINTS: usize = 50_000;
 /// Some cameras write a point that they could not measure as a number beyond this.
 const ABSURD: f32 = 1e12;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Cloud {
     /// In s, or a frame's number.
     pub time: f64,
@@ -18,7 +19,7 @@ pub(crate) struct Cloud {
     pub count: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Clouds {
     /// In rising order of time.
     pub frames: Vec<Cloud>,

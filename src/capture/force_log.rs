@@ -1,8 +1,9 @@
 //! The forces that were measured on the grips.
 
 use crate::geometry::Point;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct ForceSample {
     /// In seconds.
     pub time: f64,
@@ -11,7 +12,7 @@ pub(crate) struct ForceSample {
     pub force: Point,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ForceLog {
     pub name: String,
     /// Without the rows that have a gap.

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Point};
 use crate::numbers::{median, number, quantile, sum_up};
 use crate::scene::{Axis, Unit};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The name of the format that yarnfit itself writes, whose lengths are metres unless it says otherwise.
@@ -18,7 +18,7 @@ const LARGEST_LIKELY_SPAN: f64 = 50.0;
 /// A robot's log that spans more than this is not in metres.
 const LARGEST_LIKELY_REACH: f64 = 5.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Sample {
     pub time: f64,
     /// NaN while the marker is hidden.
@@ -33,7 +33,7 @@ impl Sample {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Track {
     pub name: String,
     /// In rising order of time.
@@ -62,7 +62,7 @@ impl Track {
 #[derive(Clone, Debug)]
 pub struct Recording {
     pub(crate) name: String,
-    pub(crate) format: &'static str,
+    pub(crate) format: String,
     /// Beside clouds, these and their unit are the robot's log.
     pub(crate) tracks: Vec<Track>,
     pub(crate) clouds: Option<Arc<Clouds>>,
@@ -128,10 +128,10 @@ pub struct Conversion {
 }
 
 impl Recording {
-    pub(crate) fn new(name: &str, format: &'static str, tracks: Vec<Track>) -> Self {
+    pub(crate) fn new(name: &str, format: &str, tracks: Vec<Track>) -> Self {
         Self {
             name: name.to_owned(),
-            format,
+            format: format.to_owned(),
             tracks,
             clouds: None,
             forces: None,
@@ -239,7 +239,7 @@ impl Recording {
         );
         let measured = measured_rate(&frames).filter(|_| self.has_times);
         Summary {
-            format: self.format.to_owned(),
+            format: self.format.clone(),
             frames: frames.len(),
             markers: self.tracks.len(),
             rate: self.rate.or(measured),

@@ -1,8 +1,7 @@
 //! `check-device`: whether a GPU is right, and how fast it is.
 
-use super::outputs::{Outcome, Refusal, print};
+use super::outputs::{FAILURE, Outcome, Refusal, SUCCESS, print};
 use rayon::prelude::*;
-use std::process::ExitCode;
 use std::time::Instant;
 use yarnfit::candle_core::{Tensor, Var};
 use yarnfit::{Device, Result, Scene, Simulator};
@@ -61,5 +60,5 @@ pub fn check(device: &Device) -> Outcome {
             }
         }
     }
-    Ok(if checks.iter().all(|check| check.passes) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if checks.iter().all(|check| check.passes) { SUCCESS } else { FAILURE })
 }

@@ -3,9 +3,8 @@
 use super::inputs::{SceneSource, load_recordings, load_scene};
 use super::interrupt::{INTERRUPTED, stop_flag};
 use super::messages::{say, warn};
-use super::outputs::{Outcome, Refusal, claim_folder, print, wrote};
+use super::outputs::{Outcome, Refusal, SUCCESS, claim_folder, print, wrote};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use yarnfit::{ControlOptions, Device, FitOptions, GuessOptions, Progress, Recording, Scene, Solver, Stop, host};
@@ -64,7 +63,7 @@ fn conclude(text: &str, stop: Stop, save: impl FnOnce() -> yarnfit::Result<()>, 
     save()?;
     wrote(main_file, "");
     printed?;
-    Ok(if stop == Stop::Interrupted { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
+    Ok(if stop == Stop::Interrupted { INTERRUPTED } else { SUCCESS })
 }
 
 fn run(scene: &Scene, recordings: &[Recording], mut options: FitOptions, out: &Path) -> Outcome {

@@ -61,6 +61,11 @@ pub fn parse_device(text: &str) -> Result<Processor, &'static str> {
     }
 }
 
+/// The device that `--device` would name.
+pub fn open_device(name: &str) -> yarnfit::Result<Device> {
+    parse_device(name).map_err(|problem| yarnfit::Error::input("device", problem))?.open()
+}
+
 pub fn use_threads(threads: Option<u16>) -> Result<(), Refusal> {
     if let Some(threads) = threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();

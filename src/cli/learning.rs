@@ -3,10 +3,9 @@
 use super::inputs::{SceneSource, load_recordings, load_scene, use_threads};
 use super::interrupt::{INTERRUPTED, stop_flag};
 use super::messages::{end_progress, say, warn};
-use super::outputs::{Format, Outcome, Refusal, claim_folder, print, wrote};
+use super::outputs::{Format, Outcome, Refusal, SUCCESS, claim_folder, print, wrote};
 use clap::Args;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
 use yarnfit::{Error, GuessOptions, Lesson, Overrides, Player, PreviewOptions, Recording, Scene, TrainOptions};
@@ -68,11 +67,11 @@ pub fn train(training: Training) -> Outcome {
     let outcome = yarnfit::train(&training.out, &options);
     if matches!(outcome, Err(Error::Interrupted)) {
         say("interrupted; the same command goes on from here");
-        return Ok(ExitCode::from(INTERRUPTED));
+        return Ok(INTERRUPTED);
     }
     outcome?;
     wrote(&training.out, "");
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 pub fn play(source: &SceneSource, port: u16) -> Outcome {
@@ -81,7 +80,7 @@ pub fn play(source: &SceneSource, port: u16) -> Outcome {
     say("Open this in a browser; Ctrl-C ends it.");
     print(&player.url())?;
     player.serve();
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 #[derive(Debug, Args)]
@@ -129,5 +128,5 @@ pub fn preview(source: &SceneSource, weights: Option<PathBuf>, seed: u64, out: &
     warn(trajectory.warnings());
     format.save(&trajectory, out)?;
     wrote(out, &format!(" (generated frames: {})", trajectory.frames().len()));
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }

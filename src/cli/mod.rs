@@ -1,4 +1,9 @@
 //! Arguments in, library calls, text out. Results go to standard output; all else to standard error.
+//!
+//! It lies in the library so that the Python package can bring the command too. It is no part of the interface.
+
+// These panic if their stream is closed or full, which would lose the result.
+#![deny(clippy::print_stderr, clippy::print_stdout)]
 
 mod arguments;
 mod device;
@@ -13,17 +18,22 @@ mod simulating;
 mod starting;
 mod weaving;
 
+pub use inputs::open_device;
+pub use outputs::{Refusal, save_recording, save_trajectory};
+
 use arguments::Command;
 use clap::Parser;
 use inputs::{SceneSource, load_recordings, load_scene, start};
 use messages::{say, warn};
-use outputs::{Outcome, Refusal, claim_file, claim_folder, print, save_recording, wrote};
+use outputs::{FAILURE, Outcome, SUCCESS, claim_file, claim_folder, print, wrote};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use yarnfit::{Bitmap, Conversion, Error, FitOptions, Overrides, Recording, Scene, Span, Target, host};
 
-pub fn main() -> ExitCode {
-    let command = Command::parse();
+/// Runs the command with these `arguments`, of which the first is its name, and returns its exit status.
+/// It takes over the process's signals and threads.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Command::parse_from(arguments);
     host::guard_inputs();
     warn(interrupt::watch().err().map(|error| format!("Ctrl-C will not keep the result so far ({error})")).as_slice());
     let outcome = run(command);
@@ -31,11 +41,11 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(|refusal| {
         host::take_notes().into_iter().for_each(say);
         say(format!("error: {refusal}"));
-        ExitCode::from(match refusal {
-            Refusal::Library(Error::Diverged { .. }) => 1,
+        match refusal {
+            Refusal::Library(Error::Diverged { .. }) => FAILURE,
             Refusal::Library(Error::Interrupted) => interrupt::INTERRUPTED,
             _ => 2,
-        })
+        }
     })
 }
 
@@ -106,7 +116,7 @@ fn export(material: &str, target: Target, out: Option<&Path>, set: Vec<String>) 
     claim_file(out)?;
     export.save(out)?;
     wrote(out, "");
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 fn check_gradients(scene: &Scene) -> Outcome {
@@ -132,11 +142,7 @@ fn check_gradients(scene: &Scene) -> Outcome {
     );
     print(&lines.join("\n"))?;
     let has_passed = checks.iter().any(|check| check.passes && check.difference != 0.0);
-    Ok(if has_passed && checks.iter().all(|check| check.passes || !check.is_resolved) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(if has_passed && checks.iter().all(|check| check.passes || !check.is_resolved) { SUCCESS } else { FAILURE })
 }
 
 fn inspect(recording: &Recording, json: bool) -> Outcome {
@@ -180,5 +186,5 @@ fn convert(recording: &Path, out: &Path, conversion: &Conversion) -> Outcome {
     let turn = |up| format!("the file has {up} up, and its axes are kept; pass --up {up} to make that Z");
     warn(converted.summary().up.map(turn).as_slice());
     save_recording(&converted, out)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }

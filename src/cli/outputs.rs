@@ -3,16 +3,21 @@
 use super::messages::{above_the_bar, printable, say};
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 use yarnfit::{Recording, Scene, Trajectory, host};
 
-/// How a command ends.
-pub type Outcome = Result<ExitCode, Refusal>;
+/// How a command ends: with the process's exit status, unless it refuses.
+pub type Outcome = Result<u8, Refusal>;
 
+pub const SUCCESS: u8 = 0;
+pub const FAILURE: u8 = 1;
+
+/// Why a command does not do what was asked.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
+    /// A call failed.
     #[error(transparent)]
     Library(#[from] yarnfit::Error),
+    /// The arguments do not go together.
     #[error("{0}")]
     Usage(String),
 }
@@ -26,7 +31,7 @@ pub fn print(text: &str) -> Outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Refusal::Usage(format!("cannot write to standard output: {error}")))
         }
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(SUCCESS),
     }
 }
 
@@ -99,6 +104,11 @@ impl Format {
             Self::ObjFrames => trajectory.save_obj_frames(out),
         }
     }
+}
+
+/// In the format that the name `out` asks for.
+pub fn save_trajectory(trajectory: &Trajectory, out: &Path) -> Result<(), Refusal> {
+    Ok(Format::of(out)?.save(trajectory, out)?)
 }
 
 /// As an array if `out` is named like one, and else as the tidy CSV.

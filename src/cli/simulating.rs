@@ -3,10 +3,9 @@
 use super::inputs::{SceneSource, load_scene};
 use super::messages::warn;
 use super::outputs::{
-    Format, Outcome, Refusal, check_distinct, check_extension, claim_file, print, save_recording, wrote,
+    Format, Outcome, Refusal, SUCCESS, check_distinct, check_extension, claim_file, print, save_recording, wrote,
 };
 use std::path::Path;
-use std::process::ExitCode;
 use yarnfit::{Bitmap, Recording, Relief, ReliefOptions, Trajectory};
 
 pub fn simulate(
@@ -36,7 +35,7 @@ pub fn simulate(
             if forces.is_some() {
                 save_beside(&yarnfit::simulate_along(&scene, recording)?, forces, None)?;
             }
-            return Ok(ExitCode::SUCCESS);
+            return Ok(SUCCESS);
         }
         Some(recording) => yarnfit::simulate_along(&scene, recording)?,
         None => yarnfit::simulate(&scene)?,
@@ -50,7 +49,7 @@ pub fn simulate(
 }
 
 fn print_error(error: Option<f64>) -> Outcome {
-    error.map_or(Ok(ExitCode::SUCCESS), |error| print(&format!("The take is predicted to {:.3} mm RMS.", 1e3 * error)))
+    error.map_or(Ok(SUCCESS), |error| print(&format!("The take is predicted to {:.3} mm RMS.", 1e3 * error)))
 }
 
 fn save_prediction(prediction: &Recording, out: &Path) -> Outcome {
@@ -70,7 +69,7 @@ fn save_beside(trajectory: &Trajectory, forces: Option<&Path>, state: Option<&Pa
         trajectory.save_state(path)?;
         wrote(path, "");
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 pub fn track(source: &SceneSource, take: &Path, observed: &[String], gain: f64, out: &Path) -> Outcome {

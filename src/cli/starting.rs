@@ -3,10 +3,9 @@
 use super::inputs::{RecordingFacts, parse_number};
 use super::lab::Tester;
 use super::messages::warn;
-use super::outputs::{Outcome, Refusal, print, wrote};
+use super::outputs::{Outcome, Refusal, SUCCESS, print, wrote};
 use clap::Args;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use yarnfit::{DrapePhoto, Material, Measured, Recording};
 
 #[derive(Debug, Args)]
@@ -124,6 +123,6 @@ impl Starting {
         let Some(out) = &self.out else { return print(text.trim_end()) };
         yarnfit::host::write_new(out, &text)?;
         wrote(out, &format!("; {next} `yarnfit fit`"));
-        Ok(ExitCode::SUCCESS)
+        Ok(SUCCESS)
     }
 }

@@ -1,10 +1,9 @@
 //! `weave`, `pattern` and `corrugate`.
 
 use super::messages::warn;
-use super::outputs::{Outcome, check_extension, claim_file, print, wrote};
+use super::outputs::{Outcome, SUCCESS, check_extension, claim_file, print, wrote};
 use clap::Args;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use yarnfit::{Bitmap, Draft, PatternOptions, Relief, ReliefOptions};
 
 #[derive(Debug, Args)]
@@ -75,7 +74,7 @@ pub fn weave(source: &[PathBuf], json: bool, out: Option<&Path>) -> Outcome {
         let rows: Vec<String> = draft.rows().iter().map(|row| row.replace('1', "█").replace('0', "·")).collect();
         print(&format!("{warps} warps, {wefts} wefts; █ where the warp is on top\n{}", rows.join("\n")))
     } else {
-        Ok(ExitCode::SUCCESS)
+        Ok(SUCCESS)
     }
 }
 
@@ -84,7 +83,7 @@ pub fn pattern(sample: &Path, size: [usize; 2], growth: &Growth, out: &Path) -> 
     claim_file(out)?;
     Bitmap::sample(sample)?.generate(size, &growth.options())?.save(out)?;
     wrote(out, "");
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 pub fn corrugate(mesh: &Path, sample: &Path, corrugation: &Corrugation, out: &Path) -> Outcome {
@@ -93,7 +92,7 @@ pub fn corrugate(mesh: &Path, sample: &Path, corrugation: &Corrugation, out: &Pa
     let relief = Relief::of_mesh(mesh, &Bitmap::sample(sample)?, &corrugation.options())?;
     relief.save(out)?;
     wrote(out, &format!(" (vertices: {}, triangles: {})", relief.vertices().len(), relief.triangles().len()));
-    Ok(ExitCode::SUCCESS)
+    Ok(SUCCESS)
 }
 
 pub fn parse_pixels(text: &str) -> Result<[usize; 2], &'static str> {

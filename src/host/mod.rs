@@ -1,5 +1,7 @@
-//! What the `yarnfit` command and the benchmarks need beyond the library's interface, such as state that belongs to the whole process.
+//! What the `yarnfit` command, the Python package and the benchmarks need beyond the library's interface, such as state that belongs to the whole process.
 //! It may change in any release.
+
+mod binding;
 
 pub use crate::checks::{KernelCosts, kernel_costs, timed_scenes};
 pub use crate::files::{
@@ -7,4 +9,5 @@ pub use crate::files::{
 };
 pub use crate::numbers::sum_up;
 pub use crate::simulate::claim_obj_frames;
-pub use crate::work::{TaskState, current_task, watch_tasks};
+pub use crate::work::{TaskState, cancel_with, current_task, watch_tasks};
+pub use binding::*;

@@ -57,8 +57,17 @@ impl Material {
         Self::read(&document, path.parent().unwrap_or(Path::new("")))
     }
 
+    /// From a file's text that the user has not seen, so errors name no line.
+    pub(crate) fn of_keys(text: &str) -> Result<Self> {
+        let written = Document { name: "material".to_owned(), text: text.to_owned() };
+        Self::checked(written.parse()?, &Document { text: String::new(), ..written }, Path::new(""))
+    }
+
     fn read(document: &Document, folder: &Path) -> Result<Self> {
-        let mut keys = document.parse()?;
+        Self::checked(document.parse()?, document, folder)
+    }
+
+    fn checked(mut keys: toml::Table, document: &Document, folder: &Path) -> Result<Self> {
         inline_weave(&mut keys, folder)?;
         let checked = || {
             let makeup = Makeup::try_from(deserialize::<MaterialFile>(keys.into())?)?;

@@ -2,13 +2,14 @@
 
 use super::hybrid::{Corrector, Networks, Subdivision};
 use super::particles::Particles;
-use super::physics::Physics;
+use super::physics::{Moment, Physics};
 use super::setup::USUAL_FRAME;
 use super::table::Vector;
 use super::timing::{LONGEST_ROUND, TICK};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::scene::{Grid, Scene};
+use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
 /// A frame longer than this (s) is a mistake in units.
@@ -41,6 +42,15 @@ pub struct Cloth {
     fine_vertices: Vec<[f32; 3]>,
     fine_triangles: Vec<[u32; 3]>,
     budget: Option<FrameBudget>,
+}
+
+/// All that a cloth has beyond its scene, to send to another process.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PackedCloth {
+    moment: Moment,
+    wind: [f64; 3],
+    gravity: Point,
+    budget: Option<f64>,
 }
 
 /// A limit on the wall-clock time of a frame.
@@ -110,6 +120,18 @@ impl Cloth {
             corrector.attach(&mut cloth.physics);
         }
         cloth.read_vertices();
+        Ok(cloth)
+    }
+
+    pub(crate) fn pack(&self) -> PackedCloth {
+        let (physics, budget) = (&self.physics, self.budget.map(|budget| budget.seconds));
+        PackedCloth { moment: physics.moment(), wind: physics.air.wind, gravity: physics.gravity, budget }
+    }
+
+    pub(crate) fn unpack(scene: &Scene, packed: &PackedCloth) -> Result<Self> {
+        let mut cloth = Self::with_physics(scene, Physics::resumed(scene, &packed.moment)?)?;
+        (cloth.physics.air.wind, cloth.physics.gravity) = (packed.wind, packed.gravity);
+        packed.budget.map_or(Ok(()), |seconds| cloth.set_frame_budget(seconds))?;
         Ok(cloth)
     }
 

@@ -5,9 +5,10 @@ use crate::geometry::Point;
 use crate::scene::{Grip, Spec};
 use crate::solver::Drive;
 use nalgebra::Matrix3;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Mover {
     /// From the start (m).
     moved: Point,
@@ -17,7 +18,7 @@ struct Mover {
     goal: Option<Point>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Held {
     point: usize,
     mover: usize,
@@ -47,7 +48,28 @@ pub(super) struct Movers {
     grabbed: Option<Held>,
 }
 
+/// How far the movers have come, and what they have taken hold of on the way.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Progress {
+    movers: Vec<Mover>,
+    /// For each hand that is closed, its mover and what it holds.
+    closed: Vec<(usize, Vec<Held>)>,
+    grabbed: Option<Held>,
+}
+
+impl Progress {
+    /// Without what the caller has grabbed.
+    pub fn released(self) -> Self {
+        Self { grabbed: None, ..self }
+    }
+}
+
 impl Movers {
+    pub fn progress(&self) -> Progress {
+        let closed = self.hands.iter().filter_map(|hand| Some((hand.mover, hand.held.clone()?))).collect();
+        Progress { movers: self.movers.clone(), closed, grabbed: self.grabbed }
+    }
+
     /// `points` are where the cloth's nodes and the obstacles' points are at the `start` (s).
     pub fn new(scene: &Spec, points: &[Point], drive: &Drive, start: f64) -> Self {
         let grips = scene.grip_of_nodes().into_iter().enumerate().filter_map(|(node, grip)| Some((node, grip?)));
@@ -140,13 +162,13 @@ impl Movers {
     }
 
     /// Takes over from the movers of an earlier form of the scene. Grips that differ hold their nodes where they are.
-    pub fn resume(&mut self, earlier: &Self, particles: &Particles, drive: &Drive, times: [f64; 2], delay: f64) {
+    pub fn resume(&mut self, earlier: &Progress, particles: &Particles, drive: &Drive, times: [f64; 2], delay: f64) {
         if earlier.movers.len() == self.movers.len() {
             self.movers.clone_from(&earlier.movers);
             for hand in &mut self.hands {
-                hand.held =
-                    earlier.hands.iter().find(|other| other.mover == hand.mover).and_then(|other| other.held.clone());
+                hand.held = earlier.closed.iter().find(|(mover, _)| *mover == hand.mover).map(|(_, held)| held.clone());
             }
+            self.grabbed = earlier.grabbed;
         } else {
             let count = self.movers.len() - 1;
             for (index, mover) in self.movers.iter_mut().enumerate().take(count) {

@@ -4,7 +4,7 @@ use super::budget::{Rates, Shares};
 use super::contact::Contacts;
 use super::elements::{Clamp, Elements, Lattice};
 use super::fabric::Fabric;
-use super::movers::Movers;
+use super::movers::{Movers, Progress};
 use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
 use super::sensors::Sensors;
 use super::table::{Table, Vector};
@@ -12,6 +12,7 @@ use super::timing;
 use crate::geometry::Point;
 use crate::scene::Air;
 use crate::solver::Drive;
+use serde::{Deserialize, Serialize};
 
 /// A cloth without the hybrid solver's networks. [`Physics::new`] makes one, and [`Physics::advance`] moves it on.
 #[derive(Clone, Debug)]
@@ -45,7 +46,27 @@ pub(crate) struct Physics {
     pub(super) correction: Table<3>,
 }
 
+/// What a running cloth takes along to another scene or another process. Its friction starts afresh there.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Moment {
+    pub start: f64,
+    pub time: f64,
+    pub last_step: f64,
+    pub steps: u64,
+    pub origin: Point,
+    /// Each node's position and velocity.
+    pub nodes: Vec<[Vector; 2]>,
+    pub movers: Progress,
+}
+
 impl Physics {
+    pub(super) fn moment(&self) -> Moment {
+        let (&Self { start, time, last_step, steps, .. }, particles) = (self, &self.particles);
+        let node = |node| [&particles.position, &particles.velocity].map(|table| table.vector(0, node));
+        let nodes = (0..particles.nodes).map(node).collect();
+        Moment { start, time, last_step, steps, origin: particles.origin, nodes, movers: self.movers.progress() }
+    }
+
     /// Cuts `moves` of the nodes down to what grips and contacts allow. `trial` is room to work in.
     pub(super) fn restrain(&mut self, moves: &mut [Vector], trial: &mut Particles) {
         let particles = &self.particles;

@@ -5,7 +5,7 @@ use super::elements::{Clamp, Elements, Facets, Lattice, Springs, width};
 use super::fabric::Fabric;
 use super::movers::Movers;
 use super::particles::Particles;
-use super::physics::Physics;
+use super::physics::{Moment, Physics};
 use super::sensors::Sensors;
 use super::table::Table;
 use crate::error::Result;
@@ -134,22 +134,28 @@ impl Physics {
 
     /// The physics of another scene with the same nodes, going on from this state.
     pub fn changed(&self, scene: &Scene) -> Result<Self> {
-        let nodes = self.particles.nodes;
+        let moment = self.moment();
+        Self::resumed(scene, &Moment { movers: moment.movers.released(), ..moment })
+    }
+
+    /// The cloth of a `scene`, going on from a `moment`.
+    pub(super) fn resumed(scene: &Scene, moment: &Moment) -> Result<Self> {
+        let nodes = moment.nodes.len();
         if scene.spec.nodes() != nodes {
             return Err(
                 scene.blame("cloth", format!("must keep its {nodes} nodes while it runs; create a new cloth instead"))
             );
         }
         let mut next = Self::placed(scene, &own_experiment(&scene.spec))?;
-        next.time = self.time;
-        next.last_step = self.last_step;
-        next.steps = self.steps;
-        next.particles.origin = self.particles.origin;
-        for node in 0..nodes {
-            next.particles.position.set_vector(0, node, self.particles.position.vector(0, node));
-            next.particles.velocity.set_vector(0, node, self.particles.velocity.vector(0, node));
+        next.time = moment.time;
+        next.last_step = moment.last_step;
+        next.steps = moment.steps;
+        next.particles.origin = moment.origin;
+        for (node, &[position, velocity]) in moment.nodes.iter().enumerate() {
+            next.particles.position.set_vector(0, node, position);
+            next.particles.velocity.set_vector(0, node, velocity);
         }
-        next.movers.resume(&self.movers, &next.particles, &next.drive, [self.start, self.time], next.delay);
+        next.movers.resume(&moment.movers, &next.particles, &next.drive, [moment.start, moment.time], next.delay);
         next.find_free_nodes();
         next.movers.land(&mut next.particles);
         next.note_strains();

@@ -10,7 +10,7 @@ use super::table::is_worth_threads;
 use super::timing::{LONGEST_ROUND, steps_in_frame, steps_in_round};
 use crate::error::{Error, Result};
 use crate::solver::in_pool;
-use crate::work::Task;
+use crate::work::{Task, check_cancelled};
 
 /// A cloth has settled when its kinetic energy peaks at this share of its highest peak.
 const SETTLED: f64 = 1e-8;
@@ -22,6 +22,11 @@ const MOST_SETTLING_STEPS: usize = 16;
 const LONG_FRAME: usize = 1000;
 
 impl Physics {
+    /// Whether a frame of some `seconds` takes so many steps that someone may want to interrupt it.
+    pub fn is_long(&self, seconds: f64) -> bool {
+        seconds > LONG_FRAME as f64 * self.step_length()
+    }
+
     /// Goes on by `seconds`, which is more than 0.
     pub fn advance(&mut self, seconds: f64) -> Result<()> {
         let is_large = is_worth_threads(self.elements.work() / 4);
@@ -36,6 +41,7 @@ impl Physics {
         self.particles.recentre();
         let task = (left > LONG_FRAME).then(|| Task::new("simulating one frame", left));
         while left > 0 {
+            check_cancelled()?;
             let longest =
                 self.contacts.as_ref().map_or(LONGEST_ROUND, |contacts| contacts.longest_round(&self.particles));
             let steps = steps_in_round(left, step, longest);

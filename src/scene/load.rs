@@ -75,6 +75,13 @@ impl Scene {
         Loader::read(Document { name: "scene".to_owned(), text: text.to_owned() }, Path::new(""), &Overrides::default())
     }
 
+    /// [`Scene::from_toml`] for text that the user has not seen, so errors name no line.
+    pub(crate) fn of_keys(text: &str) -> Result<Self> {
+        let written = Document { name: "scene".to_owned(), text: text.to_owned() };
+        let keys = Value::Table(written.parse()?);
+        Loader::new(keys, Document { text: String::new(), ..written }).finish(Path::new(""), &Overrides::default())
+    }
+
     /// A copy with `KEY=VALUE` assignments applied, such as `air.wind=[0, 2, 0]`.
     ///
     /// # Errors

@@ -80,4 +80,22 @@ impl Recording {
     pub fn with_grip_forces(self, path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self { forces: Some(Arc::new(ForceLog::load(path.as_ref())?)), ..self })
     }
+
+    /// [`Recording::with_grip_forces`] for samples of a time (s), a grip's number and a force (N). One with NaN is left out.
+    ///
+    /// # Errors
+    /// If a time is not finite, or a force is absurdly large.
+    pub fn with_grip_force_samples(self, samples: impl IntoIterator<Item = (f64, usize, [f64; 3])>) -> Result<Self> {
+        let name = format!("the forces of {}", self.name);
+        let samples = samples.into_iter().filter(|(_, _, force)| !force.iter().any(|value| value.is_nan()));
+        let samples: Vec<_> =
+            samples.map(|(time, grip, force)| ForceSample { time, grip, force: force.into() }).collect();
+        if samples.iter().any(|sample| !sample.time.is_finite() || sample.force.amax() > ABSURD) {
+            return Err(Error::input(
+                name,
+                "the times must be finite and the forces in N, with NaN where nothing was measured",
+            ));
+        }
+        Ok(Self { forces: Some(Arc::new(ForceLog { name, samples })), ..self })
+    }
 }

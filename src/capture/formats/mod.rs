@@ -118,7 +118,14 @@ impl Recording {
         }
         let clouds = Some(Arc::new(Clouds { frames, unit: Some(Unit::Metre), missing }));
         let log = log.unwrap_or_else(|| Self::new(name, "", Vec::new()));
-        Ok(Self { name: name.to_owned(), format: "clouds", clouds, rate: None, assumes_seconds: false, ..log })
+        Ok(Self {
+            name: name.to_owned(),
+            format: "clouds".to_owned(),
+            clouds,
+            rate: None,
+            assumes_seconds: false,
+            ..log
+        })
     }
 
     /// Writes the tidy CSV, `time,marker,x,y,z`. A unit other than metres goes into the header.

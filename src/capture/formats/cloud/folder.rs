@@ -132,7 +132,7 @@ pub(in crate::capture::formats) fn read(
         Clouds { frames: clouds, unit: camera.as_ref().map(|_| Unit::Metre), missing: skipped + problems.len() };
     let mut recording = Recording {
         name: name.to_owned(),
-        format,
+        format: format.to_owned(),
         clouds: Some(Arc::new(clouds)),
         // A picture's rows run down.
         usual_up: camera.filter(|camera| camera.pose.is_none()).map(|_| Axis::MinusY),
