@@ -19,6 +19,9 @@ use pulp::Simd;
 /// A shortened segment turns at most this much more easily than at rest. A crushed one would outrun the step.
 const MOST_LEVERAGE: f32 = 1.1;
 
+/// A fold that is open by less than twice this (rad) has no clear side to open to, and its moment fades.
+const LEAST_OPENING: f32 = 0.05;
+
 /// What a step of the present length carries.
 #[derive(Clone, Copy, Debug, Default)]
 struct Stiffness {
@@ -220,6 +223,14 @@ struct Corners<'a> {
     lag: Option<Lag>,
 }
 
+/// For the angle between two unit tangents, from the `square` of their difference. It makes a joint's moment grow with its
+/// angle as in the yarn model, to within 5%. With the sine alone, a fold that is sharp enough would snap shut.
+#[inline(always)]
+fn angle_over_sine<S: Simd>(square: Wide<S>) -> Wide<S> {
+    let half_cosine = (square * -0.25 + 1.0).at_least(LEAST_OPENING * LEAST_OPENING).sqrt();
+    (half_cosine * (half_cosine + 2.0)).recip() * 3.0
+}
+
 impl Pass<CORNER_ROWS> for Corners<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, CORNER_ROWS>) {
@@ -232,9 +243,9 @@ impl Pass<CORNER_ROWS> for Corners<'_> {
                 // Only the part along the normal is damped, since a rigid turn changes the rest.
                 let change = out.change(CURVATURE + way, turn.dot(normal));
                 let damped = damp_in_pass(lag.in_lanes(simd), change, LAG + way, out);
-                let arc_over_chord = turn.dot(turn) * (1.0 / 6.0) + 1.0;
+                let gain = angle_over_sine(turn.dot(turn));
                 let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
-                out.set_triple(3 * way, (turn * (arc_over_chord * stiffness)).plus(normal, damped * stiffness));
+                out.set_triple(3 * way, (turn * (gain * stiffness)).plus(normal, damped * stiffness));
             });
             if self.stiffness.twist > 0.0 {
                 // A cell twists as far as its right warp is turned against its left one.
