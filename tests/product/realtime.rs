@@ -179,3 +179,55 @@ fn a_solver_without_gradients_says_so() {
         &["no gradients"],
     );
 }
+
+fn small_towel(keys: &str) -> Scene {
+    let fabric = "{ weight = 200, threads_per_cm = 20, stretch = 1000, bend = 1e-5, shear = 100 }";
+    Scene::from_toml(&format!("solver = 'realtime'\nmaterial = {{ damping = 0.002, fabric = {fabric} }}\n{keys}"))
+        .unwrap()
+}
+
+#[test]
+fn pads_that_close_too_far_lift_a_cloth_and_let_go_of_it() {
+    let pad = |side: f64| {
+        let [shut, open] = [-0.003 * side, 0.01 * side];
+        format!(
+            "[[obstacle]]\nbox = {{ center = [0.05, {}, -0.02], size = [0.06, 0.02, 0.04] }}\nfriction = 1
+            path = [[0,0,0,0], [0.02,0,{shut},0], [0.1,0,{shut},0], [0.5,0,{shut},0.1], [1,0,{shut},0.1], [1.02,0,{open},0.1]]\n",
+            0.012 * side
+        )
+    };
+    let cloth = "cloth = { size = [0.1, 0.15], grid = [6, 7] }\ntime = { frame = 0.02, frames = 75 }\n";
+    let frames = frames(&small_towel(&[cloth, &pad(1.0), &pad(-1.0)].concat()));
+    let height = |frame: usize| frames[frame].iter().map(|node| node[2]).sum::<f64>() / 42.0;
+    assert_within(height(50) - height(0), 0.1, 0.1);
+    // It falls freely for nearly half a second.
+    assert_within(height(50) - height(75), 0.5 * 9.81 * 0.49 * 0.49, 0.1);
+}
+
+#[test]
+fn a_cloth_stays_flat_as_it_is_dragged_over_the_joint_of_two_tables() {
+    let frames = frames(&small_towel(
+        "cloth = { size = [0.1, 0.2], grid = [4, 7], origin = [-0.05, 0, 0], down = [0, -1, 0] }
+        grip = [{ edges = ['top'], path = [[0, 0, 0, 0], [1, 0, 0.3, 0]] }]
+        time = { frame = 0.005, frames = 200 }
+        obstacle = [
+            { box = { center = [0, -0.15, -0.05], size = [0.4, 0.4, 0.1] } },
+            { box = { center = [0, 0.25, -0.05], size = [0.4, 0.4, 0.1] } },
+        ]",
+    ));
+    let highest = frames.concat().iter().map(|node| node[2]).fold(0.0, f64::max);
+    assert!(highest < 2e-5, "{highest}");
+}
+
+#[test]
+fn a_towels_fold_keeps_the_loop_that_it_has_in_the_yarn_model() {
+    let scene = small_towel(
+        "cloth = { size = [0.04, 0.4], grid = [3, 21], down = [0, 1, 0], self_contact = true }
+        obstacle = [{ plane = { point = [0, 0, 0], normal = [0, 0, 1] } }]
+        grip = [{ edges = ['top'], path = [[0, 0, 0, 0], [0.8, 0, 0.12, 0.14], [1.2, 0, 0.23, 0.14], [2, 0, 0.39, 0.012]] }]
+        time = { frame = 0.02, frames = 125 }",
+    );
+    let (ours, yarns) = (last_frame(&scene), last_frame(&solved_by("yarn", &scene)));
+    let furthest = ours.iter().zip(&yarns).map(|(&ours, &yarns)| distance(ours, yarns)).fold(0.0, f64::max);
+    assert!(furthest < 0.004 && yarns[28][2].max(yarns[31][2]) > 0.01, "{furthest}");
+}

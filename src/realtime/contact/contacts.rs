@@ -3,7 +3,7 @@
 use super::layers::Layers;
 use super::obstacles::Obstacles;
 use super::outlook::{Outlook, SPEED_GAIN};
-use super::touch::Touch;
+use super::touch::{Motion, Touch};
 use crate::geometry::Point;
 use crate::realtime::particles::{INVERSE_MASS, Particles};
 use crate::realtime::table::Vector;
@@ -37,6 +37,10 @@ pub(crate) struct Contacts {
     /// Those that may close in the next few steps. The first `active_within` are within the cloth.
     active: Vec<Touch>,
     active_within: usize,
+    /// The points of those, whether each point is among them, and room for all points' motions.
+    active_points: Vec<usize>,
+    is_active: Vec<bool>,
+    motions: Vec<Motion>,
     /// What [`Obstacles::find`] last returned (m/s).
     obstacle_impact: f64,
     /// How often touches have been found.
@@ -58,6 +62,9 @@ impl Contacts {
             with_itself: [room(), room()],
             active: room(),
             active_within: 0,
+            active_points: Vec::with_capacity(points.len()),
+            is_active: vec![false; points.len()],
+            motions: vec![Motion::default(); points.len()],
             obstacle_impact: 0.0,
             rounds: 0,
             pitch: scene.shortest_pitch(),
@@ -98,8 +105,9 @@ impl Contacts {
     /// Picks the touches that may close within some seconds. Obstacles come last, so that the cloth cannot push
     /// itself through one.
     fn pick_active(&mut self, particles: &Particles, seconds: f32) {
+        self.motions.iter_mut().enumerate().for_each(|(point, motion)| *motion = Motion::of(particles, point));
         let may_close = |touch: &Touch, least_impact: f64| {
-            let (gap, relative) = touch.state(particles);
+            let (gap, relative) = touch.state(&self.motions);
             let closing = (-touch.normal.dot(&relative)).max(0.0);
             let gain = SPEED_GAIN + self.outlook.impact(&touch.points).max(least_impact);
             gap < seconds * (2.0 * closing + gain as f32)
@@ -108,6 +116,10 @@ impl Contacts {
         self.active.extend(self.with_itself.iter().flatten().filter(|touch| may_close(touch, 0.0)));
         self.active_within = self.active.len();
         self.active.extend(self.with_obstacles.iter().filter(|touch| may_close(touch, self.obstacle_impact)));
+        self.is_active.fill(false);
+        self.active.iter().flat_map(|touch| touch.points).for_each(|point| self.is_active[point] = true);
+        self.active_points.clear();
+        self.active_points.extend((0..self.is_active.len()).filter(|&point| self.is_active[point]));
     }
 
     /// Corrects the velocities by Gauss-Seidel sweeps of impulses, for the `step` (s) of this `number` in its round.
@@ -115,6 +127,8 @@ impl Contacts {
         let every = ((ACTIVE_FOR / step) as usize).clamp(1, MOST_ACTIVE_STEPS);
         if number.is_multiple_of(every) {
             self.pick_active(particles, every as f32 * step);
+        } else {
+            self.active_points.iter().for_each(|&point| self.motions[point] = Motion::of(particles, point));
         }
         let sweeps = if self.active_within == 0 {
             1
@@ -122,10 +136,22 @@ impl Contacts {
             ((MOST_RESOLVES * step) as usize / self.active.len()).clamp(1, MOST_SWEEPS)
         };
         for _ in 0..sweeps {
-            let largest = self.active.iter().map(|touch| touch.resolve(particles, step, self.slop)).fold(0.0, f32::max);
+            let (within, outside) = self.active.split_at(self.active_within);
+            let mut resolve =
+                |largest: f32, touch: &Touch| largest.max(touch.resolve(&mut self.motions, step, self.slop));
+            let largest = within.iter().fold(0.0, &mut resolve);
+            // Two obstacles that squeeze the cloth take turns to have the last word, which keeps it between them.
+            let largest = if number.is_multiple_of(2) {
+                outside.iter().fold(largest, resolve)
+            } else {
+                outside.iter().rfold(largest, resolve)
+            };
             if largest * step < TOLERANCE * self.thickness {
                 break;
             }
+        }
+        for &point in &self.active_points {
+            particles.velocity.set_vector(0, point, self.motions[point].velocity());
         }
     }
 

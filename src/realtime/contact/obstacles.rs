@@ -8,6 +8,9 @@ use crate::scene::{Form, Spec};
 use crate::solver::Drive;
 use nalgebra::Matrix3;
 
+/// A node that rests on a surface keeps at least this share of its clearance.
+const SKIMMING: f64 = 0.95;
+
 #[derive(Clone, Debug)]
 struct Obstacle {
     form: Form,
@@ -40,6 +43,8 @@ pub(super) struct Obstacles {
     span: f64,
     /// For each node, whether it is within a span of touching the obstacle at hand.
     is_near: Vec<bool>,
+    /// For each obstacle and, if that is a box, for each node. See [`Obstacle::face_for`].
+    last_faces: Vec<Vec<Point>>,
     /// Whether an obstacle has a far side, from which a node that got too deep would not come back.
     has_thin: bool,
 }
@@ -64,6 +69,28 @@ impl Obstacle {
             }
             Form::Shell => return None,
         })
+    }
+
+    /// The normal of the face of a box that a node should meet in place of the nearest point, and its height over
+    /// that face. `last_face` keeps the one that it was over when it was last outside.
+    fn face_for(&self, outlook: &Outlook, node: usize, last_face: &mut Point) -> Option<(Point, f64)> {
+        let half = (outlook.at[self.last] - outlook.at[self.first]) / 2.0;
+        let from_centre = outlook.at[node] - outlook.at[self.first] - half;
+        let (sides, beyond) = (from_centre.map(f64::signum), from_centre.abs() - half);
+        let face = |axis: usize| (Point::ith(axis, sides[axis]), beyond[axis]);
+        if beyond.max() <= 0.0 {
+            // A second box has pressed it in. It leaves as it came, or it might end up hooked over another face.
+            return (0..3).map(face).find(|(normal, _)| normal == last_face);
+        }
+        *last_face = face(beyond.imax()).0;
+        // To one that glides on from a neighbouring box and is about to skim a face, the rounded rim would be a bump.
+        let outwards = (outlook.velocity[node] - outlook.velocity[self.first]).component_mul(&sides);
+        let skims = |&axis: &usize| {
+            let lowest = beyond[axis] + outlook.seconds * outwards[axis].min(0.0);
+            let comes_over = |other: usize| other == axis || beyond[other] <= 0.0 || outwards[other] < 0.0;
+            lowest > SKIMMING * self.radius && (0..3).all(comes_over)
+        };
+        (0..3).find(skims).map(face)
     }
 
     /// The bounds of all within `reach` (m) of touching some places, moved to where the trees are.
@@ -96,6 +123,7 @@ struct Search<'a> {
     /// How far (m) the cloth may close in on it.
     reach: f64,
     touches: &'a mut Vec<Touch>,
+    last_faces: &'a mut [Point],
 }
 
 impl Search<'_> {
@@ -113,7 +141,9 @@ impl Search<'_> {
         if distance < radius + self.reach {
             let points = [node, first, last, last];
             let weights = [1.0, share - 1.0, -share, 0.0];
-            let offset = normal.dot(&weighted_sum(&self.outlook.at, points, weights)) - distance;
+            let face = self.last_faces.get_mut(node).and_then(|last| self.obstacle.face_for(self.outlook, node, last));
+            let (normal, height) = face.unwrap_or((normal, distance));
+            let offset = normal.dot(&weighted_sum(&self.outlook.at, points, weights)) - height;
             let pairing = Pairing { clearance: radius + offset, ..self.pairing };
             self.touches.extend(self.outlook.touch(points, weights, normal, pairing));
         }
@@ -169,7 +199,19 @@ impl Search<'_> {
             Meeting::EdgeEdge => touch.weights[0] * touch.weights[1] != 0.0,
             Meeting::PointTriangle => matches!(closest.region, Region::Inside),
         };
-        self.touches.extend(is_inside.then_some(touch));
+        if is_inside {
+            let normal = if self.is_buried(&touch) { -touch.normal } else { touch.normal };
+            self.touches.push(Touch { normal, ..touch });
+        }
+    }
+
+    /// Whether the cloth's side of a touch has been pressed into a box, as by a second one. Its normal then leads further in.
+    fn is_buried(&self, touch: &Touch) -> bool {
+        let of_cloth = [0, 1, 2, 3]
+            .map(|at| if touch.points[at] < self.obstacle.first { touch.weights[at].abs().into() } else { 0.0 });
+        let place = || weighted_sum(&self.outlook.at, touch.points, of_cloth);
+        self.obstacle.form == Form::Solid
+            && self.obstacle.nearest(self.outlook, place()).is_some_and(|(.., distance)| distance < 0.0)
     }
 }
 
@@ -206,7 +248,10 @@ impl Obstacles {
             }
         });
         let obstacles: Vec<Obstacle> = obstacles.collect();
+        let faces =
+            |obstacle: &Obstacle| vec![Point::zeros(); if obstacle.form == Form::Solid { scene.nodes() } else { 0 }];
         Self {
+            last_faces: obstacles.iter().map(faces).collect(),
             has_thin: obstacles.iter().any(|obstacle| matches!(obstacle.form, Form::Solid | Form::Shell)),
             obstacles,
             span: 1.1 * longest,
@@ -235,7 +280,8 @@ impl Obstacles {
         let cloth = Bounds::around(outlook.at[..nodes].iter().copied());
         let speeds = Bounds::around(outlook.velocity[..nodes].iter().copied());
         let impact = if self.has_thin { (speeds.high - speeds.low).max().max(0.0) } else { 0.0 };
-        for obstacle @ &Obstacle { first, last, radius, surface, is_sharp, .. } in &self.obstacles {
+        for (obstacle, last_faces) in self.obstacles.iter().zip(&mut self.last_faces) {
+            let Obstacle { first, last, radius, surface, is_sharp, .. } = *obstacle;
             let fastest = |point: usize| {
                 (speeds.low - outlook.velocity[point]).abs().sup(&(speeds.high - outlook.velocity[point])).norm()
             };
@@ -258,7 +304,7 @@ impl Obstacles {
             }
             let spin = if obstacle.form == Form::Round { obstacle.spin * radius } else { Point::zeros() };
             let pairing = Pairing { clearance: radius, surface, impact, spin };
-            let mut search = Search { obstacle, outlook, pairing, reach, touches };
+            let mut search = Search { obstacle, outlook, pairing, reach, touches, last_faces };
             for (node, is_near) in self.is_near.iter_mut().enumerate() {
                 *is_near = bounds.holds(&Bounds { low: outlook.at[node], high: outlook.at[node] })
                     && search.meet_node(node) < within;
