@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::process::Command;
 use std::time::Instant;
-use yarnfit::{Bitmap, Cloth, PatternOptions, Relief, ReliefOptions, Scene, Target};
+use yarnfit::{Bitmap, Cloth, PatternOptions, Player, Relief, ReliefOptions, Scene, Target};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -60,6 +60,26 @@ fn scenes() -> Outcome {
             print!(" {:.1}, {:.1} |", 1e3 * mean(&times), 1e3 * times[228]);
         }
         println!();
+    }
+    Ok(())
+}
+
+/// From a request to the end of its reply, less the step, on one connection as a browser keeps it.
+fn viewer() -> Outcome {
+    for name in ["banner", "cape", "curtain", "skirt"] {
+        let player = Player::new(&Scene::load(name)?, 0)?;
+        let (url, agent) =
+            (player.url() + "frame", ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build()));
+        std::thread::spawn(|| player.serve());
+        let trip = |_| -> Outcome<f64> {
+            let (request, start) = (agent.post(&url).content_type("application/json"), Instant::now());
+            let reply = request.send(format!(r#"{{"seconds": {FRAME}}}"#))?.body_mut().read_to_vec()?;
+            let (seconds, length) = (start.elapsed().as_secs_f64(), u32::from_le_bytes(reply[..4].try_into()?));
+            let header: serde_json::Value = serde_json::from_slice(&reply[4..][..length as usize])?;
+            Ok(1e3 * seconds - header["milliseconds"].as_f64().ok_or("no time in the header")?)
+        };
+        let trips: Vec<f64> = (0..120).map(trip).collect::<Outcome<_>>()?;
+        println!("A round trip to the viewer of `{name}`: {:.2} ms beyond the step", mean(&trips));
     }
     Ok(())
 }
@@ -134,6 +154,7 @@ fn main() -> Outcome {
         ("drop", drop_test as fn() -> _),
         ("mujoco", mujoco),
         ("scenes", scenes),
+        ("viewer", viewer),
         ("sheet", sheet),
         ("textures", textures),
         ("schemes", schemes),

@@ -1,5 +1,6 @@
 //! The real-time solver as a game loop uses it.
 
+use super::elements::Elements;
 use super::hybrid::{Corrector, Networks, Subdivision};
 use super::particles::Particles;
 use super::physics::{Moment, Physics};
@@ -8,7 +9,7 @@ use super::table::Vector;
 use super::timing::{LONGEST_ROUND, TICK};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::scene::{Grid, Scene};
+use crate::scene::{Grid, Scene, Solver};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -209,6 +210,15 @@ impl Cloth {
             (&self.fine_vertices, &self.fine_triangles)
         } else {
             (&self.vertices, &self.triangles)
+        }
+    }
+
+    /// The solver that really runs, which may stand in for the scene's.
+    pub(crate) fn running_solver(&self) -> Solver {
+        match (&self.physics.elements, &self.corrector) {
+            (Elements::Springs(..), _) => Solver::Springs,
+            (_, Some(corrector)) if corrector.objection.is_none() => Solver::Hybrid,
+            _ => Solver::Realtime,
         }
     }
 

@@ -10,6 +10,7 @@ mod contact;
 mod damping;
 mod elements;
 mod fabric;
+mod hand;
 pub(crate) mod hybrid;
 mod movers;
 mod particles;

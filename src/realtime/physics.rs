@@ -4,6 +4,7 @@ use super::budget::{Rates, Shares};
 use super::contact::Contacts;
 use super::elements::{Clamp, Elements, Lattice};
 use super::fabric::Fabric;
+use super::hand::Hand;
 use super::movers::{Movers, Progress};
 use super::particles::{ACCELERATION, INVERSE_MASS, Particles, WIND};
 use super::sensors::Sensors;
@@ -23,6 +24,7 @@ pub(crate) struct Physics {
     pub(super) contacts: Option<Contacts>,
     pub(super) movers: Movers,
     pub(super) sensors: Sensors,
+    pub(super) hand: Option<Hand>,
     pub fabric: Fabric,
     pub air: Air,
     /// m/s².
@@ -74,6 +76,16 @@ impl Physics {
         if let Some(contacts) = &mut self.contacts {
             contacts.restrain(particles, moves, trial);
         }
+    }
+
+    /// Has a [hand](super::hand) pull a node towards a place, or let go.
+    pub fn pull_by_hand(&mut self, pull: Option<(usize, Point)>) {
+        self.hand = pull.map(|(node, goal)| Hand::new(&self.particles, node, goal));
+    }
+
+    /// With its gusts (m/s).
+    pub fn wind_now(&self) -> Point {
+        Point::from(self.air.wind) + self.drive.gust(self.time)
     }
 
     pub(super) fn find_free_nodes(&mut self) {

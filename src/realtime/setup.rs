@@ -88,6 +88,7 @@ impl Physics {
             contacts: spec.has_contact().then(|| Contacts::new(spec, &points)),
             movers: Movers::new(spec, &points, drive, start),
             sensors: Sensors::new(spec),
+            hand: None,
             air: spec.air.clone(),
             gravity: spec.gravity.into(),
             drive: drive.clone(),

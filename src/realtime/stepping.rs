@@ -85,6 +85,7 @@ impl Physics {
             self.find_forces(Some(shares), slow_steps);
             self.sensors.feel_forces(&self.particles, step);
             self.particles.kick(&self.air, slow_steps, (self.last_step + step) / 2.0);
+            self.hand.iter().for_each(|hand| hand.pull(&mut self.particles, step as f32));
             if let Some(contacts) = &mut self.contacts {
                 contacts.resolve(&mut self.particles, number, step as f32);
             }

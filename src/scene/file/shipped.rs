@@ -25,15 +25,15 @@ grip = [{ within = { center = [0.15, 0.15, 0], size = [0.07, 0.1, 1] } }]
 air = { wind = [0.3, 0.2, 0], normal_drag = 1.2 }
 time = { frame = 0.05, frames = 12 }";
 
-/// Coarse enough for the hybrid solver.
+/// Its outer grips gather it, and then wave it for ever.
 const BANNER: &str = "cloth.size = [0.9, 0.9]
 cloth.grid = [13, 13]
 cloth.origin = [-0.45, 0, 1.4]
 air.wind = [0.5, -1.5, 0]
 grip = [
-    { nodes = [[0, 0]], path = [[0, 0, 0, 0], [1, 0.12, 0, 0]] },
+    { nodes = [[0, 0]], path = [[0, 0, 0, 0], [1, 0.12, 0, 0], [2, 0.12, 0.15, 0], [4, 0.12, -0.15, 0], [5, 0.12, 0, 0]], repeat = 1 },
     { nodes = [[0, 6]] },
-    { nodes = [[0, 12]], path = [[0, 0, 0, 0], [1, -0.12, 0, 0]] },
+    { nodes = [[0, 12]], path = [[0, 0, 0, 0], [1, -0.12, 0, 0], [2, -0.12, -0.15, 0], [4, -0.12, 0.15, 0], [5, -0.12, 0, 0]], repeat = 1 },
 ]
 ";
 

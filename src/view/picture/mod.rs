@@ -7,7 +7,7 @@ mod raster;
 mod shapes;
 
 pub(super) use figure::obstacle_part;
-pub(super) use shapes::CLOTH;
+pub(super) use shapes::{CLOTH, Part, across};
 
 use super::chart::{save_image, stamp};
 use crate::error::{Error, Result};
@@ -20,7 +20,6 @@ use crate::work::check_memory;
 use figure::Figure;
 use gltf::Attributes;
 use raster::Camera;
-use shapes::Part;
 use std::path::Path;
 
 /// An animation shows at most this many frames, evenly chosen.

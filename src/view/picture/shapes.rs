@@ -20,7 +20,7 @@ pub(in crate::view) struct Part {
 }
 
 /// Two unit vectors that are square to `axis` and to each other.
-pub(super) fn across(axis: Point) -> [Point; 2] {
+pub(in crate::view) fn across(axis: Point) -> [Point; 2] {
     let first = axis.cross(&Point::ith(axis.iamin(), 1.0)).normalize();
     [first, axis.cross(&first)]
 }
