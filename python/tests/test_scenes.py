@@ -35,6 +35,8 @@ def test_a_material_is_that_of_its_file(tmp_path):
         (lambda: hung(air=dict(wind={1, 2})), TypeError, "air.wind: .* not set"),
         (lambda: hung().replace({"time.frame": float("nan")}), InputError, "time.frame"),
         (lambda: hung().on("tpu"), InputError, "device"),
+        (lambda: Scene("scene.toml"), TypeError, "`load` reads a file"),
+        (lambda: yarnfit.fit(hung(), [np.ones((2, 2, 3))]), TypeError, "take: must be a Recording"),
         (lambda: Scene.load("no/such.toml"), FileNotFoundError, "no/such.toml"),
         (lambda: Material.preset("coton"), yarnfit.Error, "cotton"),
         (lambda: Material.typical(-1), InputError, "weight"),

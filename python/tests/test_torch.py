@@ -57,8 +57,9 @@ def test_results_and_gradients_keep_single_precision():
         simulator.rollout(single.half(), frames=1)
 
 
-def test_a_state_keeps_its_values_when_the_callers_change():
-    simulator = yarnfit.torch.Simulator(hung(), ["air.normal_drag"])
+@pytest.mark.parametrize("module", [yarnfit, yarnfit.torch])
+def test_a_state_keeps_its_values_when_the_callers_change(module):
+    simulator = module.Simulator(hung(), ["air.normal_drag"])
     values = simulator.values
     state = simulator.reset(values)
     values *= 2

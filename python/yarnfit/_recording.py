@@ -1,6 +1,7 @@
 """What was recorded of a cloth: markers or point clouds."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -145,4 +146,6 @@ class Recording:
 
 def as_recording(take: Recording | PathLike) -> Recording:
     """A recording as it is, or that of a file."""
+    if not isinstance(take, Recording | str | os.PathLike):
+        raise TypeError(f"take: must be a Recording or a file's path, not {type(take).__name__}")
     return take if isinstance(take, Recording) else Recording.load(take)

@@ -1,6 +1,7 @@
 """Scenes and materials, which have the keys of their files."""
 
 import json
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,6 +36,12 @@ def _keys(text: str) -> dict[str, Any]:
     return {key: value for key, value in tomllib.loads(text).items() if key != "version"}
 
 
+def _document(keys: Mapping[str, Any] | None, keywords: dict[str, Any]) -> str:
+    if not isinstance(keys, Mapping | None):
+        raise TypeError(f"keys: must be a dict, not {type(keys).__name__}; `load` reads a file")
+    return _native.toml_document({**(keys or {}), **keywords})
+
+
 def _assignments(changes: Mapping[str, Any]) -> list[str]:
     return [f"{key}={_native.toml_value(key, value)}" for key, value in changes.items()]
 
@@ -48,7 +55,7 @@ class Material:
     """
 
     def __init__(self, keys: Mapping[str, Any] | None = None, /, **keywords: Any) -> None:
-        self._inner = _native.Material.of_keys(_native.toml_document({**(keys or {}), **keywords}))
+        self._inner = _native.Material.of_keys(_document(keys, keywords))
 
     @classmethod
     def _of(cls, inner: _native.Material) -> Self:
@@ -114,7 +121,7 @@ class Scene:
     _device = "cpu"
 
     def __init__(self, keys: Mapping[str, Any] | None = None, /, **keywords: Any) -> None:
-        self._inner = _native.Scene.of_keys(_native.toml_document({**(keys or {}), **keywords}))
+        self._inner = _native.Scene.of_keys(_document(keys, keywords))
         warn(self._inner.warnings())
 
     @classmethod
@@ -206,4 +213,6 @@ class Scene:
 
 def as_scene(scene: Scene | PathLike) -> Scene:
     """A scene as it is, or that of a file."""
+    if not isinstance(scene, Scene | str | os.PathLike):
+        raise TypeError(f"scene: must be a Scene or a file's path, not {type(scene).__name__}")
     return scene if isinstance(scene, Scene) else Scene.load(scene)

@@ -74,7 +74,8 @@ class Simulator(Stepping[Floats]):
     """
 
     def _array(self, name: str, given: ArrayLike) -> Floats:
-        return floats(name, given)
+        # A state keeps its values, whatever becomes of the caller's.
+        return floats(name, given).copy() if name == "values" else floats(name, given)
 
     def _take(self, leg: Leg, inputs: Inputs[Floats]) -> tuple[Floats, Floats]:
         return leg.run(inputs, records=False)

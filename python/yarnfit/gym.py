@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +18,12 @@ from ._fit import Fit
 from ._scene import Material, Scene, as_scene
 from ._simulator import Simulator
 from ._state import State
+
+try:
+    import gymnasium
+except ModuleNotFoundError as error:
+    error.add_note("yarnfit.gym needs Gymnasium: pip install gymnasium")
+    raise
 
 __all__ = ["ClothEnv"]
 

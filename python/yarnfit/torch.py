@@ -3,14 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
-import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from ._arrays import Floats, floats
 from ._leg import Inputs, Leg
 from ._stepping import Stepping
+
+try:
+    import torch
+    from torch import Tensor
+    from torch.autograd.function import once_differentiable
+except ModuleNotFoundError as error:
+    error.add_note("yarnfit.torch needs PyTorch: pip install torch")
+    raise
 
 __all__ = ["Simulator"]
 

@@ -81,10 +81,8 @@ pub fn start(machine: &Machine) -> Result<Device, Refusal> {
 
 pub fn load_scene(source: &SceneSource) -> Result<Scene, Refusal> {
     let device = start(&source.machine)?;
-    let mut overrides = Overrides::default();
-    overrides.material = source.material.clone();
-    overrides.set = source.set.clone();
-    overrides.solver = source.machine.solver;
+    let overrides =
+        Overrides { material: source.material.clone(), set: source.set.clone(), solver: source.machine.solver };
     let scene = Scene::load_with(&source.path, &overrides)?.on(&device);
     warn(&scene.warnings());
     Ok(scene)
@@ -109,11 +107,7 @@ pub struct RecordingFacts {
 
 impl RecordingFacts {
     pub fn conversion(&self) -> Conversion {
-        let mut conversion = Conversion::default();
-        conversion.unit = self.unit;
-        conversion.up = self.up;
-        conversion.rate = self.rate;
-        conversion
+        Conversion { unit: self.unit, up: self.up, rate: self.rate, ..Conversion::default() }
     }
 }
 

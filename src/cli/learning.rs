@@ -47,14 +47,16 @@ pub struct Training {
 pub fn train(training: Training) -> Outcome {
     use_threads(training.threads)?;
     claim_folder(&training.out, &[])?;
-    let mut options = TrainOptions::default();
-    options.lessons = training.only;
-    options.seed = training.seed;
-    options.effort = training.effort;
-    options.vary = training.vary;
-    options.pictures = training.pictures;
-    options.resnet = training.resnet;
-    options.material = training.material.map(|name| Scene::of_material(&name, &Overrides::default())).transpose()?;
+    let mut options = TrainOptions {
+        lessons: training.only,
+        seed: training.seed,
+        effort: training.effort,
+        vary: training.vary,
+        pictures: training.pictures,
+        resnet: training.resnet,
+        material: training.material.map(|name| Scene::of_material(&name, &Overrides::default())).transpose()?,
+        ..TrainOptions::default()
+    };
     let take = |[scene, recording]: &[PathBuf; 2]| Ok((Scene::load(scene)?, Recording::load(recording)?));
     options.recordings = training.recording.as_chunks().0.iter().map(take).collect::<yarnfit::Result<_>>()?;
     let started = Instant::now();
@@ -102,11 +104,7 @@ impl Guessing {
     }
 
     pub fn options(self) -> GuessOptions {
-        let mut options = GuessOptions::default();
-        options.pictures = self.picture;
-        options.resnet = self.resnet;
-        options.weights = self.weights;
-        options
+        GuessOptions { pictures: self.picture, resnet: self.resnet, weights: self.weights }
     }
 }
 

@@ -73,10 +73,8 @@ fn run(command: Command) -> Outcome {
         Command::Pattern { sample, size, out, growth } => weaving::pattern(&sample, size, &growth, &out),
         Command::Corrugate { mesh, sample, out, corrugation } => weaving::corrugate(&mesh, &sample, &corrugation, &out),
         Command::Fit { scene, recordings, forces, out, validate, quick, starts, guess, guessing } => {
-            let mut options = FitOptions::default();
-            options.validation = load_recordings(&validate)?;
-            options.quick = quick;
-            options.starts = starts as usize;
+            let validation = load_recordings(&validate)?;
+            let options = FitOptions { validation, quick, starts: starts as usize, ..FitOptions::default() };
             fitting::fit(
                 &scene,
                 [&recordings, &forces],
@@ -107,9 +105,7 @@ fn sweep(source: &SceneSource, recordings: &[PathBuf], spans: &[Span], out: &Pat
 }
 
 fn export(material: &str, target: Target, out: Option<&Path>, set: Vec<String>) -> Outcome {
-    let mut overrides = Overrides::default();
-    overrides.set = set;
-    let scene = Scene::of_material(material, &overrides)?;
+    let scene = Scene::of_material(material, &Overrides { set, ..Overrides::default() })?;
     let export = yarnfit::export(&scene, target)?;
     warn(&export.dropped.iter().map(|part| format!("{target} drops {part}")).collect::<Vec<_>>());
     let Some(out) = out else { return print(export.text.trim_end()) };

@@ -75,7 +75,6 @@ fn save_beside(trajectory: &Trajectory, forces: Option<&Path>, state: Option<&Pa
 pub fn track(source: &SceneSource, take: &Path, observed: &[String], gain: f64, out: &Path) -> Outcome {
     check_extension(out, &["csv", "npy"])?;
     claim_file(out)?;
-    let mut options = yarnfit::TrackerOptions::default();
-    options.gain = yarnfit::Gain::Fixed(gain);
+    let options = yarnfit::TrackerOptions { gain: yarnfit::Gain::Fixed(gain), ..Default::default() };
     save_prediction(&yarnfit::track(&load_scene(source)?, &Recording::load(take)?, observed, &options)?, out)
 }

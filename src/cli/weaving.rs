@@ -36,12 +36,7 @@ pub struct Corrugation {
 
 impl Growth {
     fn options(&self) -> PatternOptions {
-        let mut options = PatternOptions::default();
-        options.seed = self.seed;
-        options.window = self.window;
-        options.tiles = self.tile;
-        options.sample_repeats = !self.no_wrap;
-        options
+        PatternOptions { seed: self.seed, window: self.window, tiles: self.tile, sample_repeats: !self.no_wrap }
     }
 }
 
