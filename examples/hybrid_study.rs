@@ -142,7 +142,7 @@ fn main() -> Outcome {
     let detailed = scores(COARSE, &["solver='hybrid'", &key(&student)], FINE)?;
     let undetailed = scores(COARSE, &["solver='hybrid'", "hybrid.detail=false", &key(&student)], FINE)?;
     let [with, without] = [&detailed, &undetailed].map(|scores| 1e3 * total(scores, 0).sqrt());
-    println!("\nAt all fine nodes: {with:.1} mm with the detail network, {without:.1} mm with plain interpolation");
+    println!("\nAt all fine nodes: {with:.1} mm on the smooth surface, {without:.1} mm on flat cells");
 
     let point = |scores: &[Score]| (1e3 * total(scores, 2), 1e3 * total(scores, 0).sqrt());
     let finer = [9, 13, 17, 25].iter().map(|&side| Ok(point(&scores(side, &[], COARSE)?))).collect::<Outcome<_>>()?;

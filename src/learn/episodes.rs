@@ -9,11 +9,8 @@ use crate::realtime::Physics;
 use crate::realtime::hybrid::{Corrector, FINER, TICK};
 use crate::scene::{Grid, Scene, Solver};
 use crate::solver::Experiment;
-use rand::Rng;
 
 pub(super) const TICKS: usize = 120;
-/// Fine frames in a row that the detail network learns from.
-pub(super) const WINDOW: usize = 6;
 
 /// A place among the nodes, and where it has to be.
 pub(super) type Target = ([(usize, f64); 4], Point);
@@ -22,9 +19,6 @@ pub(super) struct Episode {
     pub recipe: Recipe,
     /// After each tick and for each coarse node: where it is, and how far the fine cloth bulges beside it, in cells.
     coarse: Vec<[f32; 4]>,
-    /// The fine nodes, from the tick `window_start` on.
-    fine: Vec<[f32; 3]>,
-    pub window_start: usize,
 }
 
 /// A scene with what it should do.
@@ -40,13 +34,13 @@ pub(super) struct Task {
 }
 
 /// The yarn model's bundles on the fine grid, in explicit steps that carry the whole material.
-fn simulate(recipe: &Recipe, window_start: usize) -> Result<Vec<f32>> {
+fn simulate(recipe: &Recipe) -> Result<Vec<f32>> {
     let mut physics = Physics::of(&recipe.scene(FINER)?)?;
     physics.fixed_step = Some(physics.full_step().max(4e-5));
     let fine = recipe.grid(FINER);
     let cell = recipe.size[0] / (recipe.nodes[0] - 1) as f64;
-    let (mut coarse, mut window) = (Vec::new(), Vec::new());
-    for tick in 0..TICKS {
+    let mut coarse = Vec::new();
+    for _ in 0..TICKS {
         physics.advance(TICK)?;
         let at = |node: usize| physics.particles.at(node);
         for place in recipe.grid(1).places().map(|place| place.map(|index| index * FINER)) {
@@ -63,11 +57,8 @@ fn simulate(recipe: &Recipe, window_start: usize) -> Result<Vec<f32>> {
                 [[reach, 0], [-reach, 0], [0, reach], [0, -reach]].into_iter().filter_map(bulge).fold(0.0, f64::max);
             coarse.extend([here.x, here.y, here.z, bulge / cell].map(|value| value as f32));
         }
-        if (window_start..window_start + WINDOW).contains(&tick) {
-            window.extend((0..fine.nodes()).flat_map(|node| <[f32; 3]>::from(at(node).cast())));
-        }
     }
-    Ok([coarse, window].concat())
+    Ok(coarse)
 }
 
 impl Episode {
@@ -76,13 +67,13 @@ impl Episode {
         let plan = |index: usize| {
             let mut random = school.random("episodes", index);
             let stuff = school.options.material.as_ref().map_or_else(|| Stuff::random(&mut random), Stuff::of);
-            (Recipe::random(&mut random, stuff, TICKS as f64 * TICK), random.random_range(20..TICKS - WINDOW))
+            Recipe::random(&mut random, stuff, TICKS as f64 * TICK)
         };
-        let runs = school.data("episodes", count, |index| simulate(&plan(index).0, plan(index).1))?;
+        let runs = school.data("episodes", count, |index| simulate(&plan(index)))?;
         let episode = |(index, values): (usize, Vec<f32>)| {
-            let (recipe, window_start) = plan(index);
-            let (coarse, fine) = values.split_at(4 * TICKS * recipe.grid(1).nodes());
-            Self { coarse: coarse.as_chunks().0.to_vec(), fine: fine.as_chunks().0.to_vec(), recipe, window_start }
+            let recipe = plan(index);
+            // An older checkpoint has some fine frames after these.
+            Self { coarse: values.as_chunks().0.iter().copied().take(TICKS * recipe.grid(1).nodes()).collect(), recipe }
         };
         Ok(runs.into_iter().enumerate().map(episode).collect())
     }
@@ -102,19 +93,6 @@ impl Episode {
             targets: frames.iter().map(|frame| frame.iter().enumerate().map(target).collect()).collect(),
             bulges: frames.iter().map(|frame| frame.iter().map(|node| node[3]).collect()).collect(),
         })
-    }
-
-    /// The fine nodes in each frame of the window.
-    pub fn window(&self, symmetry: &Symmetry) -> Vec<Vec<Point>> {
-        let grid = self.recipe.grid(FINER);
-        let frame = |frame| {
-            symmetry
-                .renumbered(grid, frame)
-                .iter()
-                .map(|at: &[f32; 3]| symmetry.vector(at.map(f64::from).into()))
-                .collect()
-        };
-        self.fine.chunks(grid.nodes()).map(frame).collect()
     }
 }
 

@@ -1,10 +1,10 @@
-//! Training for the hybrid solver: first its steering, then its shifts, and last its detail.
+//! Training for the hybrid solver: first its steering, and then its shifts.
 
 use super::course::School;
 use super::episodes::{Episode, Task};
 use super::lessons::Lessons;
 use super::recipe::Symmetry;
-use super::{detail, shifts, steering};
+use super::{shifts, steering};
 use crate::error::Result;
 use crate::files::Weights;
 use crate::realtime::hybrid::{BUILT_IN, Range};
@@ -48,6 +48,5 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
     if let Some(teacher) = teacher {
         steering.with(&teacher).save(&school.folder.join("teacher.safetensors"))?;
     }
-    let detail = part(&["detail"]).map_or_else(|| detail::train(school, &episodes), Ok)?;
-    steering.with(&student).with(&detail).save(&school.folder.join("hybrid.safetensors"))
+    steering.with(&student).save(&school.folder.join("hybrid.safetensors"))
 }

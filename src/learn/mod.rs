@@ -3,7 +3,6 @@
 mod camera;
 mod conditions;
 mod course;
-mod detail;
 mod encoders;
 mod episodes;
 mod familiarity;

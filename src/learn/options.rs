@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 crate::files::choice!(
     /// What [`train`](crate::train()) trains.
     pub Lesson {
-        /// `hybrid`: the hybrid solver's correction and detail, into `hybrid.safetensors`.
+        /// `hybrid`: the hybrid solver's corrections, into `hybrid.safetensors`.
         Hybrid = "hybrid",
         /// `guess`: the encoders and the first guess, into `guess.safetensors`.
         Guess = "guess",

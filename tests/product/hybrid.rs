@@ -154,6 +154,23 @@ fn the_fine_mesh_stays_outside_a_ball_and_before_a_plate_that_it_hits_edge_on() 
 }
 
 #[test]
+fn the_fine_mesh_of_a_rolled_cloth_is_far_nearer_to_its_cylinder_than_flat_cells() -> Result<()> {
+    // Chords of an eighth of a metre, each over half a radian.
+    let (folder, radius) = (Folder::new(), 0.0625 / 0.25_f64.sin());
+    let vertex = |node: usize| {
+        let (sine, cosine) = (0.5 * (node % 9) as f64).sin_cos();
+        format!("v {} {} {}\n", radius * sine, radius * cosine, -0.125 * (node / 9) as f64)
+    };
+    let start = format!("cloth.start={:?}", folder.write("rolled.obj", (0..81).map(vertex).collect::<String>()));
+    let cloth = Cloth::new(&sheet(&["solver='hybrid'", "material='cotton'", "grip=[]", &start]))?;
+    assert_eq!(cloth.shown().0.len(), 33 * 33);
+    let inner = cloth.shown().0.chunks(33).flat_map(|row| &row[4..29]);
+    let furthest = inner.map(|at| (f64::from(at[0].hypot(at[1])) - radius).abs()).fold(0.0, f64::max);
+    assert!(furthest < 0.05 * radius * (1.0 - 0.25_f64.cos()), "{furthest}");
+    Ok(())
+}
+
+#[test]
 fn with_no_air_the_network_does_not_drive_a_swing() {
     let scene = swinging(9, "hybrid").with(&["material='cotton'", "air={}", "time={frame=0.05, frames=1200}"]).unwrap();
     let heights: Vec<f64> =

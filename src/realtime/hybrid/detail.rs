@@ -1,4 +1,6 @@
-//! The second level: a finer mesh, from the coarse state and its own last output.
+//! The finer mesh that is shown: a smooth surface through the nodes.
+//!
+//! Older weights have a network in place of that, which gives offsets from the flat cells. It is no nearer to the truth.
 
 use super::features::{FEATURES, Features, ROWS};
 use super::network::{Network, WIDEST};
@@ -13,10 +15,10 @@ use std::sync::Arc;
 /// Fine cells along a coarse one.
 pub(crate) const FINER: usize = 4;
 /// Each node gives the fine points of the cell that starts at it, itself first.
-pub(crate) const POINTS: usize = FINER * FINER;
+const POINTS: usize = FINER * FINER;
 /// Its features and its points' last heights; and their offsets along the normal, the warp and the weft.
-pub(crate) const DETAIL_INPUTS: usize = FEATURES + POINTS;
-pub(crate) const DETAIL_OUTPUTS: usize = 3 * POINTS;
+pub(super) const DETAIL_INPUTS: usize = FEATURES + POINTS;
+pub(super) const DETAIL_OUTPUTS: usize = 3 * POINTS;
 /// An offset of 1 is this share of a cell.
 const UNIT: f32 = 0.1;
 
@@ -26,12 +28,30 @@ pub(crate) struct Subdivision {
     pub fine: Grid,
     cell: f32,
     offsets: Table<DETAIL_OUTPUTS>,
-    pub features: Features,
+    features: Features,
+    /// The smooth surface's fine points along each coarse row.
+    rows: Vec<Vector>,
     network: Option<Arc<Network>>,
 }
 
+/// The Catmull-Rom spline through `count` points, at a `fine` index. Beyond its ends it would go on straight.
+fn spline(at: impl Fn(usize) -> Vector, count: usize, fine: usize) -> Vector {
+    let (index, share) = (fine / FINER, (fine % FINER) as f32 / FINER as f32);
+    if share == 0.0 {
+        return at(index);
+    }
+    let (from, to) = (at(index), at(index + 1));
+    let turn = |middle: usize| {
+        if (1..count - 1).contains(&middle) {
+            at(middle - 1) - at(middle) * 2.0 + at(middle + 1)
+        } else {
+            Vector::zeros()
+        }
+    };
+    from.lerp(&to, share) - turn(index).lerp(&turn(index + 1), share) * (0.5 * share * (1.0 - share))
+}
+
 impl Subdivision {
-    /// Without a `network` it only interpolates.
     pub fn new(scene: &Spec, coarse: Grid, network: Option<Arc<Network>>) -> Self {
         let pitch = scene.pitch(&scene.material.yarns());
         let fine = Grid { columns: FINER * (coarse.columns - 1) + 1, rows: FINER * (coarse.rows - 1) + 1 };
@@ -41,12 +61,13 @@ impl Subdivision {
             cell: (pitch[0] * pitch[1]).sqrt() as f32,
             offsets: Table::new(coarse.nodes(), 0),
             features: Features::new(coarse),
+            rows: vec![Vector::zeros(); coarse.rows * fine.columns],
             network,
         }
     }
 
     /// For each fine node: the coarse node that gives it, its number there, and where it lies on the coarse cell.
-    pub fn places(&self, at: impl Fn(usize) -> Vector) -> impl Iterator<Item = (usize, usize, Vector)> {
+    fn places(&self, at: impl Fn(usize) -> Vector) -> impl Iterator<Item = (usize, usize, Vector)> {
         let coarse = self.coarse;
         self.fine.places().map(move |[row, column]| {
             let (node, [down, across]) = (coarse.node([row / FINER, column / FINER]), [row % FINER, column % FINER]);
@@ -63,22 +84,33 @@ impl Subdivision {
     }
 
     /// What an offset of 1 along each of the network's axes is at a node (m). It is 0 where the cloth is flat.
-    pub fn units(&self, node: usize) -> [Vector; 3] {
+    fn units(&self, node: usize) -> [Vector; 3] {
         let [along, across, normal] = self.features.axes(node);
         [normal, along, across].map(|axis| axis * (UNIT * self.cell * self.features.gate(node).sqrt()))
     }
 
-    /// The fine nodes, after the network has had its say once more.
+    /// Emits the fine nodes. `shifts` (m) are those of the coarse ones.
     pub fn refine(&mut self, physics: &mut Physics, shifts: &[Vector], mut emit: impl FnMut(Point)) {
         self.features.find(physics);
-        if let Some(network) = &self.network {
-            self.offsets.fill(self.coarse.nodes(), &Refine { network, features: self.features.table.view() });
+        let (particles, Grid { columns, rows }, fine_columns) = (&physics.particles, self.coarse, self.fine.columns);
+        let at = |node: usize| particles.position.vector(0, node) + shifts[node];
+        match &self.network {
+            Some(network) => {
+                self.offsets.fill(self.coarse.nodes(), &Refine { network, features: self.features.table.view() })
+            }
+            None => self.rows.iter_mut().enumerate().for_each(|(index, point)| {
+                *point = spline(|column| at(index / fine_columns * columns + column), columns, index % fine_columns)
+            }),
         }
-        let (particles, features) = (&physics.particles, &self.features);
-        for (node, point, flat) in self.places(|node| particles.position.vector(0, node) + shifts[node]) {
-            let [normal, along, across] = self.units(node);
-            let part = |axis: usize| self.offsets.get(axis * POINTS + point, node);
-            let (offset, away) = (normal * part(0) + along * part(1) + across * part(2), features.contact(node));
+        for ([row, column], (node, point, flat)) in self.fine.places().zip(self.places(at)) {
+            let offset = if self.network.is_some() {
+                let part = |axis: usize| self.offsets.get(axis * POINTS + point, node);
+                let [normal, along, across] = self.units(node);
+                normal * part(0) + along * part(1) + across * part(2)
+            } else {
+                spline(|coarse| self.rows[coarse * fine_columns + column], rows, row) - flat
+            };
+            let away = self.features.contact(node);
             let is_held = point == 0 || (!particles.is_free(node) && self.lies_between_held(physics, node, point));
             // No wrinkle points into what the cloth touches.
             let offset = offset - away * away.dot(&offset).min(0.0);

@@ -15,7 +15,7 @@ mod steering;
 
 pub(crate) use super::timing::TICK;
 pub(crate) use corrector::Corrector;
-pub(crate) use detail::{DETAIL_INPUTS, DETAIL_OUTPUTS, FINER, POINTS, Subdivision};
+pub(crate) use detail::{FINER, Subdivision};
 pub(crate) use features::FEATURES;
 pub(crate) use networks::{BUILT_IN, Networks};
 pub(crate) use range::Range;

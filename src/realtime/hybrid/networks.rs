@@ -18,6 +18,7 @@ pub(crate) struct Networks {
     pub(super) steering: Network,
     /// The shift, and the classes that say where it is needed. They are missing while the steering is trained.
     pub(super) shift: Option<[Network; 2]>,
+    /// Only older weights have one.
     pub(super) detail: Option<Arc<Network>>,
     pub(super) range: Range,
 }
