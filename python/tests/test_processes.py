@@ -34,6 +34,8 @@ LONG = dict(cloth=dict(size=[1, 1], grid=[30, 30]), time=dict(frame=0.01, frames
 )
 @pytest.mark.filterwarnings("ignore::yarnfit.YarnfitWarning")
 def test_ctrl_c_ends_long_work_and_leaves_the_package_whole(job):
+    # A shell starts a background job with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread gets its turn only if the GIL is released.
     timer, start = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]), time.monotonic()
     timer.start()
