@@ -200,8 +200,8 @@ fn pads_that_close_too_far_lift_a_cloth_and_let_go_of_it() {
     let frames = frames(&small_towel(&[cloth, &pad(1.0), &pad(-1.0)].concat()));
     let height = |frame: usize| frames[frame].iter().map(|node| node[2]).sum::<f64>() / 42.0;
     assert_within(height(50) - height(0), 0.1, 0.1);
-    // It falls freely for nearly half a second.
-    assert_within(height(50) - height(75), 0.5 * 9.81 * 0.49 * 0.49, 0.1);
+    // A free fall would be 1.18 m, and it first has to slide off the pad that it was pressed into.
+    assert!((0.95..1.2).contains(&(height(50) - height(75))), "{}", height(75));
 }
 
 #[test]

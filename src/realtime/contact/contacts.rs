@@ -136,16 +136,8 @@ impl Contacts {
             ((MOST_RESOLVES * step) as usize / self.active.len()).clamp(1, MOST_SWEEPS)
         };
         for _ in 0..sweeps {
-            let (within, outside) = self.active.split_at(self.active_within);
-            let mut resolve =
-                |largest: f32, touch: &Touch| largest.max(touch.resolve(&mut self.motions, step, self.slop));
-            let largest = within.iter().fold(0.0, &mut resolve);
-            // Two obstacles that squeeze the cloth take turns to have the last word, which keeps it between them.
-            let largest = if number.is_multiple_of(2) {
-                outside.iter().fold(largest, resolve)
-            } else {
-                outside.iter().rfold(largest, resolve)
-            };
+            let largest =
+                self.active.iter().map(|touch| touch.resolve(&mut self.motions, step, self.slop)).fold(0.0, f32::max);
             if largest * step < TOLERANCE * self.thickness {
                 break;
             }
