@@ -59,7 +59,7 @@ fn the_cloth_follows_the_clock_however_many_pages_ask_and_the_first_to_take_hold
 fn a_curtain_that_is_pulled_far_away_swings_back() {
     let address = served("curtain");
     let run = |frames: usize, grab: Option<[f64; 3]>| {
-        (0..frames).map(|_| frame(&address, json!({"seconds": 1.0 / 30.0, "grab": grab})).1).last().unwrap()
+        (0..frames).fold(Vec::new(), |_, _| frame(&address, json!({"seconds": 1.0 / 30.0, "grab": grab})).1)
     };
     frame(&address, json!({"wind": [0, 0, 0], "seconds": 0}));
     let (hanging, lower_middle) = (run(45, None), 40 * 41 + 20);
