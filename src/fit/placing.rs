@@ -12,7 +12,6 @@ use super::search::Search;
 use super::uncertainty::covariance;
 use crate::error::{Error, Result};
 use crate::geometry::Point;
-use crate::material::real_range;
 use crate::numbers::number;
 use crate::parameters::{Parameter, Property, Variable};
 use crate::physics::GRAVITY;
@@ -36,7 +35,7 @@ const MOST_TILT: f64 = 1.5;
 /// A squared standard deviation from the scene has to take away this share of the loss.
 const PRIOR: f64 = 0.004;
 /// The first searches and their generations, and the generations of the last; in a thorough fit and in a quick one.
-const THOROUGH: [usize; 3] = [3, 14, 14];
+const THOROUGH: [usize; 3] = [5, 8, 18];
 const QUICK: [usize; 3] = [3, 6, 10];
 /// The factor by which each generation narrows a search.
 const NARROWING: f64 = 0.92;
@@ -110,19 +109,12 @@ struct Trials<'a, 'b> {
 impl Trials<'_, '_> {
     fn z(&self, point: &DVector<f64>) -> DVector<f64> {
         let space = self.objective.space;
-        let weight = self.objective.scene.sheet().weight;
-        space.clamp(&self.start.map_with_location(|index, _, z| {
-            let parameter = &space.variables[index].parameter;
-            match parameter.property() {
-                Property::Bend => z + point[index] * BENDING,
-                // A limp sheet's would fall without end, in place of wrinkles that the grid is too coarse for.
-                Property::Shear => {
-                    let real = real_range(parameter, weight).map(|[least, _]| space.coordinates[index].of(least));
-                    (z + point[index] * SHEAR).max(real.map_or(f64::NEG_INFINITY, |least| least.min(z)))
-                }
-                _ => z + point[index] * OTHERS,
-            }
-        }))
+        let deviation = |Variable { parameter, .. }: &Variable| match parameter.property() {
+            Property::Bend => BENDING,
+            Property::Shear => SHEAR,
+            _ => OTHERS,
+        };
+        space.clamp(&self.start.map_with_location(|index, _, z| z + point[index] * deviation(&space.variables[index])))
     }
 
     /// Gives a scene the start of a `point`, and the step at which that is tried. Its tilts go by its delay.
@@ -190,8 +182,10 @@ impl Trials<'_, '_> {
         let ends: Vec<DVector<f64>> = all.iter().map(|population| population.mean.clone()).collect();
         let variables = self.objective.space.variables.iter().enumerate();
         for (index, _) in variables.filter(|(_, variable)| variable.parameter.property() == Property::Bend) {
-            let mean = ends.iter().map(|end| end[index]).sum::<f64>() / searches as f64;
-            all.iter_mut().for_each(|population| population.hold(index, mean));
+            let mut values: Vec<f64> = ends.iter().map(|end| end[index]).collect();
+            values.sort_by(f64::total_cmp);
+            let without_extremes = values[1..searches - 1].iter().sum::<f64>() / (searches - 2) as f64;
+            all.iter_mut().for_each(|population| population.hold(index, without_extremes));
         }
         all.par_iter_mut().try_for_each(|population| evolve(population, 1))?;
         all.sort_by(|a, b| a.best.0.total_cmp(&b.best.0));

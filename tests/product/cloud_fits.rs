@@ -210,9 +210,7 @@ fn real_lifts_are_predicted_by_the_scene_that_another_take_gave() -> Result<()> 
     let (fitted, take) = (Scene::load(fixture("studies/polka-lift.toml"))?, data("clouds/polka-2"));
     let [error, frozen] = last_errors(&fitted, &take)?;
     assert!(error < 0.01 && frozen > 0.1, "{error} against {frozen}");
-    let take = yarnfit::Recording::load(take)?;
-    let of_whole_take = |scene: &Scene| yarnfit::simulate_along(scene, &take).unwrap().prediction_error().unwrap();
-    let [own, as_paper] = [&fitted, &fitted.with(&[format!("{BEND}=5e-5")])?].map(of_whole_take);
-    assert!(as_paper > 1.4 * own, "{as_paper} against {own}");
+    let as_paper = last_errors(&fitted.with(&[format!("{BEND}=5e-5")])?, &take)?[0];
+    assert!(as_paper > 2.0 * error, "{as_paper} against {error}");
     Ok(())
 }
