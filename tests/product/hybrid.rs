@@ -161,7 +161,8 @@ fn the_fine_mesh_of_a_rolled_cloth_is_far_nearer_to_its_cylinder_than_flat_cells
         let (sine, cosine) = (0.5 * (node % 9) as f64).sin_cos();
         format!("v {} {} {}\n", radius * sine, radius * cosine, -0.125 * (node / 9) as f64)
     };
-    let start = format!("cloth.start={:?}", folder.write("rolled.obj", (0..81).map(vertex).collect::<String>()));
+    let start =
+        format!("cloth.start={:?}", folder.write("rolled.obj", (0..81).map(vertex).collect::<String>() + "f 1 2 10\n"));
     let cloth = Cloth::new(&sheet(&["solver='hybrid'", "material='cotton'", "grip=[]", &start]))?;
     assert_eq!(cloth.shown().0.len(), 33 * 33);
     let inner = cloth.shown().0.chunks(33).flat_map(|row| &row[4..29]);

@@ -70,7 +70,7 @@ fn a_curtain_that_is_pulled_far_away_swings_back() {
     assert!(distance(pulled[lower_middle], pulled[20]) < 1.25);
     let after = run(150, None);
     let highest_of_hem = after[50 * 41..].iter().map(|node| node[2]).fold(0.0, f64::max);
-    assert!(highest_of_hem < 0.2, "{highest_of_hem}");
+    assert!(highest_of_hem < 0.12, "{highest_of_hem}");
 }
 
 #[test]

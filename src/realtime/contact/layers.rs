@@ -1,5 +1,8 @@
 //! The pairs within the cloth. Triangles are sorted into cells, and only those that have come closer
 //! than they are along the cloth are compared, so a smooth cloth costs little.
+//!
+//! Violent motion can pass the cloth through itself. Touches would then keep it on the wrong sides for ever, so there
+//! are none where it is crossed, and it can slide apart again.
 
 use super::outlook::{Outlook, Pairing};
 use super::pattern::{pattern_along_edges, pattern_of_uvs};
@@ -55,6 +58,23 @@ pub(super) struct Layers {
     thickness: f64,
     thicknesses: Thicknesses,
     surface: Surface,
+    /// For each of the two searches, whether a node belongs to a triangle that it found crossed.
+    is_crossed: [Vec<bool>; 2],
+}
+
+impl Shape {
+    /// Whether one of its edges passes through an `other` triangle, over whose plane its corners have these `heights`.
+    fn pierces(&self, other: &Self, heights: [f32; 3]) -> bool {
+        let is_inside = |at: Vector| {
+            let side =
+                |from: usize| (other.corners[(from + 1) % 3] - other.corners[from]).cross(&(at - other.corners[from]));
+            (0..3).all(|from| side(from).dot(&other.normal) > 0.0)
+        };
+        [(0, 1), (1, 2), (2, 0)].into_iter().any(|(from, to)| {
+            let share = || heights[from] / (heights[from] - heights[to]);
+            heights[from] * heights[to] < 0.0 && is_inside(self.corners[from].lerp(&self.corners[to], share()))
+        })
+    }
 }
 
 impl Layers {
@@ -86,6 +106,7 @@ impl Layers {
             thickness: scene.thickness(),
             thicknesses: thicknesses(scene),
             surface: Surface { friction: scene.material.friction as f32, bounce: 0.0 },
+            is_crossed: [(); 2].map(|()| vec![false; points.len()]),
         }
     }
 
@@ -153,7 +174,7 @@ impl Layers {
     }
 
     #[inline(never)]
-    fn compare(&self, outlook: &Outlook, pair: [usize; 2], touches: &mut Vec<Touch>) {
+    fn compare(&self, outlook: &Outlook, pair: [usize; 2], touches: &mut Vec<Touch>, is_crossed: &mut [bool]) {
         let shapes = [&self.shapes[pair[0]], &self.shapes[pair[1]]];
         let speed = (shapes[0].velocity - shapes[1].velocity).norm() + shapes[0].unrest.max(shapes[1].unrest);
         // Further than this, a violent flap would have every triangle meet all its neighbours.
@@ -172,6 +193,13 @@ impl Layers {
             }
         }
         let triangles = [&self.triangles[pair[0]], &self.triangles[pair[1]]];
+        let do_cross = shapes[0].pierces(shapes[1], heights[0]) || shapes[1].pierces(shapes[0], heights[1]);
+        let nodes = || triangles.iter().flat_map(|triangle| triangle.nodes);
+        let is_apart = || triangles[0].nodes.iter().all(|node| !triangles[1].nodes.contains(node));
+        // On an obstacle the layers press on each other, and without touches one would sink ever further into the other.
+        if do_cross && is_apart() && !nodes().any(|node| outlook.is_at_obstacle[node]) {
+            return nodes().for_each(|node| is_crossed[node] = true);
+        }
         let mut meet = |meeting, points: [usize; 4]| {
             let clearance = self.thicknesses.between(points, meeting == Meeting::EdgeEdge, self.thickness);
             let pairing =
@@ -219,13 +247,29 @@ impl Layers {
     pub fn find(&mut self, outlook: &Outlook, [even, odd]: &mut [Vec<Touch>; 2]) {
         self.measure(outlook);
         self.sort(outlook.seconds as f32);
-        let search = |parity, touches| pulp::Arch::new().dispatch(Search { layers: self, outlook, parity, touches });
+        let [mut of_even, mut of_odd] = std::mem::take(&mut self.is_crossed);
+        let search = |parity, touches: &mut Vec<Touch>, is_crossed: &mut [bool]| {
+            pulp::Arch::new().dispatch(Search { layers: self, outlook, parity, touches, is_crossed })
+        };
         if is_worth_threads(10 * self.shapes.len()) {
-            rayon::join(|| search(0, even), || search(1, odd));
+            rayon::join(|| search(0, even, &mut of_even), || search(1, odd, &mut of_odd));
         } else {
-            search(0, even);
-            search(1, odd);
+            search(0, even, &mut of_even);
+            search(1, odd, &mut of_odd);
         }
+        if of_even.contains(&true) || of_odd.contains(&true) {
+            let is_crossed = |touch: &Touch, side: f32| {
+                touch
+                    .points
+                    .iter()
+                    .zip(touch.weights)
+                    .any(|(&node, weight)| weight * side > 0.0 && (of_even[node] || of_odd[node]))
+            };
+            [even, odd]
+                .into_iter()
+                .for_each(|touches| touches.retain(|touch| !(is_crossed(touch, 1.0) && is_crossed(touch, -1.0))));
+        }
+        self.is_crossed = [of_even, of_odd];
     }
 }
 
@@ -235,6 +279,7 @@ struct Search<'a> {
     outlook: &'a Outlook,
     parity: usize,
     touches: &'a mut Vec<Touch>,
+    is_crossed: &'a mut [bool],
 }
 
 impl pulp::WithSimd for Search<'_> {
@@ -245,6 +290,7 @@ impl pulp::WithSimd for Search<'_> {
         let Layers { sorted, order, ends, shapes, strides: [row, slab], .. } = self.layers;
         let balls = sorted.view();
         self.touches.clear();
+        self.is_crossed.fill(false);
         for own in (self.parity..order.len()).step_by(2) {
             let (centre, rest) = (
                 Triple::splat(simd, sorted.vector(0, own).into()),
@@ -272,6 +318,7 @@ impl pulp::WithSimd for Search<'_> {
                                 self.outlook,
                                 [order[own] as usize, order[other] as usize],
                                 self.touches,
+                                self.is_crossed,
                             );
                         }
                     }

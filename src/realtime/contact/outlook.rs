@@ -64,6 +64,8 @@ pub(super) struct Outlook {
     pub seconds: f64,
     /// The speed (m/s) that an obstacle may take from each point.
     impacts: Vec<f64>,
+    /// Whether each point may touch an obstacle.
+    pub is_at_obstacle: Vec<bool>,
 }
 
 impl Outlook {
@@ -74,6 +76,7 @@ impl Outlook {
             inverse_mass: vec![0.0; points.len()],
             seconds: 0.0,
             impacts: vec![0.0; points.len()],
+            is_at_obstacle: vec![false; points.len()],
         }
     }
 
@@ -89,11 +92,13 @@ impl Outlook {
     /// Notes how fast each point closes in on an obstacle.
     pub fn find_impacts(&mut self, with_obstacles: &[Touch]) {
         self.impacts.fill(0.0);
+        self.is_at_obstacle.fill(false);
         for touch in with_obstacles {
             let velocity = weighted_sum(&self.velocity, touch.points, touch.weights.map(f64::from));
             let closing = -velocity.dot(&touch.normal.cast());
             for point in touch.points {
                 self.impacts[point] = self.impacts[point].max(closing);
+                self.is_at_obstacle[point] = true;
             }
         }
     }
