@@ -2,11 +2,14 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import yarnfit
 
+# The real-time cloth's steps are too long for its material, which is of no concern here.
+warnings.simplefilter("ignore", yarnfit.YarnfitWarning)
 scene, frames, steps = yarnfit.Scene.from_toml(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
 simulator = yarnfit.Simulator(scene, ["material.fabric.bend"])
 values = simulator.values
