@@ -14,7 +14,7 @@ use zerocopy::IntoBytes;
 
 /// A page that was hidden goes on where it was, and does not catch up (s).
 const LONGEST_FRAME: f64 = 1.0 / 30.0;
-/// A page that has not been heard of for so long has let go of the cloth.
+/// Other pages take one that has not been heard of for so long to have let go of the cloth.
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 
 /// What a page has changed since its last frame.
@@ -109,7 +109,7 @@ impl Stage {
 
     /// The first page to take hold keeps the cloth until it lets go.
     fn follow_pointer(&mut self, events: &Events) {
-        let held = self.grab.filter(|grab| grab.heard.elapsed() < LONGEST_SILENCE);
+        let held = self.grab.filter(|grab| grab.page == events.page || grab.heard.elapsed() < LONGEST_SILENCE);
         if held.is_some_and(|grab| grab.page != events.page) {
             return;
         }
