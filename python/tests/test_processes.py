@@ -37,7 +37,7 @@ def test_ctrl_c_ends_long_work_and_leaves_the_package_whole(job):
     # A shell starts a background job with Ctrl-C ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread gets its turn only if the GIL is released.
-    timer, start = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]), time.monotonic()
+    timer, start = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]), time.monotonic()
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
