@@ -1,5 +1,5 @@
 //! A person's hand, which pulls one node towards a place. Unlike a grip, it is only so quick and so strong, and so
-//! it can neither tear the cloth nor drag it through itself.
+//! it cannot tear the cloth.
 
 use super::particles::{INVERSE_MASS, Particles};
 use crate::geometry::Point;

@@ -7,7 +7,7 @@
 use super::outlook::{Outlook, Pairing};
 use super::pattern::{pattern_along_edges, pattern_of_uvs};
 use super::touch::{Surface, Touch};
-use crate::geometry::{Meeting, Point, sides};
+use crate::geometry::{Meeting, Point, pierces, sides};
 use crate::realtime::table::{Table, Vector, is_worth_threads};
 use crate::realtime::wide::{BLOCK, Triple};
 use crate::scene::Spec;
@@ -60,21 +60,6 @@ pub(super) struct Layers {
     surface: Surface,
     /// For each of the two searches, whether a node belongs to a triangle that it found crossed.
     is_crossed: [Vec<bool>; 2],
-}
-
-impl Shape {
-    /// Whether one of its edges passes through an `other` triangle, over whose plane its corners have these `heights`.
-    fn pierces(&self, other: &Self, heights: [f32; 3]) -> bool {
-        let is_inside = |at: Vector| {
-            let side =
-                |from: usize| (other.corners[(from + 1) % 3] - other.corners[from]).cross(&(at - other.corners[from]));
-            (0..3).all(|from| side(from).dot(&other.normal) > 0.0)
-        };
-        [(0, 1), (1, 2), (2, 0)].into_iter().any(|(from, to)| {
-            let share = || heights[from] / (heights[from] - heights[to]);
-            heights[from] * heights[to] < 0.0 && is_inside(self.corners[from].lerp(&self.corners[to], share()))
-        })
-    }
 }
 
 impl Layers {
@@ -193,11 +178,18 @@ impl Layers {
             }
         }
         let triangles = [&self.triangles[pair[0]], &self.triangles[pair[1]]];
-        let do_cross = shapes[0].pierces(shapes[1], heights[0]) || shapes[1].pierces(shapes[0], heights[1]);
+        let has_piercing_edge = |side: usize| {
+            let corners = |side: usize| triangles[side].nodes.map(|node| outlook.at[node]);
+            let straddles = |[from, to]: &[usize; 2]| heights[side][*from] * heights[side][*to] < 0.0;
+            [[0, 1], [1, 2], [2, 0]]
+                .into_iter()
+                .filter(straddles)
+                .any(|edge| pierces(edge.map(|end| corners(side)[end]), corners(1 - side)))
+        };
         let nodes = || triangles.iter().flat_map(|triangle| triangle.nodes);
         let is_apart = || triangles[0].nodes.iter().all(|node| !triangles[1].nodes.contains(node));
         // On an obstacle the layers press on each other, and without touches one would sink ever further into the other.
-        if do_cross && is_apart() && !nodes().any(|node| outlook.is_at_obstacle[node]) {
+        if is_apart() && (0..2).any(has_piercing_edge) && !nodes().any(|node| outlook.is_at_obstacle[node]) {
             return nodes().for_each(|node| is_crossed[node] = true);
         }
         let mut meet = |meeting, points: [usize; 4]| {

@@ -50,6 +50,13 @@ pub(super) struct Obstacles {
 }
 
 impl Obstacle {
+    /// Of a box, for each axis: on which side of the centre (±1) a place is, and how far (m) beyond that side's face.
+    fn against_faces(&self, outlook: &Outlook, at: Point) -> (Point, Point) {
+        let half = (outlook.at[self.last] - outlook.at[self.first]) / 2.0;
+        let from_centre = at - outlook.at[self.first] - half;
+        (from_centre.map(f64::signum), from_centre.abs() - half)
+    }
+
     /// Unless it is a mesh: how far along a capsule the core is nearest to a place, the direction from there, and the distance.
     fn nearest(&self, outlook: &Outlook, at: Point) -> Option<(f64, Point, f64)> {
         let (from_first, axis) = (at - outlook.at[self.first], outlook.at[self.last] - outlook.at[self.first]);
@@ -61,8 +68,7 @@ impl Obstacle {
                 (share, line.try_normalize(SHORTEST_LINE).unwrap_or(Point::z()), line.norm())
             }
             Form::Solid => {
-                let half = axis / 2.0;
-                let (sides, beyond) = ((from_first - half).map(f64::signum), (from_first - half).abs() - half);
+                let (sides, beyond) = self.against_faces(outlook, at);
                 let outside = beyond.map(|length| length.max(0.0));
                 let direction = outside.try_normalize(SHORTEST_LINE).unwrap_or(Point::ith(beyond.imax(), 1.0));
                 (0.0, direction.component_mul(&sides), outside.norm() + beyond.max().min(0.0))
@@ -74,9 +80,7 @@ impl Obstacle {
     /// The normal of the face of a box that a node should meet in place of the nearest point, and its height over
     /// that face. `last_face` keeps the one that it was over when it was last outside.
     fn face_for(&self, outlook: &Outlook, node: usize, last_face: &mut Point) -> Option<(Point, f64)> {
-        let half = (outlook.at[self.last] - outlook.at[self.first]) / 2.0;
-        let from_centre = outlook.at[node] - outlook.at[self.first] - half;
-        let (sides, beyond) = (from_centre.map(f64::signum), from_centre.abs() - half);
+        let (sides, beyond) = self.against_faces(outlook, outlook.at[node]);
         let face = |axis: usize| (Point::ith(axis, sides[axis]), beyond[axis]);
         if beyond.max() <= 0.0 {
             // A second box has pressed it in. It leaves as it came, or it might end up hooked over another face.
