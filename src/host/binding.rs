@@ -2,17 +2,15 @@
 
 use crate::capture::{PackedRecording, Recording};
 use crate::error::{Error, Result};
-use crate::files::{LAB_FILES, earlier_fit_or_plan, versioned, write_file, write_folder};
-use crate::material::{Material, MaterialFile};
-use crate::parameters::Named;
+use crate::files::{LAB_FILES, earlier_fit_or_plan, write_file, write_folder};
+use crate::material::Material;
 use crate::realtime::Cloth;
-use crate::rollout::{ArraySimulator, Prepared};
+use crate::rollout::ArraySimulator;
 use crate::scene::Scene;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 /// From the text of a file that was written for a user's keys.
 pub fn scene_of_keys(text: &str) -> Result<Scene> {
@@ -26,12 +24,12 @@ pub fn material_of_keys(text: &str) -> Result<Material> {
 
 /// The material as a file of its own.
 pub fn material_to_toml(material: &Material) -> String {
-    versioned(&MaterialFile::from(material.0.clone()))
+    material.to_toml()
 }
 
 /// A simulator whose parameters are named by dotted keys.
 pub fn simulator_of_keys(scene: &Scene, keys: &[&str], along: Option<&Recording>) -> Result<ArraySimulator> {
-    Ok(ArraySimulator(Arc::new(Prepared::new(scene, &Named::of_keys(keys), along)?)))
+    ArraySimulator::of_keys(scene, keys, along)
 }
 
 /// How many numbers one member's state has.

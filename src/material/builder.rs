@@ -10,7 +10,7 @@ use super::u3m::U3m;
 use super::weave::Weave;
 use super::yarns::Sheet;
 use crate::error::{Error, Fault, Result, suggestion};
-use crate::files::{Document, deserialize, read_text};
+use crate::files::{Document, deserialize, read_text, versioned};
 use crate::parameters::{Range, Variable};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -61,6 +61,11 @@ impl Material {
     pub(crate) fn of_keys(text: &str) -> Result<Self> {
         let written = Document { name: "material".to_owned(), text: text.to_owned() };
         Self::checked(written.parse()?, &Document { text: String::new(), ..written }, Path::new(""))
+    }
+
+    /// As a file of its own.
+    pub(crate) fn to_toml(&self) -> String {
+        versioned(&MaterialFile::from(self.0.clone()))
     }
 
     fn read(document: &Document, folder: &Path) -> Result<Self> {

@@ -101,6 +101,11 @@ impl ArraySimulator {
         Ok(Self(Arc::new(Prepared::new(scene, &named, recording)?)))
     }
 
+    /// With its parameters named by dotted keys.
+    pub(crate) fn of_keys(scene: &Scene, keys: &[&str], recording: Option<&Recording>) -> Result<Self> {
+        Ok(Self(Arc::new(Prepared::new(scene, &Named::of_keys(keys), recording)?)))
+    }
+
     /// The parameter of each column of the values. A pair or a vector has a column for each component.
     pub fn parameters(&self) -> Vec<Parameter> {
         self.0.variables.iter().map(|variable| variable.parameter.clone()).collect()

@@ -5,7 +5,7 @@ use super::spec::{Grid, Spec};
 use crate::device::Device;
 use crate::error::{Error, Fault, Result};
 use crate::files::{Document, versioned};
-use crate::material::{Material, MaterialFile, Sheet, UNCHECKED};
+use crate::material::{Material, Sheet, UNCHECKED};
 use crate::parameters::{Named, Parameter};
 use std::path::{Path, PathBuf};
 
@@ -109,7 +109,7 @@ impl Scene {
 
     /// The material as a file of its own.
     pub fn material_to_toml(&self) -> String {
-        versioned(&MaterialFile::from(self.spec.material.clone()))
+        self.material().to_toml()
     }
 
     /// An error about one of the scene's keys.

@@ -5,7 +5,6 @@ use super::shape::check_shape;
 use super::state::{Rollout, State};
 use crate::capture::Recording;
 use crate::error::Result;
-use crate::parameters::Named;
 use crate::rollout::{ArraySimulator, Leg, Prepared, batch_size};
 use crate::scene::Scene;
 use candle_core::{DType, Device, DeviceLocation, Tensor};
@@ -36,7 +35,7 @@ impl Simulator {
     /// # Errors
     /// If a key is unknown, the scene has no `time.frame`, or no step can be found for it.
     pub fn new(scene: &Scene, keys: &[&str]) -> Result<Self> {
-        Self::build(scene, keys, None)
+        ArraySimulator::of_keys(scene, keys, None).map(Self::from)
     }
 
     /// Like [`Simulator::new`], with the cloth placed by a take's opening frames and its grips
@@ -45,11 +44,7 @@ impl Simulator {
     /// # Errors
     /// As [`Simulator::new`], or if the recording does not suit the scene.
     pub fn along(scene: &Scene, recording: &Recording, keys: &[&str]) -> Result<Self> {
-        Self::build(scene, keys, Some(recording))
-    }
-
-    fn build(scene: &Scene, keys: &[&str], recording: Option<&Recording>) -> Result<Self> {
-        Ok(ArraySimulator(Arc::new(Prepared::new(scene, &Named::of_keys(keys), recording)?)).into())
+        ArraySimulator::of_keys(scene, keys, Some(recording)).map(Self::from)
     }
 
     /// The key of each column of the parameters.

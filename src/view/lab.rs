@@ -5,9 +5,9 @@ use super::html::{document, embedded, table};
 use super::sketch::cantilevers;
 use super::text::{escape, law_rows, millimetres, number, sheet_rows};
 use crate::error::Result;
-use crate::files::{versioned, write_file, write_folder};
+use crate::files::{write_file, write_folder};
 use crate::lab::{Cantilever, Drape, DrapePhoto, Lab, StripPull};
-use crate::material::{MaterialFile, UNCHECKED};
+use crate::material::UNCHECKED;
 use image::RgbImage;
 use std::path::Path;
 use std::{fmt, io};
@@ -212,7 +212,7 @@ impl Lab {
             write_file(&draft.join("lab.html"), |out| out.write_all(self.page(name, &pictures)?.as_bytes()))?;
             write_file(&draft.join("lab.json"), |out| writeln!(out, "{}", serde_json::to_string_pretty(self)?))?;
             if self.material.0.is_rewoven {
-                let text = versioned(&MaterialFile::from(self.material.0.clone()));
+                let text = self.material.to_toml();
                 write_file(&draft.join("rewoven.toml"), |out| out.write_all(text.as_bytes()))?;
             }
             save_image(&draft.join("drape.png"), &pictures[0])?;
