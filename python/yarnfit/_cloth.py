@@ -21,10 +21,7 @@ class Cloth:
     def __init__(self, scene: Scene | PathLike) -> None:
         self._scene = as_scene(scene)
         self._inner = _native.Cloth.of(self._scene._inner)
-        self._warn(self._scene._inner.warnings())
-
-    def _warn(self, known: list[str]) -> None:
-        warn(warning for warning in self._inner.warnings() if warning not in known)
+        warn(self._inner.warnings(), known=self._scene._inner.warnings())
 
     def step(self, seconds: float) -> None:
         """Goes on by `seconds`, which may differ from call to call."""
@@ -60,7 +57,7 @@ class Cloth:
         known = self._inner.warnings() + scene._inner.warnings()
         self._inner.change(scene._inner)
         self._scene = scene
-        self._warn(known)
+        warn(self._inner.warnings(), known)
 
     def set_wind(self, wind: ArrayLike) -> None:
         """In m/s. The scene's gusts and field are added to it."""

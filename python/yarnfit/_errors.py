@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from ._native import VERSION
 
@@ -27,13 +27,14 @@ class YarnfitWarning(UserWarning):
     """Something was repaired or assumed, or looks like a slip."""
 
 
-def warn(messages: Iterable[str]) -> None:
-    """Warns at the line that called into the package."""
+def warn(messages: Iterable[str], known: Container[str] = ()) -> None:
+    """Warns at the line that called into the package, of all that is not `known` already."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     for message in messages:
-        warnings.warn(message, YarnfitWarning, stacklevel=level)
+        if message not in known:
+            warnings.warn(message, YarnfitWarning, stacklevel=level)
 
 
 def check_version(version: str) -> None:

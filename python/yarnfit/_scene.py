@@ -150,8 +150,8 @@ class Scene:
 
     def replace(self, changes: Mapping[str, Any] | None = None, /, **keywords: Any) -> Self:
         """A copy with other values at some dotted keys: `scene.replace({"air.wind.y": 2}, material="silk")`."""
-        inner, known = self._inner.assign(_assignments({**(changes or {}), **keywords})), self._inner.warnings()
-        warn(warning for warning in inner.warnings() if warning not in known)
+        inner = self._inner.assign(_assignments({**(changes or {}), **keywords}))
+        warn(inner.warnings(), known=self._inner.warnings())
         return self._of(inner, self._device)
 
     def sensing(self) -> Self:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Generic
 
 import numpy as np
@@ -70,6 +71,12 @@ class Stepping(ABC, Generic[Array]):
         """The scene's own values: (1, keys)."""
         return self._array("values", [self._inner.values()])
 
+    @cached_property
+    def _own_frames(self) -> int | None:
+        """Kept, since it takes writing the whole scene out."""
+        frames: int | None = self.scene.to_dict().get("time", {}).get("frames")
+        return frames
+
     def _batch(self, name: str, given: Array | ArrayLike | None, **axes: int | None) -> Array | None:
         """With a batch of one if it has none."""
         if given is None:
@@ -128,8 +135,7 @@ class Stepping(ABC, Generic[Array]):
         frames = frames if forces is None else forces.shape[1]
         grips = self._batch("grips", grips, frames=frames, grips=self.grips, xyz=3)
         frames = frames if grips is None else grips.shape[1]
-        if frames is None:
-            frames = self.scene.to_dict().get("time", {}).get("frames")
+        frames = self._own_frames if frames is None else frames
         if frames is None:
             raise InputError("frames: is missing, and the scene has no time.frames")
         return self._plan(state, frames, True, values, Inputs(None, forces=forces, grips=grips))

@@ -34,8 +34,7 @@ class Trajectory:
         self.positions = inner.positions().reshape(len(self.times), -1, 3)
         loads = inner.loads().reshape(len(self.times), -1, 2, 3)
         self.grip_forces, self.grip_torques = loads[:, :, 0], loads[:, :, 1]
-        known = scene._inner.warnings()
-        warn(warning for warning in inner.warnings() if warning not in known)
+        warn(inner.warnings(), known=scene._inner.warnings())
 
     def _run(self) -> _native.Trajectory:
         """A pickle has only the arrays, so it runs again for what else is asked of it."""
