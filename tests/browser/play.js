@@ -66,6 +66,10 @@ async function steering(page) {
   assert(drawn.cloth > 10000 && drawn.wind > 50 && drawn.grips > 30, JSON.stringify(drawn));
   await page.selectOption("#solver", "hybrid");
   await shows(page, "4608 triangles");
+  const sent = page.waitForRequest((request) => request.postData()?.includes('"material":"silk"'));
+  await page.selectOption("#material", "silk");
+  assert((await (await sent).response()).ok(), "the hybrid solver takes another material");
+  await page.selectOption("#material", "scene");
   await page.selectOption("#solver", "realtime");
   await page.getByRole("slider", { name: "Wind", exact: true }).fill("0");
   await shows(page, "0.0 m/s", "wind");
