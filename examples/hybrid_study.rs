@@ -1,164 +1,145 @@
-//! The hybrid solver against the yarn model on a grid four times as fine, on scenes and materials that
-//! training never saw. Prints the tables of `docs/studies.md`, and writes `hybrid-study.png`.
+//! The hybrid solver against a grid four times as fine, on scenes and fabrics that training never saw. Prints the
+//! tables of `docs/studies.md`, and writes `hybrid-study.png`.
 //!
-//! Usage: `hybrid_study FOLDER [OTHER...]`, with folders that `yarnfit train` wrote. The yarn model's runs
-//! take minutes, and are kept in `FOLDER/../hybrid-truth`.
+//! Usage: `hybrid_study [WEIGHTS]`. The fine runs take minutes, and are kept in `hybrid-truth`.
 
 #[path = "common/hybrid_cases.rs"]
 mod cases;
 mod common;
 
-use cases::{COARSE, Case, FINE, FRAME, PRESETS, SCENES, SEEDS};
-use common::{Frames, Outcome, distance, edit_weights, mean, plot, simulated, spread};
+use cases::{COARSE, Case, FINE, FRAME, Frames, SCENES, compared, flapping, squared_error, worst_strain};
+use common::{Outcome, mean, median, plot};
 use rayon::prelude::*;
-use std::path::{Path, PathBuf};
 use std::time::Instant;
-use yarnfit::candle_core::{DType, Device, Tensor};
 use yarnfit::{Cloth, Scene};
 
-fn truth(case: &Case, folder: &Path) -> Outcome<Frames> {
-    let path = folder.join(format!("{}-{}-{}.npy", case.preset, case.scene, case.seed));
-    if !path.is_file() {
-        Tensor::new(simulated(&case.truth()?)?.concat().as_flattened(), &Device::Cpu)?.write_npy(&path)?;
+/// The grids of the plot. From the last of them on, `realtime` alone is run, to find one that takes as long as `hybrid`.
+const SIDES: [usize; 4] = [9, 13, 17, COARSE];
+const RIVALS: [usize; 3] = [27, 29, 31];
+/// A scene is chaotic if 3% more bending stiffness moves a fine cloth by this share of the plain solver's error.
+const CHAOTIC: f64 = 1.0 / 3.0;
+
+/// What `find` gives, or gave in an earlier run.
+fn kept<T: serde::Serialize + serde::de::DeserializeOwned>(case: &Case, find: impl Fn() -> Outcome<T>) -> Outcome<T> {
+    let path = format!("hybrid-truth/{}-{}.json", case.scene, case.fabric);
+    if !std::fs::exists(&path)? {
+        std::fs::write(&path, serde_json::to_string(&find()?)?)?;
     }
-    Ok(Tensor::read_npy(path)?.to_vec1::<f64>()?.as_chunks().0.chunks(FINE * FINE).map(<[_]>::to_vec).collect())
+    Ok(serde_json::from_str(&std::fs::read_to_string(path)?)?)
 }
 
-/// A square grid's nodes, interpolated to a grid of another side.
-fn resampled(nodes: &[[f64; 3]], side: usize) -> Vec<[f64; 3]> {
-    let own = nodes.len().isqrt();
-    let split = |index: usize| {
-        let place = (index * (own - 1)) as f64 / (side - 1) as f64;
-        let cell = (place as usize).min(own - 2);
-        [(cell, 1.0 + cell as f64 - place), (cell + 1, place - cell as f64)]
-    };
-    let at = |node: usize, axis: usize| {
-        split(node / side)
-            .iter()
-            .flat_map(|row| split(node % side).map(|column| nodes[row.0 * own + column.0][axis] * row.1 * column.1))
-            .sum()
-    };
-    (0..side * side).map(|node| [0, 1, 2].map(|axis| at(node, axis))).collect()
+/// With the squared distance (m²) by which a small change of the material moves a grid half as fine.
+fn truth(case: &Case) -> Outcome<(Frames, f64)> {
+    let half = case.truth(FINE / 2 + 1)?;
+    let stiffer = half.with(&[format!("material.fabric.bend={:?}", half.sheet().bend.map(|bend| 1.03 * bend))])?;
+    Ok((compared(&case.truth(FINE)?)?, squared_error(&compared(&half)?, &compared(&stiffer)?)))
 }
 
-/// The mean squared and absolute error at the nodes of a grid of `compared`, and the seconds a frame.
+/// A run's squared error (m²), and its seconds a frame.
 #[derive(Clone, Copy)]
-struct Score([f64; 3]);
-
-fn score(scene: &Scene, truth: &Frames, compared: usize) -> Outcome<Score> {
-    let (mut cloth, mut errors) = (Cloth::new(scene)?, Vec::new());
-    assert!(cloth.warnings().is_empty() || scene.grid()[0] > COARSE, "{:?}", cloth.warnings());
-    for truth in &truth[1..] {
-        cloth.step(FRAME)?;
-        let nodes: Vec<_> = cloth.shown().0.iter().map(|node| node.map(f64::from)).collect();
-        errors.extend(
-            resampled(&nodes, compared).into_iter().zip(resampled(truth, compared)).map(|(a, b)| distance(a, b)),
-        );
-    }
-    Ok(Score([mean(errors.iter().map(|error| error * error)), mean(errors), frame_time(scene)?]))
+struct Score {
+    error: f64,
+    time: f64,
 }
 
-/// The seconds that a frame takes, in the quickest of three runs.
-fn frame_time(scene: &Scene) -> Outcome<f64> {
-    (0..3).try_fold(f64::MAX, |best, _| {
-        let (mut cloth, start) = (Cloth::new(scene)?, Instant::now());
-        (0..120).try_for_each(|_| cloth.step(FRAME))?;
-        Ok(best.min(start.elapsed().as_secs_f64() / 120.0))
+fn score(scene: &Scene, truth: &Frames) -> Outcome<Score> {
+    let (mut cloth, start) = (Cloth::new(scene)?, Instant::now());
+    truth[1..].iter().try_for_each(|_| cloth.step(FRAME))?;
+    let time = start.elapsed().as_secs_f64() / (truth.len() - 1) as f64;
+    Ok(Score { error: squared_error(&compared(scene)?, truth), time })
+}
+
+struct Row {
+    case: Case,
+    is_chaotic: bool,
+    /// `realtime` and `hybrid`: on each of [`SIDES`], on triangles, and their worst strains.
+    grids: Vec<[Score; 2]>,
+    triangles: [f64; 2],
+    strains: [f64; 2],
+    /// The least error of a `realtime` grid that is no slower than `hybrid`.
+    rival: f64,
+}
+
+fn both<T>(find: impl Fn(&str) -> Outcome<T>) -> Outcome<[T; 2]> {
+    Ok([find("realtime")?, find("hybrid")?])
+}
+
+fn row(case: Case, weights: &[String]) -> Outcome<Row> {
+    let (truth, scatter) = kept(&case, || truth(&case))?;
+    let on_grid = |side: usize, solver: &str| case.scene(side, solver)?.with(weights);
+    let grids: Vec<[Score; 2]> =
+        SIDES.iter().map(|&side| both(|solver| score(&on_grid(side, solver)?, &truth))).collect::<Outcome<_>>()?;
+    let [plain, hybrid] = grids[SIDES.len() - 1];
+    let rivals: Vec<Score> =
+        RIVALS.iter().map(|&side| score(&on_grid(side, "realtime")?, &truth)).collect::<Outcome<_>>()?;
+    Ok(Row {
+        is_chaotic: scatter > CHAOTIC.powi(2) * plain.error,
+        triangles: both(|solver| Ok(squared_error(&compared(&case.garment(solver)?.with(weights)?)?, &truth)))?,
+        strains: both(|solver| Ok(worst_strain(&on_grid(COARSE, solver)?)?))?,
+        rival: rivals
+            .iter()
+            .filter(|rival| rival.time <= hybrid.time)
+            .map(|rival| rival.error)
+            .fold(plain.error, f64::min),
+        case,
+        grids,
     })
 }
 
-/// What a network adds to a frame (s), with the physics cut down to one step so that it hardly counts.
-fn network_time(case: &Case, weights: &str) -> Outcome<f64> {
-    let time =
-        |solver: &str| frame_time(&case.scene(13, &[solver, weights, "hybrid.detail=false", "time.substeps=1"])?);
-    let mut best = [f64::MAX; 2];
-    for _ in 0..50 {
-        best = [best[0].min(time("solver='hybrid'")?), best[1].min(time("solver='realtime'")?)];
-    }
-    Ok(best[0] - best[1])
+fn print_line(name: &str, rows: &[&Row]) {
+    let rms = |of: &dyn Fn(&Row) -> f64| 1e3 * mean(rows.iter().map(|row| of(row))).sqrt();
+    let [plain, hybrid] = [0, 1].map(|solver| rms(&|row| row.grids[SIDES.len() - 1][solver].error));
+    let [on_triangles, corrected] = [0, 1].map(|solver| rms(&|row| row.triangles[solver]));
+    let rival = rms(&|row| row.rival);
+    println!(
+        "| {name} | {plain:.1} | {rival:.1} | {hybrid:.1} | {:.2} | {on_triangles:.1} | {corrected:.1} |",
+        (hybrid / rival).powi(2)
+    );
 }
 
-/// Copies of the student with the smaller half of each layer's weights removed, and with 8-bit weights.
-fn lighter(student: &Path, folder: &Path) -> Outcome<[(String, PathBuf); 2]> {
-    let (pruned, rounded) = (folder.join("pruned.safetensors"), folder.join("8-bit.safetensors"));
-    let is_weight = |key: &str| key.starts_with("shift") && key.ends_with("weight");
-    edit_weights(student, &pruned, |key, tensor| {
-        let middle = common::median(tensor.abs()?.flatten_all()?.to_vec1::<f32>()?.into_iter().map(f64::from));
-        if is_weight(key) { &tensor * tensor.abs()?.ge(middle)?.to_dtype(DType::F32)? } else { Ok(tensor) }
-    })?;
-    edit_weights(student, &rounded, |key, tensor| {
-        let unit = f64::from(tensor.abs()?.max_all()?.to_scalar::<f32>()?) / 127.0;
-        if is_weight(key) { (tensor / unit)?.round()? * unit } else { Ok(tensor) }
-    })?;
-    Ok([("student, half pruned".to_owned(), pruned), ("student, 8-bit".to_owned(), rounded)])
+fn print_calm(rows: &[Row]) -> Outcome {
+    println!(
+        "| RMS error (mm) | `realtime` | At equal time | `hybrid` | Squared, as a share | Triangles: `realtime` | `hybrid` |"
+    );
+    for row in rows {
+        print_line(
+            &format!("{} of {}{}", row.case.scene, row.case.fabric, if row.is_chaotic { ", chaotic" } else { "" }),
+            &[row],
+        );
+    }
+    for scene in SCENES {
+        print_line(scene, &rows.iter().filter(|row| row.case.scene == scene).collect::<Vec<_>>());
+    }
+    print_line("All", &rows.iter().collect::<Vec<_>>());
+    print_line("All that are not chaotic", &rows.iter().filter(|row| !row.is_chaotic).collect::<Vec<_>>());
+    let at_coarse = || rows.iter().map(|row| (row, row.grids[SIDES.len() - 1]));
+    println!("Median share: {:.2}", median(at_coarse().map(|(row, [_, hybrid])| hybrid.error / row.rival)));
+    println!(
+        "Median time over `realtime`'s: {:.2}",
+        median(at_coarse().map(|(_, [plain, hybrid])| hybrid.time / plain.time))
+    );
+    println!("Worst strains: {:.3?}", rows.iter().map(|row| row.strains).collect::<Vec<_>>());
+    let series = [0, 1].map(|solver| {
+        let over_rows = |side: usize, of: fn(Score) -> f64| mean(rows.iter().map(|row| of(row.grids[side][solver])));
+        let point =
+            |side| (1e3 * over_rows(side, |score| score.time), 1e3 * over_rows(side, |score| score.error).sqrt());
+        (format!("{}, 9 to 25 nodes", ["realtime", "hybrid"][solver]), (0..SIDES.len()).map(point).collect::<Vec<_>>())
+    });
+    println!("(ms, mm): {series:.2?}");
+    plot("hybrid-study.png".as_ref(), ["Error against time", "ms a frame", "RMS error (mm)"], &series)
 }
 
 fn main() -> Outcome {
-    let folders: Vec<PathBuf> = std::env::args().skip(1).map(PathBuf::from).collect();
-    let folder = folders.first().ok_or("give a folder that `yarnfit train` wrote")?;
-    let (kept, student) = (folder.with_file_name("hybrid-truth"), folder.join("hybrid.safetensors"));
-    std::fs::create_dir_all(&kept)?;
-    let cases = Case::all();
-    let truths: Vec<Frames> =
-        cases.par_iter().with_max_len(1).map(|case| truth(case, &kept)).collect::<Outcome<_>>()?;
-    let scores = |side: usize, more: &[&str], compared: usize| -> Outcome<Vec<Score>> {
-        cases.iter().zip(&truths).map(|(case, truth)| score(&case.scene(side, more)?, truth, compared)).collect()
-    };
-    let total = |scores: &[Score], part: usize| mean(scores.iter().map(|score| score.0[part]));
-    let key = |path: &Path| format!("hybrid.weights={path:?}");
-    let hybrid = |path: &Path| scores(COARSE, &["solver='hybrid'", "hybrid.detail=false", &key(path)], COARSE);
-    let (plain, corrected) = (scores(COARSE, &[], COARSE)?, hybrid(&student)?);
-
-    println!(
-        "RMS error of `realtime` (mm), and the share of its squared error that `hybrid` removes (%)\n| | {} |\n|---|---|---|---|",
-        SCENES.join(" | ")
-    );
-    for (preset, (plain, corrected)) in PRESETS.iter().zip(plain.chunks(3 * SEEDS).zip(corrected.chunks(3 * SEEDS))) {
-        let cell = |(plain, corrected): (&[Score], &[Score])| {
-            let gains: Vec<f64> = plain
-                .iter()
-                .zip(corrected)
-                .map(|(plain, corrected)| 100.0 * (1.0 - corrected.0[0] / plain.0[0]))
-                .collect();
-            format!("{:.0} mm; {}", 1e3 * total(plain, 0).sqrt(), spread(&gains, 0))
-        };
-        println!(
-            "| {preset} | {} |",
-            plain.chunks(SEEDS).zip(corrected.chunks(SEEDS)).map(cell).collect::<Vec<_>>().join(" | ")
-        );
-    }
-
-    println!(
-        "\n| Network | Less squared error | Less absolute error | Its time a frame at 13 × 13 |\n|---|---|---|---|"
-    );
-    let own = [("teacher".to_owned(), folder.join("teacher.safetensors")), ("student".to_owned(), student.clone())];
-    let others = folders[1..].iter().map(|other| (other.display().to_string(), other.join("hybrid.safetensors")));
-    for (name, path) in own.into_iter().chain(lighter(&student, &kept)?).chain(others) {
-        let (scores, seconds) = (hybrid(&path)?, network_time(&cases[0], &key(&path))?);
-        let [squared, absolute] = [0, 1].map(|part| 100.0 * (1.0 - total(&scores, part) / total(&plain, part)));
-        println!("| {name} | {squared:.0}% | {absolute:.0}% | {:.0} µs |", 1e6 * seconds);
-    }
-
-    let detailed = scores(COARSE, &["solver='hybrid'", &key(&student)], FINE)?;
-    let undetailed = scores(COARSE, &["solver='hybrid'", "hybrid.detail=false", &key(&student)], FINE)?;
-    let [with, without] = [&detailed, &undetailed].map(|scores| 1e3 * total(scores, 0).sqrt());
-    println!("\nAt all fine nodes: {with:.1} mm on the smooth surface, {without:.1} mm on flat cells");
-
-    let point = |scores: &[Score]| (1e3 * total(scores, 2), 1e3 * total(scores, 0).sqrt());
-    let finer = [9, 13, 17, 25].iter().map(|&side| Ok(point(&scores(side, &[], COARSE)?))).collect::<Outcome<_>>()?;
-    let steps = ["time.substeps=40", "time.substeps=160"]
-        .iter()
-        .map(|steps| Ok(point(&scores(COARSE, &[steps], COARSE)?)))
-        .collect::<Outcome<_>>()?;
-    let series = [
-        ("realtime, 9 to 25 nodes", finer),
-        ("realtime, 9 nodes, more steps", steps),
-        ("hybrid, 9 nodes", vec![point(&corrected)]),
-    ];
-    series.iter().for_each(|(name, points)| println!("{name}: (ms, mm) {points:.3?}"));
-    plot(
-        Path::new("hybrid-study.png"),
-        ["Error against time", "ms a frame", "RMS error (mm)"],
-        &series.map(|(name, points)| (name.to_owned(), points)),
-    )
+    let weights: Vec<String> = std::env::args().skip(1).map(|path| format!("hybrid.weights={path:?}")).collect();
+    std::fs::create_dir_all("hybrid-truth")?;
+    // All at once first, since the timed runs have to be alone.
+    Case::calm().par_iter().with_max_len(1).try_for_each(|case| kept(case, || truth(case)).map(drop))?;
+    print_calm(&Case::calm().into_iter().map(|case| row(case, &weights)).collect::<Outcome<Vec<_>>>()?)?;
+    println!("| Flag: frequency (Hz), amplitude (m), drag (N) | Fine | `realtime` | `hybrid` |");
+    Case::flags().par_iter().try_for_each(|case| {
+        let fine = kept(case, || Ok(flapping(&case.truth(FINE)?)?))?;
+        let [plain, hybrid] = both(|solver| Ok(flapping(&case.scene(COARSE, solver)?.with(&weights)?)?))?;
+        println!("| {} | {fine:.3?} | {plain:.3?} | {hybrid:.3?} |", case.fabric);
+        Ok(())
+    })
 }

@@ -1,88 +1,145 @@
-//! The scenes on which the hybrid solver is judged. The study and a test share them.
+//! The scenes on which the hybrid solver is judged, and how. The study and the tests share them.
 
-use rand::{Rng, SeedableRng};
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 use yarnfit::{Result, Scene};
 
-pub const PRESETS: [&str; 5] = ["silk", "cotton", "flannel", "denim", "leather"];
-pub const SCENES: [&str; 3] = ["curtain", "cape", "swing"];
-pub const SEEDS: usize = 2;
-pub const COARSE: usize = 9;
-pub const FINE: usize = 33;
+pub const COARSE: usize = 25;
+pub const FINE: usize = 97;
 pub const FRAME: f64 = 1.0 / 60.0;
+/// Cloths are compared on a grid of this side.
+const COMPARED: usize = 13;
+/// Of each cloth (m).
+const SIDE: f64 = 0.72;
+const CRIMPED: &str = "{ twist = 0.8, crimp = [0.05, 0.03], yarn_width = 3e-4, \
+    fabric = { weight = 180, threads_per_cm = 22, stretch = 250, bend = 6e-6, shear = 15 } }";
+const FABRICS: [&str; 6] = ["silk", "cotton", "flannel", "denim", "leather", "crimped"];
+pub const SCENES: [&str; 6] = ["ball", "table", "hang", "fold", "lift", "swing"];
 
-/// The assignment that gives a scene one of the studies' materials, which have the presets' names.
-pub fn material(name: &str) -> String {
-    format!("material='{}/fixtures/studies/{name}.toml'", env!("CARGO_MANIFEST_DIR"))
+pub type Frames = Vec<Vec<[f64; 3]>>;
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub fabric: &'static str,
+    pub scene: &'static str,
 }
 
-pub struct Case {
-    pub preset: &'static str,
-    pub scene: &'static str,
-    pub seed: usize,
+/// A square grid's nodes, interpolated to the compared grid.
+fn resampled(nodes: &[[f64; 3]]) -> Vec<[f64; 3]> {
+    let own = nodes.len().isqrt();
+    let split = |index: usize| {
+        let place = (index * (own - 1)) as f64 / (COMPARED - 1) as f64;
+        let cell = (place as usize).min(own - 2);
+        [(cell, 1.0 + cell as f64 - place), (cell + 1, place - cell as f64)]
+    };
+    let at = |node: usize, axis: usize| {
+        let corners =
+            split(node / COMPARED).into_iter().flat_map(|row| split(node % COMPARED).map(|column| (row, column)));
+        corners.map(|(row, column)| nodes[row.0 * own + column.0][axis] * row.1 * column.1).sum()
+    };
+    (0..COMPARED * COMPARED).map(|node| [0, 1, 2].map(|axis| at(node, axis))).collect()
+}
+
+/// A run's frames on the compared grid.
+pub fn compared(scene: &Scene) -> Result<Frames> {
+    Ok(yarnfit::simulate(scene)?.frames().map(|(_, nodes)| resampled(nodes)).collect())
+}
+
+fn square(a: &[f64; 3], b: &[f64; 3]) -> f64 {
+    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum()
+}
+
+/// The mean squared distance (m²).
+pub fn squared_error(frames: &[Vec<[f64; 3]>], truth: &[Vec<[f64; 3]>]) -> f64 {
+    let squares = frames.iter().flatten().zip(truth.iter().flatten()).map(|(a, b)| square(a, b));
+    squares.sum::<f64>() / (frames.len() * frames[0].len()) as f64
 }
 
 impl Case {
-    /// By preset, then by scene, then by seed.
-    pub fn all() -> Vec<Self> {
-        let of_preset =
-            |preset| SCENES.into_iter().flat_map(move |scene| (0..SEEDS).map(move |seed| Self { preset, scene, seed }));
-        PRESETS.into_iter().flat_map(of_preset).collect()
+    /// Each scene with every other fabric, so that each fabric has three.
+    pub fn calm() -> Vec<Self> {
+        let of_scene =
+            |(index, scene)| FABRICS.into_iter().skip(index % 2).step_by(2).map(move |fabric| Self { fabric, scene });
+        SCENES.into_iter().enumerate().flat_map(of_scene).collect()
     }
 
-    /// The yarn model on the fine grid.
-    pub fn truth(&self) -> Result<Scene> {
-        self.scene(FINE, &["time.substeps=4", "time.tolerance=1e-2"])
+    pub fn flags() -> Vec<Self> {
+        ["cotton", "flannel", "denim"].map(|fabric| Self { fabric, scene: "flag" }).into()
     }
 
-    pub fn scene(&self, side: usize, more: &[&str]) -> Result<Scene> {
-        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(self.seed as u64);
-        let [a, b, c] = [(); 3].map(|()| random.random_range(0.7..1.3));
-        let keys = |at: &dyn Fn(f64) -> [f64; 3]| {
-            (0..=60)
-                .map(|key| f64::from(key) / 30.0)
-                .map(|time| [time, at(time)[0], at(time)[1], at(time)[2]])
-                .collect::<Vec<_>>()
-        };
-        let ease = |time: f64| (1.0 - (PI * time.min(1.0)).cos()) / 2.0;
-        let (middle, last) = (side / 2, side - 1);
+    /// In steps that carry the whole stiffness, which the usual ones do not on a fine grid.
+    pub fn truth(&self, side: usize) -> Result<Scene> {
+        let scene = self.scene(side, "realtime")?;
+        let (sheet, stiffening) = (scene.sheet(), if self.fabric == "crimped" { 13.0 } else { 1.0 });
+        let speed = ((stiffening * sheet.stretch[0].max(sheet.stretch[1]) + 2.0 * sheet.shear) / sheet.weight).sqrt();
+        scene.with(&[format!("time.substeps={}", (1.5 * speed * FRAME * (side - 1) as f64 / SIDE).ceil())])
+    }
+
+    pub fn scene(&self, side: usize, solver: &str) -> Result<Scene> {
+        let level = |height: f64| format!("cloth.down = [0, 1, 0]\ncloth.origin = [-0.35, -0.38, {height}]");
+        let floor = "obstacle = [{ plane = { point = [0, 0, -0.001], normal = [0, 0, 1] } }]\ncloth.down = [0, 1, 0]";
+        let last = side - 1;
         let rest = match self.scene {
-            "curtain" => {
-                let ring = |column: usize, shift: f64| {
-                    format!(
-                        "{{ nodes = [[0, {column}]], path = {:?} }}",
-                        keys(&|time| [shift * a * ease(time), 0.0, 0.0])
-                    )
-                };
-                let gusts = keys(&|time| [0.6 * b, 2.0 * c + 0.6 * (TAU * 0.6 * b * time).sin(), 0.0]);
-                format!("grip = [{}, {}, {}]\nair.gusts = {gusts:?}", ring(0, 0.1), ring(middle, 0.0), ring(last, -0.1))
+            "ball" => level(0.21) + "\nobstacle = [{ sphere = { center = [0, 0, 0], radius = 0.2 }, friction = 0.6 }]",
+            "table" => {
+                level(0.005)
+                    + "\nobstacle = [{ box = { center = [0, 0, -0.4], size = [0.5, 0.44, 0.8] }, friction = 0.6 }]"
             }
-            "cape" => {
-                let run = |time: f64| {
-                    [
-                        0.06 * b * (1.0 - (TAU * 0.7 * c * time).cos()),
-                        0.7 * a * time * time,
-                        0.02 * (1.0 - (TAU * 1.4 * c * time).cos()),
-                    ]
-                };
-                format!(
-                    "grip = [{{ within = {{ center = [0.4, 0, 0], size = [0.401, 1, 1e-3] }}, path = {:?} }}]",
-                    keys(&run)
-                )
-            }
-            _ => format!(
-                "grip = [{{ nodes = [[0, 0], [0, {last}]] }}]\ncloth.down = [0, {}, {}]\nair.wind = [{}, {}, 0]",
-                a.sin(),
-                -a.cos(),
-                0.5 * b,
-                -c
+            "hang" => format!(
+                "cloth.down = [0, 0.25, -1]\ngrip = [{{ vertices = [0], path = [[0, 0, 0, 0], [0.7, 0.12, 0, 0]] }}, {{ vertices = [{last}] }}]"
             ),
+            "fold" => format!(
+                "{floor}\ngrip = [{{ vertices = [0], path = [[0, 0, 0, 0], [0.6, 0.12, 0.12, 0.2], [1.2, 0.35, 0.35, 0.25], [1.8, 0.55, 0.55, 0.1]] }}]"
+            ),
+            "lift" => format!(
+                "{floor}\ngrip = [{{ vertices = [{}], path = [[0, 0, 0, 0], [1.6, 0.05, 0.15, 0.45]] }}]",
+                last / 2
+            ),
+            "swing" => format!(
+                "grip = [{{ vertices = [0, {last}], path = [[0, 0, 0, 0], [0.5, 0.03, 0.18, 0], [1.1, 0, -0.1, 0.03], [1.5, 0, 0, 0]] }}]"
+            ),
+            _ => "grip = [{ edges = ['left'], sensor = true }]\nair.wind = [6, 0.8, 0]".to_owned(),
         };
-        let text = format!(
-            "{}\ncloth.size = [0.8, 0.8]\ncloth.grid = [{side}, {side}]\nair.normal_drag = 0.6\nair.tangent_drag = 0.02\n\
-             time = {{ frame = {FRAME}, frames = 120 }}\n{rest}",
-            material(self.preset)
-        );
-        Scene::from_toml(&text)?.with(more)
+        let material = if self.fabric == "crimped" { CRIMPED.to_owned() } else { format!("'{}'", self.fabric) };
+        let frames = if self.scene == "flag" { 360 } else { 120 };
+        Scene::from_toml(&format!(
+            "solver = '{solver}'\nmaterial = {material}\nhybrid.detail = false\ncloth.size = [{SIDE}, {SIDE}]\n\
+             cloth.grid = [{side}, {side}]\ncloth.thickness = 0.001\nair.normal_drag = 0.6\nair.tangent_drag = 0.03\n\
+             time = {{ frame = {FRAME}, frames = {frames} }}\n{rest}"
+        ))
     }
+
+    /// The same cloth as a garment's mesh, which runs on triangles.
+    pub fn garment(&self, solver: &str) -> Result<Scene> {
+        let grid = self.scene(COARSE, solver)?;
+        let start = yarnfit::simulate(&grid.with(&["time={frame=1e-6, frames=1}"])?)?;
+        let vertices = start.frames().next().map(|(_, nodes)| nodes.to_vec()).unwrap_or_default();
+        let uv = |node: usize| [(node % COARSE) as f64, (node / COARSE) as f64];
+        let uvs = grid.triangles().iter().map(|triangle| triangle.map(uv)).collect();
+        let unposed = grid.to_builder().origin([0.0; 3]).axes([1.0, 0.0, 0.0], [0.0, 0.0, -1.0]);
+        unposed.mesh(vertices, grid.triangles(), uvs).build()
+    }
+}
+
+/// A flag's frequency (Hz), its RMS amplitude (m) and its mean drag (N), after its first second. The frequency is that
+/// of a sine with the same amplitude and the same RMS speed.
+pub fn flapping(scene: &Scene) -> Result<[f64; 3]> {
+    let (run, first) = (yarnfit::simulate(scene)?, 60);
+    let frames: Frames = run.frames().skip(first).map(|(_, nodes)| resampled(nodes)).collect();
+    let count = frames.len() as f64;
+    let mean = |node: usize| [0, 1, 2].map(|axis| frames.iter().map(|nodes| nodes[node][axis]).sum::<f64>() / count);
+    let amplitude = squared_error(&frames, &vec![(0..COMPARED * COMPARED).map(mean).collect(); frames.len()]).sqrt();
+    let speed = squared_error(&frames[1..], &frames).sqrt() / FRAME;
+    let drag = run.grip_loads().skip(first).map(|load| load.force[0]).sum::<f64>() / count;
+    Ok([speed / amplitude / TAU, amplitude, drag])
+}
+
+/// The most that a side of any triangle is longer than at the start, as a share of that.
+pub fn worst_strain(scene: &Scene) -> Result<f64> {
+    let run = yarnfit::simulate(scene)?;
+    let frames: Vec<&[[f64; 3]]> = run.frames().map(|(_, nodes)| nodes).collect();
+    let of_side = |[from, to]: [usize; 2]| {
+        let longest = frames.iter().map(|nodes| square(&nodes[from], &nodes[to])).fold(0.0, f64::max);
+        (longest / square(&frames[0][from], &frames[0][to])).sqrt() - 1.0
+    };
+    Ok(scene.triangles().into_iter().flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]).map(of_side).fold(0.0, f64::max))
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-/// What can be switched, and whether it is on by default.
+/// What can be switched, and whether it is on by default. The first has no effect, and stays for those who name it.
 const PARTS: [(&str, bool); 7] = [
     ("augmentation", true),
     ("gru", false),

@@ -1,144 +1,165 @@
-//! What the hybrid solver learns from: fine rollouts of the yarn model, and recordings.
+//! What the hybrid solver learns from simulation: a coarse cloth is to move as one that is four times as fine.
 
 use super::course::School;
-use super::recipe::{NEEDS_GRID, Recipe, Stuff, Symmetry};
-use crate::capture::{Recording, Take};
+use super::evolution::Exercise;
+use super::situation::{Meshing, Situation, random_fabric};
 use crate::error::Result;
-use crate::geometry::Point;
-use crate::realtime::Physics;
-use crate::realtime::hybrid::{Corrector, FINER, TICK};
-use crate::scene::{Grid, Scene, Solver};
+use crate::geometry::{Point, triangles_of_sides};
+use crate::numbers::root_mean;
+use crate::realtime::Cloth;
+use crate::realtime::hybrid::Networks;
+use crate::scene::Scene;
 use crate::solver::Experiment;
+use rayon::prelude::*;
 
-pub(super) const TICKS: usize = 120;
+const FRAME: f64 = 1.0 / 30.0;
+const FRAMES: usize = 60;
+/// A cloth that flaps runs for this many more, before those that count.
+const WARMING_FRAMES: usize = 30;
+/// Below this share of a cell there is nothing to learn.
+const FINE_ENOUGH: f64 = 0.05;
+/// The chance scatter of a flag's squared error.
+const FLAG_SCATTER: f64 = 0.1;
+/// An edge may be strained by this factor times the plain solver's worst, plus the second number.
+const MOST_STRAIN: [f64; 2] = [1.35, 0.007];
+/// What is added to the error for each unit of the share by which it is strained more.
+const STRAIN_PENALTY: f64 = 3.0;
 
-/// A place among the nodes, and where it has to be.
-pub(super) type Target = ([(usize, f64); 4], Point);
-
-pub(super) struct Episode {
-    pub recipe: Recipe,
-    /// After each tick and for each coarse node: where it is, and how far the fine cloth bulges beside it, in cells.
-    coarse: Vec<[f32; 4]>,
-}
-
-/// A scene with what it should do.
+/// What is compared of a run.
 #[derive(Clone)]
-pub(super) struct Task {
-    pub scene: Scene,
-    pub grid: Grid,
-    pub experiment: Experiment,
-    /// For each tick.
-    pub targets: Vec<Vec<Target>>,
-    /// For each tick and node, if it is known.
-    pub bulges: Vec<Vec<f32>>,
+struct Run {
+    /// The compared nodes, frame after frame.
+    points: Vec<[f32; 3]>,
+    /// The mean force along the wind on the grips that sense it (N).
+    drag: f64,
 }
 
-/// The yarn model's bundles on the fine grid, in explicit steps that carry the whole material.
-fn simulate(recipe: &Recipe) -> Result<Vec<f32>> {
-    let mut physics = Physics::of(&recipe.scene(FINER)?)?;
-    physics.fixed_step = Some(physics.full_step().max(4e-5));
-    let fine = recipe.grid(FINER);
-    let cell = recipe.size[0] / (recipe.nodes[0] - 1) as f64;
-    let mut coarse = Vec::new();
-    for _ in 0..TICKS {
-        physics.advance(TICK)?;
-        let at = |node: usize| physics.particles.at(node);
-        for place in recipe.grid(1).places().map(|place| place.map(|index| index * FINER)) {
-            let here = at(fine.node(place));
-            let reach = FINER as isize;
-            let bulge = |span: [isize; 2]| {
-                Some(
-                    (at(fine.beside(place, span.map(|steps| steps / 2))?)
-                        - (here + at(fine.beside(place, span)?)) / 2.0)
-                        .norm(),
-                )
-            };
-            let bulge =
-                [[reach, 0], [-reach, 0], [0, reach], [0, -reach]].into_iter().filter_map(bulge).fold(0.0, f64::max);
-            coarse.extend([here.x, here.y, here.z, bulge / cell].map(|value| value as f32));
+impl Run {
+    /// `watch` sees the cloth after each frame.
+    fn of(mut cloth: Cloth, situation: &Situation, meshing: Meshing, mut watch: impl FnMut(&Cloth)) -> Result<Self> {
+        let (compared, mut points) = (situation.compared(meshing), Vec::new());
+        (0..WARMING_FRAMES * usize::from(situation.flaps)).try_for_each(|_| cloth.step(FRAME))?;
+        cloth.physics.sensors.read();
+        for _ in 0..FRAMES {
+            cloth.step(FRAME)?;
+            points.extend(compared.iter().map(|&node| cloth.vertices()[node]));
+            watch(&cloth);
         }
+        let downwind = situation.wind.try_normalize(0.0).unwrap_or_default();
+        Ok(Self { points, drag: cloth.physics.sensors.read().iter().map(|load| load.force.dot(&downwind)).sum() })
     }
-    Ok(coarse)
+
+    fn point(&self, index: usize) -> Point {
+        self.points[index].map(f64::from).into()
+    }
+
+    fn nodes(&self) -> usize {
+        self.points.len() / FRAMES
+    }
+
+    /// Each node's mean place, and the logarithms of the amplitude, the frequency and the drag but for constants.
+    /// Motion under `least` (m) counts as rest.
+    fn flapping(&self, least: f64) -> (Vec<Point>, [f64; 3]) {
+        let (nodes, all) = (self.nodes(), self.points.len());
+        let mean = |node: usize| (node..all).step_by(nodes).map(|at| self.point(at)).sum::<Point>() / FRAMES as f64;
+        let means: Vec<Point> = (0..nodes).map(mean).collect();
+        let amplitude = root_mean((0..all).map(|at| (self.point(at) - means[at % nodes]).norm_squared())) + least;
+        let stride = root_mean((nodes..all).map(|at| (self.point(at) - self.point(at - nodes)).norm_squared()));
+        (means, [amplitude, (stride + 0.3 * least) / amplitude, self.drag.max(1e-9)].map(f64::ln))
+    }
+
+    fn squared_error(&self, truth: &Self, situation: &Situation) -> f64 {
+        if !situation.flaps {
+            let squares = (0..self.points.len()).map(|at| (self.point(at) - truth.point(at)).norm_squared());
+            return root_mean(squares).powi(2);
+        }
+        let [(means, numbers), (true_means, true_numbers)] =
+            [self, truth].map(|run| run.flapping(0.01 * situation.size[0]));
+        let off = root_mean(means.iter().zip(&true_means).map(|(own, true_one)| (own - true_one).norm_squared()));
+        // The frequency and the drag vary less than the amplitude, by chance and from mesh to mesh.
+        let misses = [0, 1, 2].map(|index| (numbers[index] - true_numbers[index]) * [1.0, 2.0, 2.0][index]);
+        misses.into_iter().chain([3.0 * off / situation.size[0]]).map(|miss| miss * miss).sum()
+    }
+}
+
+/// A situation, and what the fine cloth does in it.
+pub(super) struct Episode {
+    situation: Situation,
+    truth: Run,
+}
+
+/// The yarn model's bundles on the fine grid, in explicit steps that carry their whole stiffness.
+fn simulate(situation: &Situation) -> Result<Vec<f32>> {
+    let cloth =
+        Cloth::with_whole_stiffness(&situation.scene(Meshing::Fine)?, f64::INFINITY)?.expect("any work will do");
+    let Run { points, drag } = Run::of(cloth, situation, Meshing::Fine, |_| {})?;
+    Ok([&[drag as f32], points.as_flattened()].concat())
 }
 
 impl Episode {
-    /// Each has a scene and, unless there is one to fine-tune for, a material of its own.
+    /// Each has a situation and, unless there is one to fine-tune for, a material of its own.
     pub fn all(school: &School<'_>, count: usize) -> Result<Vec<Self>> {
         let plan = |index: usize| {
-            let mut random = school.random("episodes", index);
-            let stuff = school.options.material.as_ref().map_or_else(|| Stuff::random(&mut random), Stuff::of);
-            Recipe::random(&mut random, stuff, TICKS as f64 * TICK)
+            let mut random = school.random("situations", index);
+            let material = school.options.material.as_ref().map_or_else(|| random_fabric(&mut random), Scene::material);
+            Situation::random(&mut random, material, index)
         };
-        let runs = school.data("episodes", count, |index| simulate(&plan(index)))?;
-        let episode = |(index, values): (usize, Vec<f32>)| {
-            let recipe = plan(index);
-            // An older checkpoint has some fine frames after these.
-            Self { coarse: values.as_chunks().0.iter().copied().take(TICKS * recipe.grid(1).nodes()).collect(), recipe }
+        let runs = school.data("situations", count, |index| simulate(&plan(index)))?;
+        let episode = |(index, values): (usize, Vec<f32>)| Self {
+            situation: plan(index),
+            truth: Run { drag: values[0].into(), points: values[1..].as_chunks().0.to_vec() },
         };
         Ok(runs.into_iter().enumerate().map(episode).collect())
     }
+}
 
-    pub fn task(&self, symmetry: &Symmetry) -> Result<Task> {
-        let grid = self.recipe.grid(1);
-        let frames: Vec<Vec<[f32; 4]>> =
-            self.coarse.chunks(grid.nodes()).map(|frame| symmetry.renumbered(grid, frame)).collect();
-        let target = |(node, &[x, y, z, _]): (usize, &[f32; 4])| {
-            ([1.0, 0.0, 0.0, 0.0].map(|weight| (node, weight)), symmetry.vector([x, y, z].map(f64::from).into()))
-        };
-        let scene = symmetry.recipe(&self.recipe).scene(1)?;
-        Ok(Task {
-            grid: scene.lattice(NEEDS_GRID)?,
-            experiment: Experiment::of(&scene.spec, TICK),
-            scene,
-            targets: frames.iter().map(|frame| frame.iter().enumerate().map(target).collect()).collect(),
-            bulges: frames.iter().map(|frame| frame.iter().map(|node| node[3]).collect()).collect(),
-        })
+/// An episode for one coarse mesh.
+pub(super) struct Imitation<'a> {
+    episode: &'a Episode,
+    meshing: Meshing,
+    scene: Scene,
+    /// The sides of its triangles, with their lengths at rest (m).
+    edges: Vec<([usize; 2], f64)>,
+    /// The plain solver's squared error, and the worst strain that is allowed.
+    plain_error: f64,
+    most_strain: f64,
+}
+
+fn length(cloth: &Cloth, [from, to]: [usize; 2]) -> f64 {
+    (cloth.physics.particles.at(from) - cloth.physics.particles.at(to)).norm()
+}
+
+impl<'a> Imitation<'a> {
+    pub fn all(episodes: &'a [Episode], meshing: Meshing) -> Result<Vec<Self>> {
+        episodes.par_iter().map(|episode| Self::new(episode, meshing)).collect()
+    }
+
+    fn new(episode: &'a Episode, meshing: Meshing) -> Result<Self> {
+        let scene = episode.situation.scene(meshing)?;
+        let at_rest = Cloth::new(&scene)?;
+        let edges =
+            triangles_of_sides(&scene.triangles()).into_keys().map(|side| (side, length(&at_rest, side))).collect();
+        let imitation = Self { episode, meshing, scene, edges, plain_error: 0.0, most_strain: 0.0 };
+        let (error, strain) = imitation.run(None)?;
+        let floor = if episode.situation.flaps { FLAG_SCATTER } else { (FINE_ENOUGH * imitation.edges[0].1).powi(2) };
+        Ok(Self { plain_error: error + floor, most_strain: MOST_STRAIN[0] * strain + MOST_STRAIN[1], ..imitation })
+    }
+
+    /// The squared error, and the worst strain.
+    fn run(&self, networks: Option<&Networks>) -> Result<(f64, f64)> {
+        let Episode { situation, truth } = self.episode;
+        let cloth = Cloth::started_with(&self.scene, &Experiment::of(&self.scene.spec, FRAME), networks)?;
+        let mut worst = 0.0_f64;
+        let run = Run::of(cloth, situation, self.meshing, |cloth| {
+            worst = self.edges.iter().map(|&(side, rest)| length(cloth, side) / rest - 1.0).fold(worst, f64::max);
+        })?;
+        Ok((run.squared_error(truth, situation), worst))
     }
 }
 
-impl Task {
-    /// Runs it, and tells `watch` after each tick how far the cloth is from each target. Returns the mean squared error (m²).
-    pub fn run(
-        &self,
-        mut corrector: Option<Corrector>,
-        mut watch: impl FnMut(usize, &Physics, Option<&Corrector>, &[Point]),
-    ) -> Result<f64> {
-        let (mut physics, mut squares) = (Physics::new(&self.scene, &self.experiment)?, Vec::new());
-        corrector.iter().for_each(|corrector| corrector.attach(&mut physics));
-        for (tick, targets) in self.targets.iter().enumerate() {
-            corrector.iter_mut().for_each(|corrector| corrector.correct(&mut physics));
-            physics.advance(TICK)?;
-            let miss = |(nodes, target): &Target| {
-                nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum::<Point>() - target
-            };
-            let misses: Vec<Point> = targets.iter().map(miss).collect();
-            watch(tick, &physics, corrector.as_ref(), &misses);
-            squares.extend(misses.iter().map(Point::norm_squared));
-        }
-        Ok(crate::numbers::root_mean(squares).powi(2))
-    }
-
-    pub fn error(&self, corrector: Option<Corrector>) -> Result<f64> {
-        self.run(corrector, |_, _, _, _| {})
-    }
-
-    /// The first four seconds of a take's motion. Each sighting counts at the tick that is nearest to it.
-    pub fn of_recording(scene: &Scene, recording: &Recording) -> Result<Self> {
-        let scene = scene.edited(|spec| spec.solver = Some(Solver::Hybrid))?;
-        let Take { experiment, tracks: take } = Take::new(&scene, recording)?;
-        let physics = Physics::new(&scene, &experiment)?;
-        let at_start = take
-            .markers
-            .iter()
-            .map(|marker| marker.nodes.iter().map(|&(node, weight)| physics.particles.at(node) * weight).sum());
-        let opening = crate::capture::Prediction { at_start: at_start.collect(), ..Default::default() };
-        let mut targets = vec![Vec::new(); ((take.end().min(take.onset + 4.0) - take.start) / TICK).ceil() as usize];
-        for seen in &take.samples {
-            let tick = (((seen.time - take.start) / TICK).round() as usize).checked_sub(1);
-            if let (Some(targets), Some(position)) = (tick.and_then(|tick| targets.get_mut(tick)), seen.position) {
-                targets.push((take.markers[seen.marker].nodes, position - take.offset(&opening, seen.marker)));
-            }
-        }
-        Ok(Self { grid: scene.lattice(NEEDS_GRID)?, scene, experiment, targets, bulges: Vec::new() })
+impl Exercise for Imitation<'_> {
+    fn error(&self, networks: &Networks) -> Result<f64> {
+        let (error, strain) = self.run(Some(networks))?;
+        Ok(error / self.plain_error + STRAIN_PENALTY * (strain / self.most_strain - 1.0).max(0.0))
     }
 }

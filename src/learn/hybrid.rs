@@ -1,52 +1,58 @@
-//! Training for the hybrid solver: first its steering, and then its shifts.
+//! Training for the hybrid solver: the laws of cells, those of triangles, and what recordings add to both.
 
-use super::course::School;
-use super::episodes::{Episode, Task};
-use super::lessons::Lessons;
-use super::recipe::Symmetry;
-use super::{shifts, steering};
+use super::course::{Course, School};
+use super::episodes::{Episode, Imitation};
+use super::evolution::evolve;
+use super::situation::Meshing;
+use super::takes::Replay;
 use crate::error::Result;
 use crate::files::Weights;
-use crate::realtime::hybrid::{BUILT_IN, Range};
-use rayon::prelude::*;
+use crate::realtime::hybrid::{BUILT_IN, LAYERS};
 
-const EPISODES: usize = 480;
+const EPISODES: usize = 330;
+/// Fine-tuning takes this share of the episodes and of the updates, at half the rate.
+const TUNING: f64 = 0.1;
 
+fn course(name: &str, updates: usize, rate: f64) -> Course<'_> {
+    Course { name, updates, members: 24, longest: 25.0, rate }
+}
+
+/// A network whose weights are all 0.
+fn untrained(school: &School<'_>, (name, widths): (&str, [usize; 2])) -> Result<Weights> {
+    let mut weights = Weights::default();
+    weights.add_layers(name, &widths, 0.0, &mut school.random(name, usize::MAX))?;
+    Ok(weights)
+}
+
+/// Trains the laws of cells and of triangles against fine cloth, from `weights`, or from nothing.
+fn imitate(school: &School<'_>, weights: Option<Weights>) -> Result<Weights> {
+    let [cells, triangles, _] = LAYERS;
+    let (share, rate) = if weights.is_some() { (TUNING, 0.015) } else { (1.0, 0.03) };
+    let some = |count: usize| (count as f64 * share) as usize;
+    let episodes = Episode::all(school, school.scaled(some(EPISODES)))?;
+    let mut weights = weights
+        .map_or_else(|| Ok(untrained(school, cells)?.with(&untrained(school, triangles)?)), Ok::<_, crate::Error>)?;
+    for (name, updates, meshing) in [(cells.0, 600, Meshing::Cells), (triangles.0, 150, Meshing::Triangles)] {
+        let exercises = Imitation::all(&episodes, meshing)?;
+        weights = evolve(school, &course(name, some(updates), rate), &weights, &exercises)?;
+    }
+    Ok(weights)
+}
+
+/// A material or a recording refines the built-in weights.
 pub(super) fn train(school: &School<'_>) -> Result<()> {
-    let options = school.options;
-    let recordings: Vec<Task> = options
-        .recordings
-        .iter()
-        .map(|(scene, recording)| Task::of_recording(scene, recording))
-        .collect::<Result<_>>()?;
-    let episodes =
-        Episode::all(school, school.scaled(if options.material.is_some() { EPISODES / 12 } else { EPISODES }))?;
-    let survey = |task: &Task| {
-        // Below a hundredth of a cell there is nothing to learn.
-        let floor = (0.01 * task.scene.spec.shortest_pitch()).powi(2);
-        Ok((task.error(None)? + floor, Range::of(&task.scene.spec, task.grid)))
+    let (options, recorded) = (school.options, LAYERS[2]);
+    let replays: Vec<Replay> =
+        options.recordings.iter().map(|(scene, recording)| Replay::new(scene, recording)).collect::<Result<_>>()?;
+    let built_in = Weights::from_bytes("the built-in weights", BUILT_IN)?;
+    let mut weights = match (&options.material, replays.is_empty()) {
+        (Some(_), _) => imitate(school, Some(built_in))?,
+        (None, true) => imitate(school, None)?,
+        (None, false) => built_in,
     };
-    let of_episodes = episodes.par_iter().map(|episode| survey(&episode.task(&Symmetry::none())?));
-    let (plain_errors, ranges): (_, Vec<Range>) =
-        of_episodes.chain(recordings.par_iter().map(survey)).collect::<Result<_>>()?;
-    let mut range = ranges.iter().copied().fold(ranges[0], Range::with);
-    let start = options.material.as_ref().map(|_| Weights::from_bytes("the built-in weights", BUILT_IN)).transpose()?;
-    if let Some(start) = &start {
-        // The grids are as wide as before, and the material is this one.
-        let wide = Range::read(start)?.with(range);
-        range.0[4..].copy_from_slice(&wide.0[4..]);
+    if !replays.is_empty() {
+        let start = weights.with(&untrained(school, recorded)?);
+        weights = evolve(school, &course(recorded.0, 60, 0.03), &start, &replays)?;
     }
-    let part = |names: &[&str]| {
-        start.clone().map(|mut part| {
-            part.tensors.retain(|key, _| names.iter().any(|name| key.starts_with(name)));
-            part
-        })
-    };
-    let lessons = Lessons { school, episodes: &episodes, recordings, plain_errors, range };
-    let steering = lessons.with_range(steering::train(&lessons, part(&["steering"]))?)?;
-    let (teacher, student) = shifts::train(&lessons, &steering, part(&["shift", "classes"]))?;
-    if let Some(teacher) = teacher {
-        steering.with(&teacher).save(&school.folder.join("teacher.safetensors"))?;
-    }
-    steering.with(&student).save(&school.folder.join("hybrid.safetensors"))
+    weights.save(&school.folder.join("hybrid.safetensors"))
 }

@@ -1,11 +1,10 @@
-//! Random scenes to learn from, and the changes that leave their physics true.
+//! Random scenes of a hanging cloth, which the first guess and the previews learn from.
 
 use crate::error::Result;
 use crate::geometry::Point;
 use crate::material::{Material, Weave, real_range};
 use crate::parameters::Parameter;
 use crate::scene::{Grid, Grip, Obstacle, Scene, SceneBuilder, Solver};
-use nalgebra::{Matrix3, Rotation3};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use std::f64::consts::TAU;
@@ -64,19 +63,6 @@ impl Stuff {
         let real =
             Self { stretch: scaled(usual.stretch, stretch), bend: scaled(usual.bend, bend), shear, ..usual.clone() };
         if random.random_bool(0.3) { usual } else { real }
-    }
-
-    pub fn of(scene: &Scene) -> Self {
-        let (material, sheet) = (&scene.spec.material, scene.sheet());
-        Self {
-            weight: sheet.weight,
-            stretch: sheet.stretch,
-            bend: sheet.bend,
-            shear: sheet.shear,
-            damping: material.damping,
-            thickness: material.yarns().radius / material.yarns().mean_spacing(),
-            weave: material.weave.clone(),
-        }
     }
 
     /// Makes this the material of a scene, at 20 threads per cm.
@@ -224,117 +210,5 @@ impl Recipe {
             scene = scene.obstacle(Obstacle::sphere((*centre).into(), *radius).with_friction(0.3).along(keys(path)));
         }
         scene.build()
-    }
-}
-
-/// The same motion in other words: its nodes renumbered, and all of it turned, mirrored and scaled.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Symmetry {
-    /// Whether rows and columns are counted from the other end, and whether they then swap.
-    flips: [bool; 2],
-    swaps: bool,
-    /// Gravity and wind turn and scale too. Time stays, so stiffnesses and drag scale as their units say.
-    turn: Matrix3<f64>,
-    scale: f64,
-}
-
-impl Symmetry {
-    pub fn none() -> Self {
-        Self { flips: [false; 2], swaps: false, turn: Matrix3::identity(), scale: 1.0 }
-    }
-
-    pub fn random(random: &mut ChaCha8Rng) -> Self {
-        let turn = Rotation3::new(direction(random) * random.random_range(0.0..TAU / 2.0)).into_inner();
-        Self {
-            flips: random.random(),
-            swaps: random.random(),
-            turn: if random.random() { -turn } else { turn },
-            scale: between(random, 0.8, 1.25),
-        }
-    }
-
-    pub fn vector(&self, vector: Point) -> Point {
-        self.turn * vector * self.scale
-    }
-
-    fn pair<T>(&self, [a, b]: [T; 2]) -> [T; 2] {
-        if self.swaps { [b, a] } else { [a, b] }
-    }
-
-    fn place(&self, grid: Grid, place: [usize; 2]) -> [usize; 2] {
-        self.pair(
-            [0, 1].map(
-                |axis| if self.flips[axis] { [grid.rows, grid.columns][axis] - 1 - place[axis] } else { place[axis] },
-            ),
-        )
-    }
-
-    /// What a `grid` has at each node, in the new order.
-    pub fn renumbered<T: Clone>(&self, grid: Grid, values: &[T]) -> Vec<T> {
-        let mut renumbered = values.to_vec();
-        let [_, columns] = self.pair([grid.rows, grid.columns]);
-        for (value, [row, column]) in values.iter().zip(grid.places().map(|place| self.place(grid, place))) {
-            renumbered[row * columns + column] = value.clone();
-        }
-        renumbered
-    }
-
-    pub fn recipe(&self, recipe: &Recipe) -> Recipe {
-        let stuff = &recipe.stuff;
-        let scale = self.scale;
-        let keys = |keys: &Keys| keys.iter().map(|&(time, at)| (time, self.vector(at))).collect();
-        let far_side = (0..2).filter(|&axis| self.flips[axis]).map(|axis| recipe.directions[axis] * recipe.size[axis]);
-        Recipe {
-            stuff: Stuff {
-                stretch: self.pair(stuff.stretch).map(|stretch| stretch * scale.powi(2)),
-                bend: self.pair(stuff.bend).map(|bend| bend * scale.powi(4)),
-                shear: stuff.shear * scale.powi(2),
-                ..stuff.clone()
-            },
-            size: self.pair(recipe.size).map(|side| side * scale),
-            nodes: self.pair(recipe.nodes),
-            directions: self.pair(
-                [0, 1].map(|axis| self.turn * recipe.directions[axis] * if self.flips[axis] { -1.0 } else { 1.0 }),
-            ),
-            origin: self.vector(recipe.origin + far_side.sum::<Point>()),
-            gravity: self.vector(recipe.gravity),
-            grips: recipe
-                .grips
-                .iter()
-                .map(|(ends, path)| (ends.map(|place| self.place(recipe.grid(1), place)), keys(path)))
-                .collect(),
-            wind: keys(&recipe.wind),
-            drags: [recipe.drags[0] / scale, recipe.drags[1]],
-            ball: recipe.ball.as_ref().map(|(centre, radius, path)| (self.vector(*centre), radius * scale, keys(path))),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::learn::course::seeded;
-    use crate::simulate::simulate;
-
-    #[test]
-    fn a_symmetry_keeps_the_physics_true() {
-        for number in 0..6 {
-            let mut random = seeded(0, "test", number);
-            let stuff = Stuff::random(&mut random);
-            let (recipe, symmetry) = (Recipe::random(&mut random, stuff, 1.0), Symmetry::random(&mut random));
-            // A cloth that starts upright and is gathered buckles whichever way rounding says.
-            let recipe = Recipe { directions: [Point::new(0.0, 0.6, -0.8), Point::x()], ball: None, ..recipe };
-            let [first, second] = [recipe.clone(), symmetry.recipe(&recipe)].map(|recipe| {
-                let run = simulate(&recipe.scene(1).unwrap().to_builder().frames(20, 0.01).build().unwrap()).unwrap();
-                (run.points(0), run.points(20))
-            });
-            let moved = first.0.iter().zip(&first.1).map(|(start, end)| (end - start).norm()).fold(0.0, f64::max);
-            let expected = symmetry.renumbered(recipe.grid(1), &first.1).into_iter().map(|at| symmetry.vector(at));
-
-            assert!(
-                expected.zip(second.1).all(|(expected, found)| (expected - found).norm() < 0.05 * moved),
-                "{number}"
-            );
-        }
     }
 }

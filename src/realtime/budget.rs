@@ -11,6 +11,8 @@ const STABLE: f64 = 3.6;
 /// The longest time (s), and the most steps, between the steps in which bending and air act.
 const LONGEST_STRIDE: f64 = 6e-4;
 const MOST_STRIDE_STEPS: usize = 4;
+/// A sparing step is at least this share of what the stiffness alone allows.
+const LEAST_SPARING: f64 = 0.8;
 
 /// Bounds on the squared frequency (1/s²) of the fastest vibration, from the membrane and from bending.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +38,11 @@ impl Rates {
     pub fn longest_step(self, damping: f64) -> f64 {
         let room = STABLE / (self.membrane + self.bending);
         (room / (1.0 + 2.0 * LEAST_DAMPING)).sqrt().min(room / ((damping * damping + room).sqrt() + damping))
+    }
+
+    /// The same, but that damping may not shorten it by much. In stretch it would cost many steps, and hardly show.
+    pub fn sparing_step(self, damping: f64) -> f64 {
+        self.longest_step(damping).max(LEAST_SPARING * self.longest_step(0.0))
     }
 
     /// A step that is too long gives up damping first, then stretch, and last bending, which shows most.

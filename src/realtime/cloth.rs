@@ -4,12 +4,13 @@ use super::elements::Elements;
 use super::hybrid::{Corrector, Networks, Subdivision};
 use super::particles::Particles;
 use super::physics::{Moment, Physics};
-use super::setup::USUAL_FRAME;
+use super::setup::{USUAL_FRAME, own_experiment};
 use super::table::Vector;
 use super::timing::{LONGEST_ROUND, TICK};
 use crate::error::{Error, Result};
 use crate::geometry::Point;
 use crate::scene::{Grid, Scene, Solver};
+use crate::solver::Experiment;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -34,8 +35,10 @@ pub struct Cloth {
     scene: Scene,
     pub(crate) physics: Physics,
     pub(super) corrector: Option<Corrector>,
+    /// Why the scene's network does not run.
+    objection: Option<String>,
     detail: Option<Subdivision>,
-    /// How far each node is shown from the physics (m), and room to work that out.
+    /// How far each node is shown from the physics (m), if any is; and room to work that out.
     shifts: Vec<Vector>,
     pub(super) trial: Particles,
     vertices: Vec<[f32; 3]>,
@@ -92,18 +95,44 @@ impl Cloth {
     /// # Errors
     /// If it starts inside an obstacle, or an obstacle is free.
     pub fn new(scene: &Scene) -> Result<Self> {
-        Self::with_physics(scene, Physics::of(scene)?)
+        Self::started(scene, &own_experiment(&scene.spec))
     }
 
-    pub(super) fn with_physics(scene: &Scene, physics: Physics) -> Result<Self> {
-        let spec = &scene.spec;
-        let (mut corrector, mut detail) = (None, None);
-        if let Some(grid) = spec.topology().grid().filter(|_| spec.method().has_network) {
-            let corrector = corrector.insert(Corrector::new(Networks::of(scene)?, spec, grid));
-            if corrector.objection.is_none() && spec.hybrid.detail.unwrap_or(true) {
-                detail = Some(Subdivision::new(spec, grid, corrector.detail()));
-            }
+    pub(crate) fn started(scene: &Scene, experiment: &Experiment) -> Result<Self> {
+        Self::started_with(scene, experiment, Networks::of(scene)?.as_ref())
+    }
+
+    /// With these networks or none, whatever the scene names.
+    pub(crate) fn started_with(scene: &Scene, experiment: &Experiment, networks: Option<&Networks>) -> Result<Self> {
+        let mut cloth = Self::assembled(scene, Physics::new(scene, experiment)?, networks);
+        if let Some(corrector) = cloth.corrector.as_mut().filter(|_| experiment.settles) {
+            corrector.settle(&mut cloth.physics)?;
+            cloth.read_vertices();
         }
+        Ok(cloth)
+    }
+
+    /// Without a network, in steps that carry the whole stiffness however many that takes. `None` if steps times nodes
+    /// would then be more than `most_work` in a second.
+    pub(crate) fn with_whole_stiffness(scene: &Scene, most_work: f64) -> Result<Option<Self>> {
+        Ok(Physics::with_whole_stiffness(scene, most_work)?.map(|physics| Self::assembled(scene, physics, None)))
+    }
+
+    fn with_physics(scene: &Scene, physics: Physics) -> Result<Self> {
+        Ok(Self::assembled(scene, physics, Networks::of(scene)?.as_ref()))
+    }
+
+    fn assembled(scene: &Scene, mut physics: Physics, networks: Option<&Networks>) -> Self {
+        let spec = &scene.spec;
+        let attached = networks.map(|networks| Corrector::attach(networks, scene, &mut physics)).transpose();
+        let (corrector, objection) = match attached {
+            Ok(corrector) => (corrector, None),
+            Err(reason) => (None, Some(format!("{reason}; the network is off, and `hybrid` runs as `realtime`"))),
+        };
+        let has_detail = corrector.is_some() && spec.hybrid.detail.unwrap_or(true);
+        let detail = (spec.topology().grid().zip(networks).filter(|_| has_detail))
+            .map(|(grid, networks)| Subdivision::new(grid, networks));
+        let is_shifted = corrector.as_ref().is_some_and(|corrector| corrector.shifts(0.0).is_some());
         let mut cloth = Self {
             scene: scene.clone(),
             vertices: Vec::new(),
@@ -111,17 +140,15 @@ impl Cloth {
             fine_vertices: Vec::new(),
             fine_triangles: narrow(detail.iter().flat_map(|detail| detail.fine.triangles())),
             budget: None,
-            shifts: vec![Vector::zeros(); if corrector.is_some() { spec.nodes() } else { 0 }],
+            shifts: vec![Vector::zeros(); if is_shifted { spec.nodes() } else { 0 }],
             trial: physics.particles.clone(),
             physics,
             corrector,
+            objection,
             detail,
         };
-        if let Some(corrector) = &cloth.corrector {
-            corrector.attach(&mut cloth.physics);
-        }
         cloth.read_vertices();
-        Ok(cloth)
+        cloth
     }
 
     pub(crate) fn pack(&self) -> PackedCloth {
@@ -154,7 +181,7 @@ impl Cloth {
 
     /// Like [`Cloth::step`], but leaves the vertices as they were.
     pub(super) fn advance(&mut self, seconds: f64) -> Result<()> {
-        let Some(corrector) = self.corrector.as_mut().filter(|corrector| corrector.objection.is_none()) else {
+        let Some(corrector) = &mut self.corrector else {
             return self.physics.advance(seconds);
         };
         let ticks = (seconds / TICK - 0.3).ceil().max(1.0);
@@ -162,8 +189,10 @@ impl Cloth {
             corrector.correct(&mut self.physics);
             self.physics.advance(seconds / ticks)
         })?;
-        self.shifts.iter_mut().enumerate().for_each(|(node, shift)| *shift = corrector.shift(node, self.physics.time));
-        self.physics.restrain(&mut self.shifts, &mut self.trial);
+        if let Some(shifts) = corrector.shifts(self.physics.time) {
+            self.shifts.iter_mut().zip(shifts).for_each(|(shown, shift)| *shown = shift);
+            self.physics.restrain(&mut self.shifts, &mut self.trial);
+        }
         Ok(())
     }
 
@@ -204,7 +233,7 @@ impl Cloth {
         self.physics.step_length()
     }
 
-    /// The vertices (m) and triangles to draw: the hybrid solver's finer mesh, or else the cloth's own.
+    /// The vertices (m) and triangles to draw: the hybrid solver's finer mesh of a grid, or else the cloth's own.
     pub fn shown(&self) -> (&[[f32; 3]], &[[u32; 3]]) {
         if self.detail.is_some() {
             (&self.fine_vertices, &self.fine_triangles)
@@ -217,7 +246,7 @@ impl Cloth {
     pub(crate) fn running_solver(&self) -> Solver {
         match (&self.physics.elements, &self.corrector) {
             (Elements::Springs(..), _) => Solver::Springs,
-            (_, Some(corrector)) if corrector.objection.is_none() => Solver::Hybrid,
+            (_, Some(_)) => Solver::Hybrid,
             _ => Solver::Realtime,
         }
     }
@@ -228,11 +257,7 @@ impl Cloth {
 
     /// The warnings that are the solver's own, for frames of some seconds.
     pub(super) fn doubts(&self, frame: f64) -> Vec<String> {
-        self.corrector
-            .iter()
-            .filter_map(|corrector| corrector.objection.clone())
-            .chain(self.physics.shortfall(frame))
-            .collect()
+        self.objection.clone().into_iter().chain(self.physics.shortfall(frame)).collect()
     }
 
     /// The nodes' positions (m), in the order of [`Scene::grid`].

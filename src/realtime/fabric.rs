@@ -137,18 +137,17 @@ pub(crate) struct ShearLaw {
 }
 
 impl ShearLaw {
+    #[inline(always)]
+    pub fn elastic<S: Simd>(self, cosine: Wide<S>) -> Wide<S> {
+        let Self { changes: [first, second], jammed, knots: [near, far], .. } = self;
+        (cosine * jammed)
+            .plus_scaled(cosine.at_most(near).at_least(-near), first)
+            .plus_scaled(cosine.at_most(far).at_least(-far), second)
+    }
+
     /// `damped` is the cosine's rate times the damping.
     #[inline(always)]
     pub fn stress<S: Simd>(self, cosine: Wide<S>, damped: Wide<S>) -> Wide<S> {
-        let Self { at_rest, changes: [first, second], jammed, knots: [near, far] } = self;
-        let mut stress = cosine * jammed;
-        for (value, slope) in [
-            (cosine.at_most(near).at_least(-near), first),
-            (cosine.at_most(far).at_least(-far), second),
-            (damped, at_rest),
-        ] {
-            stress = stress.plus_scaled(value, slope);
-        }
-        stress
+        self.elastic(cosine).plus_scaled(damped, self.at_rest)
     }
 }

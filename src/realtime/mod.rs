@@ -26,6 +26,5 @@ mod wide;
 
 pub use cloth::Cloth;
 pub(crate) use physics::Physics;
-pub(crate) use run::{Finished, cannot_follow, forecast, forecast_shapes, trajectory};
-pub(crate) use table::Vector;
+pub(crate) use run::{Finished, cannot_follow, following, forecast, forecast_shapes, trajectory};
 pub use tracker::{Gain, Sighting, Tracker, TrackerOptions};

@@ -15,7 +15,7 @@ use crate::scene::Air;
 use crate::solver::Drive;
 use serde::{Deserialize, Serialize};
 
-/// A cloth without the hybrid solver's networks. [`Physics::new`] makes one, and [`Physics::advance`] moves it on.
+/// A cloth without the hybrid solver's network. [`Physics::new`] makes one, and [`Physics::advance`] moves it on.
 #[derive(Clone, Debug)]
 pub(crate) struct Physics {
     pub particles: Particles,
@@ -23,7 +23,7 @@ pub(crate) struct Physics {
     pub(super) clamps: Vec<Clamp>,
     pub(super) contacts: Option<Contacts>,
     pub(super) movers: Movers,
-    pub(super) sensors: Sensors,
+    pub sensors: Sensors,
     pub(super) hand: Option<Hand>,
     pub fabric: Fabric,
     pub air: Air,
@@ -37,6 +37,8 @@ pub(crate) struct Physics {
     pub time: f64,
     /// The step (s), if the caller or the scene chooses it.
     pub fixed_step: Option<f64>,
+    /// Whether damping is given up to save steps, as the hybrid solver does.
+    pub(super) spares_steps: bool,
     /// The limit on crimp's stiffening (N/m); and if there is one, the step (s) that would need none.
     pub(super) most_taut: f64,
     pub(super) whole_step: Option<f64>,
@@ -108,13 +110,15 @@ impl Physics {
     }
 
     /// The longest step (s) that carries the whole material.
-    pub fn full_step(&self) -> f64 {
+    pub(super) fn full_step(&self) -> f64 {
         self.rates().longest_step(self.fabric.damping)
     }
 
-    /// That step, unless it is too much work for real time.
+    /// That step, unless it is too much work.
     pub fn step_length(&self) -> f64 {
-        self.fixed_step.unwrap_or_else(|| timing::affordable_step(self.full_step(), self.elements.work()))
+        let wanted =
+            || if self.spares_steps { self.rates().sparing_step(self.fabric.damping) } else { self.full_step() };
+        self.fixed_step.unwrap_or_else(|| timing::affordable_step(wanted(), self.elements.work()))
     }
 
     /// What to tell the user if the step is too long for the material.

@@ -2,7 +2,6 @@
 
 use super::centroids;
 use super::cloth::Cloth;
-use super::physics::Physics;
 use super::tracker::{Sighting, Tracker};
 use crate::capture::{CloudTake, Prediction, Take};
 use crate::error::{Error, Result};
@@ -36,11 +35,8 @@ pub(crate) fn trajectory(scene: &Scene, experiment: &Experiment, frames: usize) 
     let has_cells = scene.spec.method().discretisation == Discretisation::Centroids;
     let of_cells = scene.spec.topology().grid().filter(|_| has_cells);
     let mut cloth = match of_cells {
-        Some(grid) => {
-            let cells = centroids::of_cells(scene, grid)?;
-            Cloth::with_physics(&cells, Physics::of(&cells)?)?
-        }
-        None => Cloth::with_physics(scene, Physics::new(scene, experiment)?)?,
+        Some(grid) => Cloth::new(&centroids::of_cells(scene, grid)?)?,
+        None => Cloth::started(scene, experiment)?,
     };
     if experiment.frame > MOST_STEPS * cloth.step_length() {
         return Err(scene.blame("time.frame", "is past the limit of 100 million steps in a frame; give it in seconds"));
@@ -71,21 +67,21 @@ pub(crate) fn trajectory(scene: &Scene, experiment: &Experiment, frames: usize) 
     Ok(Finished { positions, loads, last, substeps, fine, warnings: cloth.doubts(frame) })
 }
 
-fn following(scene: &Scene, experiment: &Experiment) -> Result<Cloth> {
+/// A cloth that is ready for a take's `experiment`.
+pub(crate) fn following(scene: &Scene, experiment: &Experiment) -> Result<Cloth> {
     if scene.spec.method().discretisation == Discretisation::Centroids {
         return Err(cannot_follow(scene));
     }
-    Cloth::with_physics(scene, Physics::new(scene, experiment)?)
+    Cloth::started(scene, experiment)
 }
 
 /// The nodes at the time of each of a take's clouds, and warnings. A `tracker` sees each cloud.
 pub(crate) fn forecast_shapes(
-    scene: &Scene,
+    mut cloth: Cloth,
     take: &CloudTake,
     mut tracker: Option<Tracker>,
 ) -> Result<(Vec<Vec<Point>>, Vec<String>)> {
-    let (mut cloth, frames, mut shapes) =
-        (following(scene, &take.experiment)?, &take.distances.survey.frames, Vec::new());
+    let (nodes, frames, mut shapes) = (cloth.physics.particles.nodes, &take.distances.survey.frames, Vec::new());
     let task = Task::new("simulating", frames.len());
     for frame in frames {
         if frame.time > cloth.time() {
@@ -95,18 +91,17 @@ pub(crate) fn forecast_shapes(
             tracker
                 .observe_cloud(&mut cloth, &frame.cloud.points.iter().map(|&point| point.into()).collect::<Vec<_>>())?;
         }
-        shapes.push(task.count((0..scene.spec.nodes()).map(|node| cloth.at(node)).collect()));
+        shapes.push(task.count((0..nodes).map(|node| cloth.at(node)).collect()));
     }
     Ok((shapes, cloth.doubts(take.experiment.frame)))
 }
 
 /// The position of each of a take's samples, and warnings. A `tracker` sees the markers that are flagged.
 pub(crate) fn forecast(
-    scene: &Scene,
+    mut cloth: Cloth,
     Take { experiment, tracks }: &Take,
     mut tracker: Option<(Tracker, &[bool])>,
 ) -> Result<(Vec<Point>, Vec<String>)> {
-    let mut cloth = following(scene, experiment)?;
     let markers = |cloth: &Cloth| -> Vec<Point> {
         tracks
             .markers

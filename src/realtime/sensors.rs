@@ -26,7 +26,7 @@ impl Sensor {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Sensors {
+pub(crate) struct Sensors {
     sensors: Vec<Sensor>,
     /// Since they were last read.
     seconds: f64,
@@ -39,7 +39,7 @@ impl Sensors {
     }
 
     /// Begins a round of some `seconds`, before the held nodes are given their velocities. Adds their weight and their momentum.
-    pub fn begin(&mut self, movers: &Movers, particles: &Particles, gravity: Point, seconds: f64) {
+    pub(super) fn begin(&mut self, movers: &Movers, particles: &Particles, gravity: Point, seconds: f64) {
         self.seconds += seconds;
         for sensor in &mut self.sensors {
             sensor.nodes.clear();

@@ -8,6 +8,7 @@ use super::particles::Particles;
 use super::physics::{Moment, Physics};
 use super::sensors::Sensors;
 use super::table::Table;
+use super::timing::LONGEST_ROUND;
 use crate::error::Result;
 use crate::geometry::Point;
 use crate::material::{WARP, WEFT};
@@ -17,7 +18,7 @@ use crate::solver::{Experiment, check_start};
 /// The seconds between frames, where a scene does not say.
 pub(super) const USUAL_FRAME: f64 = 1.0 / 60.0;
 
-fn own_experiment(spec: &Spec) -> Experiment {
+pub(super) fn own_experiment(spec: &Spec) -> Experiment {
     Experiment::of(spec, spec.time.frame.unwrap_or(USUAL_FRAME))
 }
 
@@ -29,12 +30,27 @@ impl Physics {
 
     pub fn new(scene: &Scene, experiment: &Experiment) -> Result<Self> {
         scene.check_memory(false)?;
+        Self::placed(scene, experiment)?.begun(scene, experiment)
+    }
+
+    /// See [`Cloth::with_whole_stiffness`](super::Cloth::with_whole_stiffness).
+    pub(super) fn with_whole_stiffness(scene: &Scene, most_work: f64) -> Result<Option<Self>> {
+        scene.check_memory(false)?;
+        let experiment = own_experiment(&scene.spec);
+        let physics = Self::no_tauter_than(f64::INFINITY, scene, &experiment)?;
+        let step = physics.rates().sparing_step(physics.fabric.damping);
+        let is_affordable = physics.particles.nodes as f64 / step <= most_work;
+        is_affordable
+            .then(|| Self { fixed_step: Some(step.min(LONGEST_ROUND)), ..physics }.begun(scene, &experiment))
+            .transpose()
+    }
+
+    fn begun(mut self, scene: &Scene, experiment: &Experiment) -> Result<Self> {
         check_start(scene, &experiment.placement.points(&scene.spec))?;
-        let mut physics = Self::placed(scene, experiment)?;
         if experiment.settles {
-            physics.settle()?;
+            self.settle()?;
         }
-        Ok(physics)
+        Ok(self)
     }
 
     /// Where the step cannot carry the whole material, crimp's stiffening is given up before the stiffness at rest.
@@ -95,6 +111,7 @@ impl Physics {
             delay: spec.recording.delay,
             time: start,
             fixed_step: spec.time.substeps.map(|substeps| frame / substeps as f64),
+            spares_steps: false,
             most_taut,
             whole_step: None,
             last_step: spec.memory().map_or(0.0, |memory| memory.last_step),

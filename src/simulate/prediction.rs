@@ -3,7 +3,7 @@
 use crate::capture::{CloudTake, Recording, Take};
 use crate::error::{Error, Result, suggestion};
 use crate::observe::Observation;
-use crate::realtime::{self, Tracker, TrackerOptions};
+use crate::realtime::{self, Tracker, TrackerOptions, following};
 use crate::rollout::Setup;
 use crate::scene::Scene;
 
@@ -29,7 +29,7 @@ pub fn predict(scene: &Scene, recording: &Recording) -> Result<Recording> {
             steps.shortfall().into_iter().chain(setup.take_unrest()).collect(),
         )
     } else {
-        realtime::forecast(scene, &take, None)?
+        realtime::forecast(following(scene, &take.experiment)?, &take, None)?
     };
     Ok(tracks.recording(&positions, warnings))
 }
@@ -41,7 +41,7 @@ fn of_clouds(scene: &Scene, take: &CloudTake, tracker: Option<Tracker>) -> Resul
         let (steps, outputs) = setup.observe(distances, distances.timing().end, None)?;
         (distances.shapes(&outputs), steps.shortfall().into_iter().chain(setup.take_unrest()).collect())
     } else {
-        realtime::forecast_shapes(scene, take, tracker)?
+        realtime::forecast_shapes(following(scene, &take.experiment)?, take, tracker)?
     };
     Ok(distances.recording(&shapes, |node| scene.spec.topology().marker_name(node), warnings))
 }
@@ -76,6 +76,7 @@ pub fn track(
         };
         is_seen[marker] = true;
     }
-    let (positions, warnings) = realtime::forecast(scene, &take, Some((Tracker::new(scene, options)?, &is_seen)))?;
+    let tracker = Some((Tracker::new(scene, options)?, &is_seen[..]));
+    let (positions, warnings) = realtime::forecast(following(scene, &take.experiment)?, &take, tracker)?;
     Ok(take.tracks.recording(&positions, warnings))
 }

@@ -1,12 +1,10 @@
 //! The hybrid solver with its built-in weights, and the tracker.
 
-use crate::hybrid_cases::{COARSE, Case, FINE};
+use crate::hybrid_cases::{COARSE, Case, FINE, FRAME, compared, flapping, squared_error, worst_strain};
 use crate::support::*;
 use nalgebra::{Rotation3, Vector3};
 use rayon::prelude::*;
 use yarnfit::{Cloth, Gain, Result, Scene, Sighting, Tracker, TrackerOptions};
-
-const FRAME: f64 = 1.0 / 60.0;
 
 /// A cloth that swings from two corners in the wind.
 fn swinging(side: usize, solver: &str) -> Scene {
@@ -46,38 +44,100 @@ fn error_left(materials: &[String], tolerance: f64) -> f64 {
 
 #[test]
 fn the_network_brings_a_coarse_cloth_nearer_to_the_fine_yarn_model() {
-    let left = error_left(&["silk", "flannel", "denim"].map(crate::hybrid_cases::material), 1e-2);
+    let material = |name| format!("material={:?}", fixture(&format!("studies/{name}.toml")));
+    let left = error_left(&["silk", "flannel", "denim"].map(material), 1e-2);
     assert!(left < 0.9, "{left}");
 }
 
 #[test]
-fn it_does_no_harm_to_presets_that_are_stiffer_than_its_training() {
+fn it_does_no_harm_to_presets_that_are_stiffer_in_stretch_than_its_training() {
     // Such a cloth needs its steps converged, or their errors pass for what the network has mended.
     let left = error_left(&["material='silk'".to_owned(), "material='cotton'".to_owned()], 1e-4);
     assert!(left < 1.05, "{left}");
 }
 
+/// Runs them in a pool of their own. In the global one they would keep every other test waiting.
+fn of_each<T: Send>(cases: Vec<Case>, find: impl Fn(&Case) -> Result<T> + Send + Sync) -> Result<Vec<T>> {
+    let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+    pool.install(|| cases.par_iter().with_max_len(1).map(find).collect())
+}
+
 /// The README's figure, on the scenes of its study.
 #[test]
-fn the_network_removes_over_a_third_of_the_squared_error() {
-    let finer = (FINE - 1) / (COARSE - 1);
-    let squared_errors = |case: &Case| {
-        let truth = frames(&case.truth().unwrap());
-        ["solver='realtime'", "solver='hybrid'"].map(|solver| {
-            let run = frames(&case.scene(COARSE, &[solver, "hybrid.detail=false"]).unwrap());
-            let square = |(nodes, fine): (&Vec<_>, &Vec<_>)| -> f64 {
-                let on_fine = |node: usize| finer * (node / COARSE * FINE + node % COARSE);
-                nodes.iter().enumerate().map(|(node, &at)| distance(at, fine[on_fine(node)]).powi(2)).sum()
-            };
-            run.iter().zip(&truth).map(square).sum::<f64>()
-        })
-    };
-    // In the global pool these long runs would keep every other test waiting.
-    let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
-    let each: Vec<[f64; 2]> = pool.install(|| Case::all().par_iter().with_max_len(1).map(squared_errors).collect());
-    let [plain, corrected] = [0, 1].map(|solver| each.iter().map(|errors| errors[solver]).sum::<f64>());
-    let removed = 1.0 - corrected / plain;
-    assert!(removed > 0.35, "{removed}");
+#[ignore = "takes minutes"]
+fn it_halves_the_squared_error_of_a_grid_that_takes_as_long_and_strains_no_edge_much_more() -> Result<()> {
+    let each = of_each(Case::calm(), |case| {
+        let (truth, hybrid) = (compared(&case.truth(FINE)?)?, case.scene(COARSE, "hybrid")?);
+        let [own, plain] = [worst_strain(&hybrid)?, worst_strain(&case.scene(COARSE, "realtime")?)?];
+        assert!(own <= 1.5 * plain + 0.01, "{} of {}: {own} against {plain}", case.scene, case.fabric);
+        let scenes = [hybrid, case.scene(27, "realtime")?, case.garment("hybrid")?, case.garment("realtime")?];
+        scenes.iter().map(|scene| Ok(squared_error(&compared(scene)?, &truth))).collect::<Result<Vec<f64>>>()
+    })?;
+    let [hybrid, rival, garment, plain_garment] =
+        [0, 1, 2, 3].map(|run| each.iter().map(|errors| errors[run]).sum::<f64>());
+    assert!(hybrid < 0.5 * rival && garment < 0.5 * plain_garment, "{}, {}", hybrid / rival, garment / plain_garment);
+    Ok(())
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn flags_flap_and_pull_more_as_fine_ones_do() -> Result<()> {
+    let each = of_each(Case::flags(), |case| {
+        let fine = flapping(&case.truth(FINE)?)?;
+        let misses = |solver| {
+            flapping(&case.scene(COARSE, solver)?)
+                .map(|own| [0, 1, 2].map(|index| (own[index] / fine[index]).ln().abs()))
+        };
+        Ok([misses("hybrid")?, misses("realtime")?])
+    })?;
+    for (index, name) in ["frequency", "amplitude", "drag"].into_iter().enumerate() {
+        let [hybrid, plain] = [0, 1].map(|solver| each.iter().map(|misses| misses[solver][index]).sum::<f64>());
+        assert!(hybrid < plain, "{name}: {each:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn no_edge_is_strained_much_more_than_by_the_plain_solver() -> Result<()> {
+    let towel = "cloth = { size = [0.4, 0.6], grid = [9, 13] }\ngrip = [{ nodes = [[0, 0], [0, 8]] }]";
+    let ball = "cloth = { size = [0.5, 0.5], grid = [11, 11], down = [0, 1, 0], origin = [-0.25, -0.25, 0.15] }\n\
+        obstacle = [{ sphere = { center = [0, 0, 0], radius = 0.12 } }]";
+    let of_cotton =
+        |text: &str| Scene::from_toml(&format!("material = 'cotton'\ntime = {{ frame = 0.02, frames = 100 }}\n{text}"));
+    let scenes = [
+        of_cotton(towel)?.with(&["cloth.down=[0,1,0]", "time={frame=0.1, frames=600}"])?,
+        of_cotton(towel)?.with(&["air={wind=[0,2,0], normal_drag=0.6}"])?,
+        of_cotton(ball)?.with(&["air.normal_drag=0.6", "time.frames=50"])?,
+        Case { fabric: "flannel", scene: "swing" }.scene(64, "hybrid")?,
+        Scene::load("skirt")?.with(&["time={frame=0.02, frames=75}"])?,
+    ];
+    for (index, scene) in scenes.iter().enumerate() {
+        let [own, plain] = ["hybrid", "realtime"].map(|solver| worst_strain(&solved_by(solver, scene)).unwrap());
+        assert!(own != plain && own <= 1.5 * plain + 0.01, "scene {index}: {own} against {plain}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_garment_runs_without_allocating_and_no_blend_is_the_plain_solver() -> Result<()> {
+    let garment = Case { fabric: "denim", scene: "hang" }.garment("hybrid")?.with(&["time.frames=10"])?;
+    let mut cloth = Cloth::new(&garment)?;
+    assert!(cloth.warnings().is_empty(), "{:?}", cloth.warnings());
+    assert_eq!(allocation_counter::measure(|| cloth.step(FRAME).unwrap()).count_total, 0);
+    for scene in [garment, swinging(9, "hybrid").with(&["material.damping=0.002"])?] {
+        assert_eq!(frames(&scene.with(&["hybrid.blend=0"])?), frames(&solved_by("realtime", &scene)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cloth_that_starts_settled_stays_where_it_is() -> Result<()> {
+    let held = ["material='flannel'", "grip=[{edges=['top','left']}]", "air={}", "cloth.start='settled'"];
+    let scene = swinging(13, "hybrid").with(&held)?;
+    let (run, plain) = (frames(&scene), frames(&solved_by("realtime", &scene)));
+    let (moved, corrected) = (squared_error(&run[..1], &run[90..]), squared_error(&run[..1], &plain[..1]));
+    assert!(moved < 0.05 * corrected, "{moved} against {corrected}");
+    Ok(())
 }
 
 #[test]
@@ -102,10 +162,16 @@ fn a_cloth_at_rest_stays_and_a_turned_scene_gives_the_turned_result() {
 }
 
 #[test]
-fn a_material_far_from_training_warns_and_runs_as_the_plain_solver() {
-    let scene = swinging(9, "hybrid").with(&["material.fabric.stretch=3e4"]).unwrap();
-    assert_mentions(&yarnfit::simulate(&scene).unwrap().warnings()[0], &["stretch over weight", "network is off"]);
-    assert_eq!(frames(&scene), frames(&solved_by("realtime", &scene)));
+fn weights_of_version_1_warn_outside_their_training_and_run_as_the_plain_solver() -> Result<()> {
+    let weights = format!("hybrid.weights={:?}", fixture("versions/1/hybrid.safetensors"));
+    let stiff = swinging(9, "hybrid").with(&["material.fabric.stretch=3e4"])?;
+    let garment = Case { fabric: "denim", scene: "hang" }.garment("hybrid")?.with(&["time.frames=10"])?;
+    for (scene, reason) in [(stiff, "stretch over weight"), (garment, "only grids")] {
+        let scene = scene.with(&[&weights])?;
+        assert_mentions(&yarnfit::simulate(&scene)?.warnings()[0], &[reason, "network is off"]);
+        assert_eq!(frames(&scene), frames(&solved_by("realtime", &scene)));
+    }
+    Ok(())
 }
 
 #[test]

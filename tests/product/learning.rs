@@ -27,7 +27,7 @@ fn training_that_is_interrupted_resumes_to_the_same_weights() -> Result<()> {
     let (folder, stop, mut interrupted) = (Folder::new(), Arc::new(AtomicBool::new(false)), brief(Lesson::Hybrid));
     interrupted.stop = Some(stop.clone());
     interrupted.progress = Some(Arc::new(move |activity, done, _| {
-        stop.store(activity == "training student" && done == 2, Ordering::Relaxed)
+        stop.store(activity == "training cells" && done == 2, Ordering::Relaxed)
     }));
     assert!(matches!(yarnfit::train(folder.path("twice"), &interrupted), Err(Error::Interrupted)));
     assert!(!folder.path("twice/hybrid.safetensors").exists());
@@ -36,7 +36,7 @@ fn training_that_is_interrupted_resumes_to_the_same_weights() -> Result<()> {
     }
     let [once, twice] =
         ["once", "twice"].map(|name| std::fs::read(folder.path(name).join("hybrid.safetensors")).unwrap());
-    assert!(once == twice && image::open(folder.path("twice/student.png")).is_ok());
+    assert!(once == twice && image::open(folder.path("twice/cells.png")).is_ok());
     assert_mentions(
         folder.run("train --only hybrid --effort 0.008 --seed 1 --out once", 2).messages,
         &["other options"],
@@ -45,19 +45,18 @@ fn training_that_is_interrupted_resumes_to_the_same_weights() -> Result<()> {
 }
 
 #[test]
-fn fine_tuning_takes_in_a_material_that_the_built_in_network_refuses() -> Result<()> {
-    let (folder, scene) =
-        (Folder::new(), blown(&["material.fabric.stretch=30", "material.fabric.shear=3", "time.substeps=2"]));
-    folder.write("scene.toml", scene.to_toml());
-    folder.run("simulate scene.toml --out take.csv", 0);
-    folder.run("train --material scene.toml --recording scene.toml take.csv --effort 0.04 --out tuned", 0);
-    let hybrid = scene.with(&["solver='hybrid'", "time={frame=0.02}"])?;
-    assert_mentions(Cloth::new(&hybrid)?.warnings().concat(), &["network is off"]);
-    assert!(
-        Cloth::new(&hybrid.with(&[format!("hybrid.weights={:?}", folder.path("tuned/hybrid.safetensors"))])?)?
-            .warnings()
-            .is_empty()
-    );
+fn fine_tuning_learns_a_drag_that_the_scene_lacks_from_a_recording() -> Result<()> {
+    let (folder, truth) = (Folder::new(), blown(&["material.fabric.stretch=300", "time.substeps=2"]));
+    folder.write("truth.toml", truth.to_toml());
+    folder.run("simulate truth.toml --out take.csv", 0);
+    let too_little = format!("air.normal_drag={}", 0.6 * truth.value("air.normal_drag")?);
+    let hybrid = truth.with(&["solver='hybrid'", "time={frame=0.02}", &too_little])?;
+    folder.write("scene.toml", hybrid.to_toml());
+    folder.run("train --material scene.toml --recording scene.toml take.csv --effort 0.2 --out tuned", 0);
+    let (take, tuned) = (yarnfit::Recording::load(folder.path("take.csv"))?, folder.path("tuned/hybrid.safetensors"));
+    let error = |scene: &Scene| yarnfit::simulate_along(scene, &take).unwrap().prediction_error().unwrap();
+    let [before, after] = [error(&hybrid), error(&hybrid.with(&[format!("hybrid.weights={tuned:?}")])?)];
+    assert!(after < 0.8 * before, "{after} against {before}");
     assert_mentions(
         Cloth::new(&hybrid.with(&[format!("hybrid.weights={:?}", folder.path("take.csv"))])?).unwrap_err(),
         &["take.csv", "safetensors"],

@@ -80,7 +80,7 @@ fn a_hinged_sheet_rests_where_drag_balances_weight_at_any_frame_rate() {
         // The hem is weighed as bundles are, and a sheet's corners weigh otherwise.
         let allowed = if ["sheet", "hybrid"].contains(&solver) { 0.5 } else { 0.3 };
         let substeps = if ["realtime", "hybrid"].contains(&solver) { "" } else { ", substeps=1" };
-        // The network is off on a grid as coarse as the others'.
+        // The network has not seen a grid as coarse as the others'.
         let grid = if solver == "hybrid" { "cloth.grid=[9,9]" } else { "cloth.grid=[3,5]" };
         let time = format!("time={{frame={}, frames={}{substeps}}}", 1.0 / f64::from(rate), 8 * rate);
         let scene = sheet(&[grid, "grip=[{edges=['top']}]", "air={wind=[0,2,0], normal_drag=0.6}", &time]);

@@ -1,6 +1,8 @@
 //! The elements of a garment: the sheet model's triangles. A fold is measured by the sum of two
 //! vectors that point away from its hinge, which is linear in the nodes and needs no angle.
 
+use super::kinds::Patch;
+use super::law::{LAW, Laws, Membrane, SHAPE, Wrinkling};
 use crate::geometry::{Beyond, Facet, Panel, Point};
 use crate::numbers::quantile;
 use crate::physics::{hinge, twist};
@@ -18,8 +20,11 @@ const WEIGHTS: usize = 4;
 const REST: usize = 19;
 const HELD: usize = 28;
 /// Rows of [`Facets::state`], after three strains and three curvatures: the forces on six nodes, and the curvatures' lags.
+/// Under laws the first three rows have what those leave, and the last three have the whole strains.
 const FORCES: usize = 6;
 const LAG: usize = 24;
+const WHOLE: usize = 27;
+const STATE: usize = 30;
 /// Rows of [`Facets::shares`], after the area (m²) times the shares of the membrane and of bending, and the
 /// membrane's damping: bending's [`Lag`].
 const LAG_WEIGHT: usize = 3;
@@ -43,7 +48,7 @@ pub(crate) struct Facets {
     shares: Table<5>,
     /// The damping and the step (s) that the shares are for.
     prepared: [f64; 2],
-    state: Table<27>,
+    state: Table<STATE>,
     /// For each node, a range of `sources`, each a place among the forces of the state.
     starts: Vec<usize>,
     sources: Vec<u32>,
@@ -53,6 +58,8 @@ pub(crate) struct Facets {
     shear: ShearLaw,
     /// The last positions, node by node.
     packed: Vec<Vector>,
+    /// Only the hybrid solver has them.
+    laws: Option<Laws>,
 }
 
 /// Of the three curvatures (N·m). That of twist is a whole plate's, and [`curvatures`] holds each triangle's share.
@@ -165,6 +172,7 @@ impl Facets {
             bend: bending_stiffnesses(fabric).map(|bend| bend as f32),
             shear: fabric.shear_law(1.0),
             packed: vec![Vector::zeros(); panel.nodes],
+            laws: None,
             facets: panel.facets.clone(),
             stencils,
             shape,
@@ -200,6 +208,13 @@ impl Facets {
     /// Sets the particles' forces. Unless `is_damped`, the last call's strains are not compared with the present ones.
     pub fn find_forces(&mut self, particles: &mut Particles, is_damped: bool) {
         self.packed.iter_mut().enumerate().for_each(|(node, at)| *at = particles.position.vector(0, node));
+        self.measure(is_damped);
+        let axes = [0, 1, 2].map(|axis| self.state.rows_from(FORCES + axis));
+        particles.force.fill(particles.nodes, &Sums { axes, starts: &self.starts, sources: &self.sources });
+    }
+
+    /// Finds the state at the last positions.
+    fn measure(&mut self, is_damped: bool) {
         let [damping, step] = self.prepared;
         let triangles = Triangles {
             stencils: &self.stencils,
@@ -212,11 +227,46 @@ impl Facets {
             crimp: self.crimp,
             bend: self.bend,
             shear: self.shear,
+            laws: self.laws.as_ref().map(Laws::view),
             damping: f32::from(is_damped),
         };
         self.state.fill(self.facets.len(), &triangles);
-        let axes = [0, 1, 2].map(|axis| self.state.rows_from(FORCES + axis));
-        particles.force.fill(particles.nodes, &Sums { axes, starts: &self.starts, sources: &self.sources });
+    }
+
+    pub fn count(&self) -> usize {
+        self.facets.len()
+    }
+
+    /// Each triangle stands for half of a square cell.
+    pub fn patches(&self) -> Vec<Patch> {
+        let patch = |(column, facet): (usize, &Facet)| Patch {
+            column,
+            nodes: facet.nodes.into(),
+            lengths: [(2.0 * facet.area).sqrt(); 2],
+        };
+        self.facets.iter().enumerate().map(patch).collect()
+    }
+
+    pub fn allow_laws(&mut self) {
+        self.laws = Some(Laws::new(self.count(), |_| true));
+    }
+
+    pub fn describe(&self, shapes: &mut Table<SHAPE>) {
+        for (column, facet) in self.facets.iter().enumerate() {
+            let angles = self.state.vector(3, column) * (2.0 * facet.area as f32).sqrt();
+            shapes.set_vector(0, column, self.state.vector(WHOLE, column));
+            shapes.set(3, column, angles.z.abs());
+            shapes.set(4, column, angles.norm_squared() + angles.z * angles.z);
+        }
+    }
+
+    pub fn adopt_laws<const K: usize>(&mut self, wanted: &Table<K>) {
+        let (count, state) = (self.count(), self.state.view());
+        let membrane = Membrane { stretch: self.stretch, shear: self.shear };
+        let Some(present) = &mut self.laws else { return };
+        present.adopt(wanted, |laws, energies| energies.fill(count, &Energies { state, laws, membrane }));
+        // The change of law is no rate of strain, so the next step must not damp it.
+        self.measure(false);
     }
 
     pub fn find_normals(&self, Particles { position, normal, nodes, .. }: &mut Particles) {
@@ -242,6 +292,7 @@ struct Triangles<'a> {
     crimp: Option<[CrimpLaw; 2]>,
     bend: [f32; 3],
     shear: ShearLaw,
+    laws: Option<View<'a, LAW>>,
     /// 1, or 0 for no damping.
     damping: f32,
 }
@@ -256,11 +307,11 @@ impl Triangles<'_> {
     }
 }
 
-impl Pass<27> for Triangles<'_> {
+impl Pass<STATE> for Triangles<'_> {
     const COST: usize = COST;
 
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 27>) {
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, STATE>) {
         let simd = out.simd;
         let Self { shape, stretch, bend, shear, .. } = *self;
         let (zero, mut rows) = (Triple::splat(simd, [0.0; 3]), [[[0.0; BLOCK]; 3]; 5]);
@@ -280,7 +331,16 @@ impl Pass<27> for Triangles<'_> {
             units[way] = tangents[way] * lengths[way].recip();
         });
         let (cosine, normal) = (units[0].dot(units[1]), tangents[0].cross(tangents[1]));
-        let stress: Wide<S> = shear.stress(cosine, out.change(2, cosine) * damping);
+        let strains = [elastic(lengths[0] - 1.0, &self.crimp, 0), elastic(lengths[1] - 1.0, &self.crimp, 1)];
+        let (strains, stress) = match self.laws {
+            None => (strains, shear.stress(cosine, out.change(2, cosine) * damping)),
+            Some(laws) => {
+                out.set_triple(WHOLE, Triple([strains[0], strains[1], cosine]));
+                let (strains, stress) =
+                    Wrinkling::new(simd, Membrane { stretch, shear }, laws, at).stresses(strains, cosine);
+                (strains, stress.plus(out.change(2, stress), damping))
+            }
+        };
 
         // The energy's gradient in the edges, and in the three vectors that rest curvatures turn with.
         let (mut in_edges, mut in_frame, unit_normal) = ([zero; 5], [zero; 3], units[0].cross(units[1]));
@@ -303,8 +363,7 @@ impl Pass<27> for Triangles<'_> {
         });
         let through_normal = [tangents[1].cross(in_frame[2]), in_frame[2].cross(tangents[0])];
         unrolled!(for way in [0, 1] {
-            let strain = elastic(lengths[way] - 1.0, &self.crimp, way);
-            let tension = (strain + out.change(way, strain) * damping) * stretch[way];
+            let tension = (strains[way] + out.change(way, strains[way]) * damping) * stretch[way];
             let turning = (units[1 - way] - units[way] * cosine) * (stress / lengths[way].at_least(0.9));
             let gradient = (units[way] * tension + turning) * membrane + in_frame[way] + through_normal[way];
             unrolled!(for edge in [0, 1] {
@@ -317,6 +376,22 @@ impl Pass<27> for Triangles<'_> {
             out.set_triple(FORCES + 3 + 3 * edge, zero - in_edges[edge]);
         });
         out.set_triple(FORCES, on_first);
+    }
+}
+
+/// Of each triangle's membrane, for its area and but for a factor.
+#[derive(Clone, Copy)]
+struct Energies<'a> {
+    state: View<'a, STATE>,
+    laws: View<'a, LAW>,
+    membrane: Membrane,
+}
+
+impl Pass<1> for Energies<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 1>) {
+        let Triple([warp, weft, cosine]) = self.state.triple(out.simd, WHOLE, at);
+        out.set(0, Wrinkling::new(out.simd, self.membrane, self.laws, at).twice_energy([warp, weft], cosine));
     }
 }
 

@@ -2,10 +2,12 @@
 
 use super::facets::Facets;
 use super::lattice::Lattice;
+use super::law::SHAPE;
 use super::springs::Springs;
 use crate::realtime::budget::{Rates, Shares};
 use crate::realtime::fabric::Fabric;
 use crate::realtime::particles::Particles;
+use crate::realtime::table::Table;
 
 /// The passes over its nodes that a grid's step takes.
 const GRID_PASSES: usize = 6;
@@ -17,6 +19,68 @@ pub(crate) enum Elements {
     Facets(Box<Facets>),
     /// The lattice only gives the normals.
     Springs(Lattice, Springs),
+}
+
+/// A cell or a triangle.
+#[derive(Clone, Debug)]
+pub(crate) struct Patch {
+    /// Where the tables of laws and of shapes have it.
+    pub column: usize,
+    pub nodes: Vec<usize>,
+    /// Along the warp and the weft (m).
+    pub lengths: [f64; 2],
+}
+
+/// What the hybrid solver needs. Springs take no laws.
+impl Elements {
+    pub fn patches(&self) -> Vec<Patch> {
+        match self {
+            Self::Lattice(Lattice { grid, lengths, .. }) | Self::Springs(Lattice { grid, lengths, .. }, _) => {
+                let starts = grid.places().filter(|&place| grid.beside(place, [1, 1]).is_some());
+                let patch = |column: usize| {
+                    let nodes = [0, 1, grid.columns, grid.columns + 1].map(|step| column + step).into();
+                    Patch { column, nodes, lengths: *lengths }
+                };
+                starts.map(|place| patch(grid.node(place))).collect()
+            }
+            Self::Facets(facets) => facets.patches(),
+        }
+    }
+
+    /// Of the tables of laws and of shapes.
+    pub fn columns(&self) -> usize {
+        match self {
+            Self::Lattice(lattice) | Self::Springs(lattice, _) => lattice.grid.nodes(),
+            Self::Facets(facets) => facets.count(),
+        }
+    }
+
+    /// Makes room for laws, which start as the material's own. It comes before the two below.
+    pub fn allow_laws(&mut self) {
+        match self {
+            Self::Lattice(lattice) => lattice.allow_laws(),
+            Self::Facets(facets) => facets.allow_laws(),
+            Self::Springs(..) => {}
+        }
+    }
+
+    /// Gives the shapes that the last forces were found for.
+    pub fn describe(&mut self, shapes: &mut Table<SHAPE>) {
+        match self {
+            Self::Lattice(lattice) => lattice.describe(shapes),
+            Self::Facets(facets) => facets.describe(shapes),
+            Self::Springs(..) => {}
+        }
+    }
+
+    /// See [`Laws::adopt`](super::law::Laws::adopt).
+    pub fn adopt_laws<const K: usize>(&mut self, wanted: &Table<K>) {
+        match self {
+            Self::Lattice(lattice) => lattice.adopt_laws(wanted),
+            Self::Facets(facets) => facets.adopt_laws(wanted),
+            Self::Springs(..) => {}
+        }
+    }
 }
 
 impl Elements {

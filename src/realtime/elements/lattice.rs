@@ -1,11 +1,12 @@
 //! The elements of a grid: the yarn model's bundles. Each pass writes only its own node's
 //! column and reads its neighbours', so all accesses are whole vectors and threads need no locks.
 
+use super::law::{Membrane, SHAPE};
 use super::rows::{
     CELL, CORNER_ROWS, COSINE, CURVATURE, ELASTIC, INVERSE_LENGTH, JOINT, LAG, LEVER, SEGMENT_ROWS, SHAPE_ROWS, STRESS,
     TENSION, TWIST, TWIST_LAG, TWIST_MOMENT, WIDTH,
 };
-use super::wrinkles::{Strains, TENSIONS, Wrinkles};
+use super::wrinkles::{Cells, STRESS_ROWS, TENSIONS, Wrinkles};
 use crate::material::{WARP, WEFT};
 use crate::realtime::budget::Rates;
 use crate::realtime::damping::{Lag, damp_in_pass};
@@ -57,7 +58,7 @@ impl Lattice {
     /// `pitch` is the distance between columns and between rows.
     pub fn new(grid: Grid, pitch: [f64; 2]) -> Self {
         let (nodes, reach) = (grid.nodes(), 2 * grid.columns);
-        let (mut shape, lengths) = (Table::new(nodes, 0), [pitch[WEFT], pitch[WARP]]);
+        let (mut shape, lengths) = (Table::new(nodes, reach), [pitch[WEFT], pitch[WARP]]);
         for (node, place) in grid.places().enumerate() {
             for way in [WARP, WEFT] {
                 let [before, after] = [-1, 1].map(|steps| f64::from(grid.along(place, way, steps).is_some()));
@@ -116,28 +117,31 @@ impl Lattice {
         self.find_normals(particles);
     }
 
-    fn wrinkles(&mut self) -> Option<(&mut Wrinkles, Strains<'_>)> {
-        let strains = Strains {
+    fn wrinkles(&mut self) -> Option<(&mut Wrinkles, Cells<'_>)> {
+        let quarter = (self.lengths[WARP] * self.lengths[WEFT] / 4.0) as f32;
+        let Stiffness { stretch, shear, .. } = self.stiffness;
+        let cells = Cells {
             segments: self.segments.view(),
-            corners: self.corners.view(),
+            shape: self.shape.view(),
             nodes: self.grid.nodes(),
             columns: self.grid.columns,
             lengths: self.lengths.map(|length| length as f32),
-            stretch: [WARP, WEFT].map(|way| self.stiffness.stretch[way] * self.lengths[1 - way] as f32 / 4.0),
-            shear: self.stiffness.shear,
+            membrane: Membrane { stretch: stretch.map(|stretch| stretch * quarter), shear },
         };
-        Some((self.wrinkles.as_mut()?, strains))
+        Some((self.wrinkles.as_mut()?, cells))
     }
 
-    /// Makes room for wrinkles, so that no frame has to.
-    pub fn allow_wrinkles(&mut self) {
-        self.wrinkles.get_or_insert_with(|| Wrinkles::new(self.grid.nodes(), 2 * self.grid.columns));
+    pub fn allow_laws(&mut self) {
+        let starts_cell = |node: usize| self.shape.get(CELL, node) > 0.0;
+        self.wrinkles = Some(Wrinkles::new(self.grid.nodes(), 2 * self.grid.columns, starts_cell));
     }
 
-    /// See [`Wrinkles::adopt`]. [`Self::allow_wrinkles`] has to come first.
+    pub fn describe(&mut self, shapes: &mut Table<SHAPE>) {
+        self.wrinkles().iter().for_each(|(_, cells)| shapes.fill(cells.nodes, cells));
+    }
+
     pub fn adopt_laws<const K: usize>(&mut self, wanted: &Table<K>) {
-        let (wrinkles, strains) = self.wrinkles().expect("the corrector is attached before it steers");
-        wrinkles.adopt(wanted, strains);
+        self.wrinkles().into_iter().for_each(|(wrinkles, cells)| wrinkles.adopt(wanted, cells));
     }
 
     /// Sets the particles' forces. `damping` weighs the change of the membrane's strains since the last
@@ -152,12 +156,15 @@ impl Lattice {
         }
         let (segments, normal, shape) = (self.segments.view(), particles.normal.view(), self.shape.view());
         let lag = bending.map(|(_, lag)| lag);
-        self.corners.fill(nodes, &Corners { segments, normal, shape, next, stiffness, damping, lag });
-        if let Some((wrinkles, strains)) = self.wrinkles() {
-            wrinkles.find(strains);
+        let shears = self.wrinkles.is_none();
+        if shears || lag.is_some() {
+            self.corners.fill(nodes, &Corners { segments, normal, shape, next, stiffness, damping, lag, shears });
+        }
+        if let Some((wrinkles, cells)) = self.wrinkles() {
+            wrinkles.find(cells, damping);
         }
         let (segments, corners) = (self.segments.view(), self.corners.view());
-        let wrinkles = self.wrinkles.as_ref().map(|wrinkles| wrinkles.changes.view());
+        let wrinkles = self.wrinkles.as_ref().map(|wrinkles| wrinkles.stresses.view());
         let (bends, twists) = (bending.is_some(), bending.is_some() && stiffness.twist > 0.0);
         self.gradients.fill(nodes, &Gradients { segments, corners, wrinkles, next, bends, twists });
         particles.force.fill(nodes, &Forces { gradients: self.gradients.view(), next });
@@ -221,6 +228,8 @@ struct Corners<'a> {
     damping: f32,
     /// Bending's, in the steps that have any.
     lag: Option<Lag>,
+    /// Whether the shear stresses are found here, and not by the wrinkles.
+    shears: bool,
 }
 
 /// For the angle between two unit tangents, from the `square` of their difference. It makes a joint's moment grow with its
@@ -256,6 +265,9 @@ impl Pass<CORNER_ROWS> for Corners<'_> {
                 out.set_triple(TWIST_MOMENT, turn.plus(normal, damped) * stiffness);
             }
         }
+        if !self.shears {
+            return;
+        }
         // A cell's corners, by its left or right warp and then by its upper or lower weft.
         let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
         let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.next[WARP])];
@@ -271,7 +283,7 @@ impl Pass<CORNER_ROWS> for Corners<'_> {
 struct Gradients<'a> {
     segments: View<'a, SEGMENT_ROWS>,
     corners: View<'a, CORNER_ROWS>,
-    wrinkles: Option<View<'a, 9>>,
+    wrinkles: Option<View<'a, STRESS_ROWS>>,
     next: [usize; 2],
     bends: bool,
     twists: bool,
@@ -290,7 +302,8 @@ impl Pass<6> for Gradients<'_> {
                 let on_the_left = corners.triple(simd, TWIST_MOMENT, at.wrapping_sub(1));
                 turning = turning + (on_the_left - corners.triple(simd, TWIST_MOMENT, at));
             }
-            let mut tension = segments.wide(simd, TENSION + way, at);
+            let mut tension =
+                if wrinkles.is_some() { Wide::splat(simd, 0.0) } else { segments.wide(simd, TENSION + way, at) };
             // The cells on either side of the segment, and the crossing yarns at its two ends.
             unrolled!(for side in [0, 1] {
                 let cell = at.wrapping_sub(side * next[1 - way]);
@@ -300,10 +313,10 @@ impl Pass<6> for Gradients<'_> {
                 unrolled!(for end in [0, 1] {
                     let corner = if way == WARP { 2 * side + end } else { 2 * end + side };
                     let crossing = segments.triple(simd, 3 - 3 * way, cell.wrapping_add(end * next[way]));
-                    let mut stress = corners.wide(simd, STRESS + corner, cell);
-                    if let Some(wrinkles) = wrinkles {
-                        stress = stress + wrinkles.wide(simd, corner, cell);
-                    }
+                    let stress = match wrinkles {
+                        Some(wrinkles) => wrinkles.wide(simd, corner, cell),
+                        None => corners.wide(simd, STRESS + corner, cell),
+                    };
                     turning = turning.plus(crossing, stress);
                 });
             });

@@ -4,14 +4,15 @@ mod clamps;
 mod facets;
 mod kinds;
 mod lattice;
+mod law;
 mod rows;
 mod springs;
 mod wrinkles;
 
 pub(super) use clamps::Clamp;
 pub(super) use facets::Facets;
-pub(super) use kinds::Elements;
+pub(super) use kinds::{Elements, Patch};
 pub(super) use lattice::{Lattice, width};
+pub(super) use law::{LAW, Law, SHAPE};
 pub(super) use rows::SEGMENT_ROWS;
 pub(super) use springs::Springs;
-pub(super) use wrinkles::{LAW, Law};

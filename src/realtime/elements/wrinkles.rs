@@ -1,192 +1,159 @@
-//! What a cell gains by wrinkles that are too fine for its grid.
-//!
-//! A wrinkled sheet carries hardly any compression, and shear only as far as its yarns are taut
-//! (tension-field theory). Here each corner's stress is projected on the cone `tension + buckling ≥
-//! spread × |shear|`, for the warp and for the weft. That energy is convex and nowhere stiffer than the
-//! material's, so the step stays stable whatever the [`Law`].
+//! The cells of a grid under the hybrid solver's [laws](super::law), which each corner follows with its two sides.
 
-use super::rows::{CORNER_ROWS, COSINE, ELASTIC, SEGMENT_ROWS};
-use crate::realtime::fabric::ShearLaw;
+use super::law::{LAW, Laws, Membrane, SHAPE, Wrinkling};
+use super::rows::{ELASTIC, JOINT, SEGMENT_ROWS, SHAPE_ROWS};
 use crate::realtime::table::{Cursor, Pass, Table, View, unrolled};
-use crate::realtime::wide::{Triple, Wide};
+use crate::realtime::wide::Wide;
 use pulp::Simd;
 
-/// Rows of [`Wrinkles::laws`].
-const RELAXED: usize = 0;
-const BUCKLING: usize = 1;
-const SPREAD: usize = 3;
-const KEPT: usize = 5;
-const CELL: usize = 8;
-pub(crate) const LAW: usize = 9;
-/// Rows of [`Wrinkles::changes`], after those of the four corners' stresses: the tensions of the left
-/// and the right warp, and of the upper and the lower weft. Then the cell's energy (J), on request.
+/// Rows of [`Wrinkles::stresses`], after the four corners' shear stresses: the tensions (N) of the left and the right
+/// warp, and of the upper and the lower weft. Then the same eight without their damping.
 pub(super) const TENSIONS: usize = 4;
-const ENERGY: usize = 8;
-
-/// That of a cell. Pairs are `[warp, weft]`.
-#[derive(Clone, Copy)]
-pub(crate) struct Law<S: Simd> {
-    /// The share of the cloth that can wrinkle.
-    pub relaxed: Wide<S>,
-    /// The compressive strain at which it does.
-    pub buckling: [Wide<S>; 2],
-    /// The tension that a unit of shear stress takes.
-    pub spread: [Wide<S>; 2],
-    /// The shares that the cell keeps of its stiffness in stretch and in shear, and of how its corners differ.
-    pub kept: [Wide<S>; 3],
-    /// 1, or 0 at a node where no cell starts.
-    pub is_cell: Wide<S>,
-}
-
-impl<S: Simd> Law<S> {
-    /// In the first [`LAW`] rows.
-    #[inline(always)]
-    pub fn store<const K: usize>(self, out: &mut Cursor<'_, S, K>) {
-        out.set(RELAXED, self.relaxed);
-        unrolled!(for way in [0, 1] {
-            out.set(BUCKLING + way, self.buckling[way]);
-            out.set(SPREAD + way, self.spread[way]);
-        });
-        out.set_triple(KEPT, Triple(self.kept));
-        out.set(CELL, self.is_cell);
-    }
-}
+const UNDAMPED: usize = 8;
+pub(super) const STRESS_ROWS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(super) struct Wrinkles {
-    laws: Table<LAW>,
-    has_laws: bool,
-    /// What each cell adds to the plain lattice's stresses.
-    pub changes: Table<9>,
-    /// For each cell, the energy (J) that its changes of law have taken out so far, and its energy before this one.
-    accounts: Vec<[f32; 2]>,
+    laws: Laws,
+    /// They stand in for the plain lattice's.
+    pub stresses: Table<STRESS_ROWS>,
 }
 
 impl Wrinkles {
-    /// They change nothing, until the cells get laws.
-    pub fn new(nodes: usize, reach: usize) -> Self {
-        let table = |reach| Table::new(nodes, reach);
-        Self { laws: table(0), has_laws: false, changes: table(reach), accounts: vec![[0.0; 2]; nodes] }
+    pub fn new(nodes: usize, reach: usize, starts_cell: impl Fn(usize) -> bool) -> Self {
+        Self { laws: Laws::new(nodes, starts_cell), stresses: Table::new(nodes, reach) }
     }
 
-    /// Moves each law towards the wanted one. Stiffening a strained cell adds energy, and a network that
-    /// did so in time with a swing would drive it. So a cell gets back no more than softening took from it.
-    pub fn adopt<const K: usize>(&mut self, wanted: &Table<K>, strains: Strains<'_>) {
-        let Self { laws, has_laws, changes, accounts } = self;
-        if !*has_laws {
-            *has_laws = true;
-            (0..strains.nodes).for_each(|node| (0..LAW).for_each(|row| laws.set(row, node, wanted.get(row, node))));
-        }
-        let weigh = |laws: View<'_, LAW>, changes: &mut Table<9>| {
-            changes.fill(strains.nodes, &Changes { strains, laws, gives_energy: true })
-        };
-        weigh(laws.view(), changes);
-        accounts.iter_mut().enumerate().for_each(|(node, [_, before])| *before = changes.get(ENERGY, node));
-        weigh(wanted.view().first_rows(), changes);
-        for (node, &[credit, before]) in accounts.iter().enumerate() {
-            let (cost, credit) = (changes.get(ENERGY, node) - before, credit.max(0.0));
-            let share = if cost > credit { credit / cost } else { 1.0 };
-            (0..CELL).for_each(|row| {
-                laws.set(row, node, laws.get(row, node) * (1.0 - share) + wanted.get(row, node) * share)
-            });
-        }
-        weigh(laws.view(), changes);
-        accounts
-            .iter_mut()
-            .enumerate()
-            .for_each(|(node, [credit, before])| *credit -= changes.get(ENERGY, node) - *before);
+    /// See [`Laws::adopt`].
+    pub fn adopt<const K: usize>(&mut self, wanted: &Table<K>, cells: Cells<'_>) {
+        self.laws.adopt(wanted, |laws, energies| energies.fill(cells.nodes, &Energies { cells, laws }));
+        // The change of law is no rate of strain, so the next step must not damp it.
+        self.find(cells, 0.0);
     }
 
-    pub fn find(&mut self, strains: Strains<'_>) {
-        self.changes.fill(strains.nodes, &Changes { strains, laws: self.laws.view(), gives_energy: false });
+    /// `damping` weighs the change of the stresses since the last call.
+    pub fn find(&mut self, cells: Cells<'_>, damping: f32) {
+        self.stresses.fill(cells.nodes, &Stresses { cells, laws: self.laws.view(), damping });
     }
 }
 
-/// The lattice, with its strains up to date.
+/// The lattice, with its segments measured.
 #[derive(Clone, Copy)]
-pub(super) struct Strains<'a> {
+pub(super) struct Cells<'a> {
     pub segments: View<'a, SEGMENT_ROWS>,
-    pub corners: View<'a, CORNER_ROWS>,
+    pub shape: View<'a, SHAPE_ROWS>,
     pub nodes: usize,
     pub columns: usize,
     /// Of a warp's segment and a weft's (m).
     pub lengths: [f32; 2],
-    /// The tension (N) for each unit of strain of the quarter of a cell that a corner stands for.
-    pub stretch: [f32; 2],
-    pub shear: ShearLaw,
+    /// Of the quarter of a cell that a corner stands for (J).
+    pub membrane: Membrane,
+}
+
+/// A cell's sides, in the order of [`TENSIONS`], and its corners, by their warp and then by their weft.
+struct Cell<S: Simd> {
+    strains: [Wide<S>; 4],
+    cosines: [Wide<S>; 4],
+    mean_cosine: Wide<S>,
+}
+
+impl<S: Simd> Cell<S> {
+    /// The strains and the cosine at a corner, which keeps a share of how it differs from the others.
+    #[inline(always)]
+    fn corner(&self, corner: usize, kept: Wide<S>) -> ([Wide<S>; 2], Wide<S>) {
+        let cosine = self.mean_cosine.plus(self.cosines[corner] - self.mean_cosine, kept);
+        ([self.strains[corner / 2], self.strains[2 + corner % 2]], cosine)
+    }
+}
+
+impl Cells<'_> {
+    #[inline(always)]
+    fn cell<S: Simd>(&self, simd: S, at: usize) -> Cell<S> {
+        let (segments, zero) = (self.segments, Wide::splat(simd, 0.0));
+        let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
+        let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.columns)];
+        let mut cell = Cell { strains: [zero; 4], cosines: [zero; 4], mean_cosine: zero };
+        unrolled!(for index in [0, 1, 2, 3] {
+            cell.strains[index] = segments.wide(simd, ELASTIC + index / 2, at + [0, 1, 0, self.columns][index]);
+            cell.cosines[index] = warps[index / 2].dot(wefts[index % 2]);
+            cell.mean_cosine = cell.mean_cosine.plus_scaled(cell.cosines[index], 0.25);
+        });
+        cell
+    }
+}
+
+impl Pass<SHAPE> for Cells<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, SHAPE>) {
+        let (simd, Self { segments, shape, columns, .. }) = (out.simd, *self);
+        let Cell { strains, mean_cosine, .. } = self.cell(simd, at);
+        let twist = (segments.triple(simd, 0, at + 1) - segments.triple(simd, 0, at)).norm();
+        let mut bent = twist * twist * 2.0;
+        for node in [at, at + 1, at + columns, at + columns + 1] {
+            unrolled!(for way in [0, 1] {
+                let before = segments.triple(simd, 3 * way, node.wrapping_sub([columns, 1][way]));
+                let turn = segments.triple(simd, 3 * way, node) - before;
+                bent = bent.plus(turn.dot(turn), (shape.wide(simd, JOINT + way, node) * 1e30).at_most(0.25));
+            });
+        }
+        let rows = [(strains[0] + strains[1]) * 0.5, (strains[2] + strains[3]) * 0.5, mean_cosine, twist, bent];
+        unrolled!(for row in [0, 1, 2, 3, 4] {
+            out.set(row, rows[row]);
+        });
+    }
 }
 
 #[derive(Clone, Copy)]
-struct Changes<'a> {
-    strains: Strains<'a>,
+struct Stresses<'a> {
+    cells: Cells<'a>,
     laws: View<'a, LAW>,
-    gives_energy: bool,
+    damping: f32,
 }
 
-impl Pass<9> for Changes<'_> {
+impl Pass<STRESS_ROWS> for Stresses<'_> {
     const COST: usize = 2;
 
     #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 9>) {
-        let (simd, laws) = (out.simd, self.laws);
-        let Strains { segments, corners, columns, lengths, stretch, shear, .. } = self.strains;
-        let zero = Wide::splat(simd, 0.0);
-        let relaxed = laws.wide(simd, RELAXED, at);
-        let is_cell = laws.wide(simd, CELL, at);
-        let Triple([kept_stretch, kept_shear, kept_twist]) = laws.triple(simd, KEPT, at);
-        let looseness = kept_shear / kept_stretch.at_least(1e-6) * shear.at_rest;
-        let [mut buckling, mut spread, mut pulled] = [[zero; 2]; 3];
-        let [mut strains, mut cosines, mut stresses, mut tensions] = [[zero; 4]; 4];
-        let [mut mean, mut twice_energy] = [zero; 2];
-        unrolled!(for way in [0, 1] {
-            buckling[way] = laws.wide(simd, BUCKLING + way, at);
-            spread[way] = laws.wide(simd, SPREAD + way, at);
-            pulled[way] = spread[way] * looseness * (stretch[way] * lengths[way]).max(1e-30).recip();
-            strains[2 * way] = segments.wide(simd, ELASTIC + way, at);
-            strains[2 * way + 1] = segments.wide(simd, ELASTIC + way, at + [1, columns][way]);
-        });
-        let (by_warp, by_weft) = (pulled[0] * spread[0], pulled[1] * spread[1]);
-        let yields = [(by_warp + 1.0).recip(), (by_weft + 1.0).recip(), (by_warp + by_weft + 1.0).recip()];
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, STRESS_ROWS>) {
+        let (simd, Cells { lengths, membrane, .. }) = (out.simd, self.cells);
+        let (cell, wrinkling) = (self.cells.cell(simd, at), Wrinkling::new(simd, membrane, self.laws, at));
+        let (kept, exists, zero) = (wrinkling.law.kept[2], wrinkling.law.exists, Wide::splat(simd, 0.0));
+        let ([mut stresses, mut strains], mut mean_stress) = ([[zero; 4]; 2], zero);
         unrolled!(for corner in [0, 1, 2, 3] {
-            cosines[corner] = corners.wide(simd, COSINE + corner, at);
-            mean = mean.plus_scaled(cosines[corner], 0.25);
-        });
-        let mut mean_stress = zero;
-        unrolled!(for corner in [0, 1, 2, 3] {
-            let sides = [corner / 2, 2 + corner % 2];
-            let cosine = mean.plus(cosines[corner] - mean, kept_twist);
-            let size = cosine.abs();
-            let warp = (strains[sides[0]] + buckling[0]) * spread[0];
-            let weft = (strains[sides[1]] + buckling[1]) * spread[1];
-            // Of the ways to wrinkle (not at all, one yarn or both), the one that leaves the least shear.
-            let carried = size
-                .min((size + warp) * yields[0])
-                .min((size + weft) * yields[1])
-                .min((size + warp + weft) * yields[2])
-                .at_least(0.0);
-            let elastic = cosine.plus(cosine.min(carried).max(zero - carried) - cosine, relaxed);
-            stresses[corner] = shear.stress(elastic, zero) * kept_shear;
-            mean_stress = mean_stress.plus_scaled(stresses[corner], 0.25);
-            if self.gives_energy {
-                let (whole, left) = (shear.stress(cosine, zero) * cosine, shear.stress(carried, zero) * carried);
-                twice_energy = twice_energy.plus(whole.plus(left - whole, relaxed), kept_shear);
-            }
-            unrolled!(for way in [0, 1] {
-                let strain = strains[sides[way]];
-                let taken_up = (pulled[way] * carried - buckling[way] - strain).at_least(0.0);
-                tensions[sides[way]] = tensions[sides[way]] + (strain.plus(taken_up, relaxed) * kept_stretch - strain);
-                if self.gives_energy {
-                    let relief = taken_up * ((strain + buckling[way]) * 2.0 + taken_up);
-                    let weight = kept_stretch * (stretch[way] * lengths[way]);
-                    twice_energy = twice_energy.plus((strain * strain).plus(relief, relaxed), weight);
-                }
-            });
+            let (sides, cosine) = cell.corner(corner, kept);
+            let ([warp, weft], stress) = wrinkling.stresses(sides, cosine);
+            strains[corner / 2] = strains[corner / 2] + warp;
+            strains[2 + corner % 2] = strains[2 + corner % 2] + weft;
+            stresses[corner] = stress;
+            mean_stress = mean_stress.plus_scaled(stress, 0.25);
         });
         unrolled!(for index in [0, 1, 2, 3] {
-            let stress = mean_stress.plus(stresses[index] - mean_stress, kept_twist);
-            out.set(index, (stress - shear.stress(cosines[index], zero)) * is_cell);
-            out.set(TENSIONS + index, tensions[index] * is_cell * stretch[index / 2]);
+            let stress = mean_stress.plus(stresses[index] - mean_stress, kept) * exists;
+            let tension = strains[index] * exists * (membrane.stretch[index / 2] / lengths[index / 2]);
+            unrolled!(for part in [0, 1] {
+                let (row, value) = (part * TENSIONS + index, [stress, tension][part]);
+                let change = out.change(UNDAMPED + row, value);
+                out.set(row, value.plus_scaled(change, self.damping));
+            });
         });
-        out.set(ENERGY, twice_energy * 0.5);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Energies<'a> {
+    cells: Cells<'a>,
+    laws: View<'a, LAW>,
+}
+
+impl Pass<1> for Energies<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 1>) {
+        let (simd, mut sum) = (out.simd, Wide::splat(out.simd, 0.0));
+        let (cell, wrinkling) = (self.cells.cell(simd, at), Wrinkling::new(simd, self.cells.membrane, self.laws, at));
+        unrolled!(for corner in [0, 1, 2, 3] {
+            let (sides, cosine) = cell.corner(corner, wrinkling.law.kept[2]);
+            sum = sum + wrinkling.twice_energy(sides, cosine);
+        });
+        out.set(0, sum);
     }
 }

@@ -1,37 +1,31 @@
-//! The finer mesh that is shown: a smooth surface through the nodes.
-//!
-//! Older weights have a network in place of that, which gives offsets from the flat cells. It is no nearer to the truth.
+//! The finer mesh that is shown: a smooth surface through a grid's nodes.
 
-use super::features::{FEATURES, Features, ROWS};
-use super::network::{Network, WIDEST};
+use super::networks::Networks;
+use super::version1::Offsets;
 use crate::geometry::Point;
 use crate::realtime::physics::Physics;
-use crate::realtime::table::{Cursor, Pass, Table, Vector, View};
-use crate::realtime::wide::Wide;
-use crate::scene::{Grid, Spec};
-use pulp::Simd;
-use std::sync::Arc;
+use crate::realtime::table::Vector;
+use crate::scene::Grid;
 
 /// Fine cells along a coarse one.
 pub(crate) const FINER: usize = 4;
-/// Each node gives the fine points of the cell that starts at it, itself first.
-const POINTS: usize = FINER * FINER;
-/// Its features and its points' last heights; and their offsets along the normal, the warp and the weft.
-pub(super) const DETAIL_INPUTS: usize = FEATURES + POINTS;
-pub(super) const DETAIL_OUTPUTS: usize = 3 * POINTS;
-/// An offset of 1 is this share of a cell.
-const UNIT: f32 = 0.1;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Subdivision {
     coarse: Grid,
     pub fine: Grid,
-    cell: f32,
-    offsets: Table<DETAIL_OUTPUTS>,
-    features: Features,
-    /// The smooth surface's fine points along each coarse row.
-    rows: Vec<Vector>,
-    network: Option<Arc<Network>>,
+    /// For each coarse row, its fine points on the straight segments and on the smooth surface.
+    rows: Vec<[Vector; 2]>,
+    /// For each node, the direction away from what it touches.
+    aways: Vec<Vector>,
+    /// Version 1's weights have these in place of the smooth surface.
+    offsets: Option<Offsets>,
+}
+
+/// The straight segments through some points, at a `fine` index.
+fn straight(at: impl Fn(usize) -> Vector, fine: usize) -> Vector {
+    let (index, share) = (fine / FINER, (fine % FINER) as f32 / FINER as f32);
+    if share == 0.0 { at(index) } else { at(index).lerp(&at(index + 1), share) }
 }
 
 /// The Catmull-Rom spline through `count` points, at a `fine` index. Beyond its ends it would go on straight.
@@ -52,105 +46,61 @@ fn spline(at: impl Fn(usize) -> Vector, count: usize, fine: usize) -> Vector {
 }
 
 impl Subdivision {
-    pub fn new(scene: &Spec, coarse: Grid, network: Option<Arc<Network>>) -> Self {
-        let pitch = scene.pitch(&scene.material.yarns());
+    pub fn new(coarse: Grid, networks: &Networks) -> Self {
         let fine = Grid { columns: FINER * (coarse.columns - 1) + 1, rows: FINER * (coarse.rows - 1) + 1 };
         Self {
             coarse,
             fine,
-            cell: (pitch[0] * pitch[1]).sqrt() as f32,
-            offsets: Table::new(coarse.nodes(), 0),
-            features: Features::new(coarse),
-            rows: vec![Vector::zeros(); coarse.rows * fine.columns],
-            network,
+            rows: vec![[Vector::zeros(); 2]; coarse.rows * fine.columns],
+            aways: vec![Vector::zeros(); coarse.nodes()],
+            offsets: if let Networks::Version1(networks) = networks { Offsets::new(networks, coarse) } else { None },
         }
     }
 
-    /// For each fine node: the coarse node that gives it, its number there, and where it lies on the coarse cell.
-    fn places(&self, at: impl Fn(usize) -> Vector) -> impl Iterator<Item = (usize, usize, Vector)> {
-        let coarse = self.coarse;
-        self.fine.places().map(move |[row, column]| {
-            let (node, [down, across]) = (coarse.node([row / FINER, column / FINER]), [row % FINER, column % FINER]);
-            let along = |node: usize| {
-                if across == 0 { at(node) } else { at(node).lerp(&at(node + 1), across as f32 / FINER as f32) }
-            };
-            let flat = if down == 0 {
-                along(node)
-            } else {
-                along(node).lerp(&along(node + coarse.columns), down as f32 / FINER as f32)
-            };
-            (node, down * FINER + across, flat)
-        })
-    }
-
-    /// What an offset of 1 along each of the network's axes is at a node (m). It is 0 where the cloth is flat.
-    fn units(&self, node: usize) -> [Vector; 3] {
-        let [along, across, normal] = self.features.axes(node);
-        [normal, along, across].map(|axis| axis * (UNIT * self.cell * self.features.gate(node).sqrt()))
-    }
-
-    /// Emits the fine nodes. `shifts` (m) are those of the coarse ones.
+    /// Emits the fine nodes. `shifts` (m) are those of the coarse ones, if they have any.
     pub fn refine(&mut self, physics: &mut Physics, shifts: &[Vector], mut emit: impl FnMut(Point)) {
-        self.features.find(physics);
-        let (particles, Grid { columns, rows }, fine_columns) = (&physics.particles, self.coarse, self.fine.columns);
-        let at = |node: usize| particles.position.vector(0, node) + shifts[node];
-        match &self.network {
-            Some(network) => {
-                self.offsets.fill(self.coarse.nodes(), &Refine { network, features: self.features.table.view() })
-            }
-            None => self.rows.iter_mut().enumerate().for_each(|(index, point)| {
-                *point = spline(|column| at(index / fine_columns * columns + column), columns, index % fine_columns)
-            }),
-        }
-        for ([row, column], (node, point, flat)) in self.fine.places().zip(self.places(at)) {
-            let offset = if self.network.is_some() {
-                let part = |axis: usize| self.offsets.get(axis * POINTS + point, node);
-                let [normal, along, across] = self.units(node);
-                normal * part(0) + along * part(1) + across * part(2)
-            } else {
-                spline(|coarse| self.rows[coarse * fine_columns + column], rows, row) - flat
+        self.offsets.iter_mut().for_each(|offsets| offsets.find(physics));
+        let (particles, Grid { columns, rows }, width) = (&physics.particles, self.coarse, self.fine.columns);
+        let contacts = physics.contacts.as_ref().filter(|contacts| contacts.has_looked());
+        self.aways.fill(Vector::zeros());
+        contacts.iter().flat_map(|contacts| contacts.near()).for_each(|(node, away)| self.aways[node] = away);
+        for (row, points) in self.rows.chunks_mut(width).enumerate() {
+            let at = |column: usize| {
+                let node = row * columns + column;
+                particles.position.vector(0, node) + shifts.get(node).copied().unwrap_or_default()
             };
-            let away = self.features.contact(node);
-            let is_held = point == 0 || (!particles.is_free(node) && self.lies_between_held(physics, node, point));
-            // No wrinkle points into what the cloth touches.
-            let offset = offset - away * away.dot(&offset).min(0.0);
-            let offset = match &physics.contacts {
-                _ if is_held => Vector::zeros(),
-                Some(contacts) if contacts.has_looked() => contacts.fend_off(flat, offset),
+            for (column, point) in points.iter_mut().enumerate() {
+                *point = [straight(at, column), spline(at, columns, column)];
+            }
+        }
+        for (row, column) in (0..self.fine.rows).flat_map(|row| (0..width).map(move |column| (row, column))) {
+            let (node, within) = (row / FINER * columns + column / FINER, [row % FINER, column % FINER]);
+            let flat = straight(|coarse| self.rows[coarse * width + column][0], row);
+            let offset = match &self.offsets {
+                _ if self.is_pinned(physics, node, within) => Vector::zeros(),
+                Some(offsets) => offsets.offset(node, within[0] * FINER + within[1]),
+                None => spline(|coarse| self.rows[coarse * width + column][1], rows, row) - flat,
+            };
+            let offset = match contacts {
+                Some(contacts) if offset != Vector::zeros() => {
+                    // No bulge points into what the cloth touches.
+                    let away = self.aways[node];
+                    contacts.fend_off(flat, offset - away * away.dot(&offset).min(0.0))
+                }
                 _ => offset,
             };
             emit(particles.origin + (flat + offset).cast());
         }
     }
 
-    fn lies_between_held(&self, physics: &Physics, node: usize, point: usize) -> bool {
-        let next = if point < FINER {
-            Some(node + 1)
-        } else {
-            point.is_multiple_of(FINER).then_some(node + self.coarse.columns)
+    /// Whether a fine point, `within` the cell that starts at a node, is that node or lies between two held ones.
+    fn is_pinned(&self, physics: &Physics, node: usize, within: [usize; 2]) -> bool {
+        let next = match within {
+            [0, 0] => return true,
+            [0, _] => node + 1,
+            [_, 0] => node + self.coarse.columns,
+            _ => return false,
         };
-        next.is_some_and(|next| !physics.particles.is_free(next))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Refine<'a> {
-    network: &'a Network,
-    features: View<'a, ROWS>,
-}
-
-impl Pass<DETAIL_OUTPUTS> for Refine<'_> {
-    const COST: usize = 60;
-
-    #[inline(always)]
-    fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, DETAIL_OUTPUTS>) {
-        let (simd, zero) = (out.simd, Wide::splat(out.simd, 0.0));
-        let (mut inputs, mut spare) = ([zero; DETAIL_INPUTS], [[zero; WIDEST]; 2]);
-        for (row, input) in inputs.iter_mut().enumerate() {
-            *input = if row < FEATURES { self.features.wide(simd, row, at) } else { out.get(row - FEATURES) };
-        }
-        for (row, &output) in self.network.run(simd, &inputs, &mut spare)[..DETAIL_OUTPUTS].iter().enumerate() {
-            out.set(row, output.at_most(5.0).at_least(-5.0));
-        }
+        !physics.particles.is_free(node) && !physics.particles.is_free(next)
     }
 }

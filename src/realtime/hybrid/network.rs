@@ -22,6 +22,14 @@ struct Layer {
 pub(crate) struct Network(Vec<Layer>);
 
 impl Network {
+    pub fn is_in(weights: &Weights, name: &str) -> bool {
+        weights.tensors.contains_key(&format!("{name}.0.weight"))
+    }
+
+    pub fn optional(weights: &Weights, name: &str, widths: [usize; 2]) -> Result<Option<Self>> {
+        Self::is_in(weights, name).then(|| Self::new(weights, name, widths)).transpose()
+    }
+
     /// The layers `name.0`, `name.1` and on, as candle-nn stores them.
     pub fn new(weights: &Weights, name: &str, [mut inputs, last_outputs]: [usize; 2]) -> Result<Self> {
         let (mut layers, key) = (Vec::new(), |index: usize, part: &str| format!("{name}.{index}.{part}"));

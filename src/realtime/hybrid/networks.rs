@@ -1,11 +1,8 @@
 //! The networks in a file of weights.
 
-use super::detail::{DETAIL_INPUTS, DETAIL_OUTPUTS};
-use super::features::FEATURES;
 use super::network::Network;
-use super::range::Range;
-use super::shifts::CLASSES;
-use super::steering::{CELL_INPUTS, CELL_OUTPUTS};
+use super::verdict::{INPUTS, OUTPUTS, RECORDED_OUTPUTS};
+use super::version1;
 use crate::error::Result;
 use crate::files::Weights;
 use crate::scene::Scene;
@@ -13,43 +10,43 @@ use std::sync::Arc;
 
 pub(crate) const BUILT_IN: &[u8] = include_bytes!("../../learn/weights/hybrid.safetensors");
 
+/// The name, inputs and outputs of the network for a grid's cells, of that for triangles, and of what recordings add.
+pub(crate) const LAYERS: [(&str, [usize; 2]); 3] =
+    [("cells", [INPUTS, OUTPUTS]), ("triangles", [INPUTS, OUTPUTS]), ("recorded", [INPUTS, RECORDED_OUTPUTS])];
+
+#[derive(Clone, Debug)]
+pub(crate) enum Networks {
+    Laws(Arc<LawNetworks>),
+    Version1(Arc<version1::Networks>),
+}
+
 #[derive(Debug)]
-pub(crate) struct Networks {
-    pub(super) steering: Network,
-    /// The shift, and the classes that say where it is needed. They are missing while the steering is trained.
-    pub(super) shift: Option<[Network; 2]>,
-    /// Only older weights have one.
-    pub(super) detail: Option<Arc<Network>>,
-    pub(super) range: Range,
+pub(crate) struct LawNetworks {
+    pub(super) cells: Network,
+    pub(super) triangles: Network,
+    pub(super) recorded: Option<Network>,
 }
 
 impl Networks {
     pub fn new(weights: &Weights) -> Result<Self> {
-        let optional = |name: &str, widths| {
-            weights
-                .tensors
-                .contains_key(&format!("{name}.0.weight"))
-                .then(|| Network::new(weights, name, widths))
-                .transpose()
-        };
-        Ok(Self {
-            steering: Network::new(weights, "steering", [CELL_INPUTS, CELL_OUTPUTS])?,
-            shift: match optional("shift", [FEATURES, 3])? {
-                Some(shift) => Some([shift, Network::new(weights, "classes", [FEATURES, CLASSES])?]),
-                None => None,
-            },
-            detail: optional("detail", [DETAIL_INPUTS, DETAIL_OUTPUTS])?.map(Arc::new),
-            range: Range::read(weights)?,
-        })
+        if version1::Networks::are_in(weights) {
+            return version1::Networks::new(weights).map(Arc::new).map(Self::Version1);
+        }
+        let [cells, triangles, recorded] = LAYERS;
+        Ok(Self::Laws(Arc::new(LawNetworks {
+            cells: Network::new(weights, cells.0, cells.1)?,
+            triangles: Network::new(weights, triangles.0, triangles.1)?,
+            recorded: Network::optional(weights, recorded.0, recorded.1)?,
+        })))
     }
 
-    pub fn of(scene: &Scene) -> Result<Arc<Self>> {
-        let weights = scene
-            .spec
-            .hybrid
-            .weights
-            .as_deref()
-            .map_or_else(|| Weights::from_bytes("the built-in weights", BUILT_IN), Weights::load)?;
-        Self::new(&weights).map(Arc::new)
+    /// Those that a scene's solver needs.
+    pub fn of(scene: &Scene) -> Result<Option<Self>> {
+        if !scene.spec.method().has_network {
+            return Ok(None);
+        }
+        let file = scene.spec.hybrid.weights.as_deref();
+        let weights = file.map_or_else(|| Weights::from_bytes("the built-in weights", BUILT_IN), Weights::load)?;
+        Self::new(&weights).map(Some)
     }
 }

@@ -67,9 +67,4 @@ impl Range {
         };
         NAMES.into_iter().zip(self.0).zip(Self::of(scene, grid).0).find_map(outside)
     }
-
-    pub(super) fn objection(self, scene: &Spec, grid: Grid) -> Option<String> {
-        let outlier = self.outlier(&self.softened(scene), grid)?;
-        Some(format!("{outlier}; the network is off, and `hybrid` runs as `realtime`"))
-    }
 }

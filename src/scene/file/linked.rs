@@ -75,7 +75,7 @@ fn lasting_name(path: &Path) -> Result<String> {
 }
 
 /// Photos and U3M files stay where they are. A U3M file gives
-/// the fabric's weight, if the material has none.
+/// the fabric's weight, if the material has none. One that `export` wrote gives a whole material, if there is none.
 fn inline_measurements(keys: &mut Value, folder: &Path) -> Result<()> {
     let anchor = |value: &mut Value| -> Result<()> {
         if let Value::String(name) = value {
@@ -96,6 +96,12 @@ fn inline_measurements(keys: &mut Value, folder: &Path) -> Result<()> {
         .get("material")
         .and_then(|material| material.get("yarn").or(material.get("fabric").and_then(|fabric| fabric.get("weight"))));
     let Some(path) = u3m.filter(|_| weight.is_none()) else { return Ok(()) };
+    if let (Some(simulated), Some(keys)) = (U3m::load(Path::new(&path))?.simulated, keys.as_table_mut())
+        && !keys.contains_key("material")
+    {
+        keys.insert("material".to_owned(), simulated.into());
+        return Ok(());
+    }
     let weight = U3m::load_weight(Path::new(&path))?;
     set_key(keys, "material.fabric.weight", weight.into()).map_err(|fault| Error::input(fault.key, fault.problem))
 }

@@ -65,15 +65,18 @@ impl Spec {
         let cloth = &self.cloth;
         match cloth.topology {
             Topology::Mesh(_) => {
-                let problem = format!("`{}` needs a grid; a mesh runs with `sheet` or `realtime`", self.solver());
+                let problem =
+                    format!("`{}` needs a grid; a mesh runs with `sheet`, `realtime` or `hybrid`", self.solver());
                 Fault::unless(self.method().discretisation == Discretisation::Triangles, "solver", problem)?;
             }
             Topology::Cut(_) => {
                 let method = self.method();
                 let is_suited = method.discretisation == Discretisation::Triangles
                     || (method.discretisation == Discretisation::Yarns && method.is_implicit());
-                let problem =
-                    format!("`{}` needs a grid; a cut piece runs with `yarn`, `sheet` or `realtime`", self.solver());
+                let problem = format!(
+                    "`{}` needs a grid; a cut piece runs with `yarn`, `sheet`, `realtime` or `hybrid`",
+                    self.solver()
+                );
                 Fault::unless(is_suited, "solver", problem)?;
             }
             Topology::Lattice(grid, Scale::Yarns) => check_grid("cloth.yarns", grid)?,

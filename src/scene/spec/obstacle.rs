@@ -241,7 +241,7 @@ impl Obstacle {
     }
 
     /// What moves the first end of a capsule and what the second. For all else they are the same.
-    pub(super) fn motions(&self) -> [&Motion; 2] {
+    pub(crate) fn motions(&self) -> [&Motion; 2] {
         match &self.mobility {
             Mobility::Driven(motion) => [motion; 2],
             Mobility::Ends(motions) => motions.each_ref(),

@@ -61,6 +61,7 @@ impl Method {
             Solver::Sheet => (Triangles, Implicit, false),
             Solver::Realtime if !has_grid => (Triangles, Explicit, false),
             Solver::Realtime => (Yarns, Explicit, false),
+            Solver::Hybrid if !has_grid => (Triangles, Explicit, true),
             Solver::Hybrid => (Yarns, Explicit, true),
             Solver::Springs => (Springs, Explicit, false),
             Solver::ImplicitSprings => (Springs, Implicit, false),

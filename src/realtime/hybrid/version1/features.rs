@@ -10,7 +10,7 @@ use crate::realtime::wide::{Triple, Wide};
 use crate::scene::Grid;
 use pulp::Simd;
 
-pub(crate) const FEATURES: usize = 72;
+pub(super) const FEATURES: usize = 72;
 /// Rows after the features: the warp's direction and the normal.
 pub(super) const ALONG: usize = FEATURES;
 pub(super) const NORMAL: usize = FEATURES + 3;
@@ -48,7 +48,7 @@ pub(super) struct Scales {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Features {
+pub(super) struct Features {
     pub table: Table<ROWS>,
     pub(super) layout: Table<LAYOUT>,
     /// The acceleration (m/s²) that gravity and the air put on the cloth.
@@ -72,10 +72,6 @@ impl Features {
             held: usize::MAX,
             time: None,
         }
-    }
-
-    pub fn contact(&self, node: usize) -> Vector {
-        self.layout.vector(CONTACT, node)
     }
 
     /// The warp's direction, the weft's and the normal.
@@ -132,15 +128,6 @@ impl Features {
             squares += lag.norm_squared();
         }
         (squares / particles.nodes as f32).sqrt()
-    }
-
-    /// The side (m) of a square of a cell's area.
-    pub fn cell(&self) -> f32 {
-        self.scales.cell
-    }
-
-    pub fn gate(&self, node: usize) -> f32 {
-        self.table.get(GATE, node)
     }
 
     /// Of the present state of a grid.

@@ -2,9 +2,10 @@
 //! does to its drag. It sees and gives only numbers that no turn, mirror or renumbering changes.
 
 use super::features::{CONTACT, Features, GATE, GRIP, LAYOUT, ROWS, Scales};
-use super::network::{Network, WIDEST};
 use crate::material::{WARP, WEFT};
 use crate::realtime::elements::{Elements, LAW, Law};
+use crate::realtime::hybrid::curves::{grown, level, share, shrunk};
+use crate::realtime::hybrid::network::{Network, WIDEST};
 use crate::realtime::particles::{EXPOSURE, INVERSE_MASS, WIND};
 use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, View, unrolled};
@@ -13,8 +14,8 @@ use crate::realtime::wide::{Triple, Wide};
 use crate::scene::Grid;
 use pulp::Simd;
 
-pub(crate) const CELL_INPUTS: usize = 17;
-pub(crate) const CELL_OUTPUTS: usize = 9;
+pub(super) const CELL_INPUTS: usize = 17;
+pub(super) const CELL_OUTPUTS: usize = 9;
 /// Scale the outputs so that training's random changes matter alike in each. The drags are the most telling.
 const GAINS: [f32; CELL_OUTPUTS] = [3.0, 2.0, 2.0, 3.0, 3.0, 2.0, 3.0, 0.3, 1.0];
 /// The compressive strain from which a yarn counts as slack.
@@ -67,32 +68,6 @@ impl Steering {
             .fill(particles.nodes, &Drags { nodes, verdicts: self.verdicts.view(), drag: air.normal_drag as f32 });
         lattice.adopt_laws(&self.verdicts);
     }
-}
-
-/// From -1 at 0 to 1 at infinity, and 0 at `middle`.
-#[inline(always)]
-fn level<S: Simd>(value: Wide<S>, middle: f32) -> Wide<S> {
-    (value - middle) / (value + middle)
-}
-
-/// `exp(4 asinh(value / 4))`: like the exponential near 0, tamer far from it, and much cheaper.
-#[inline(always)]
-fn grown<S: Simd>(value: Wide<S>) -> Wide<S> {
-    let root = value * 0.25 + (value * value * 0.0625 + 1.0).sqrt();
-    (root * root) * (root * root)
-}
-
-/// The inverse of [`grown`].
-#[inline(always)]
-fn shrunk<S: Simd>(value: Wide<S>) -> Wide<S> {
-    let root = value.sqrt().sqrt();
-    (root - root.recip()) * 2.0
-}
-
-/// From 0 to 1.
-#[inline(always)]
-fn share<S: Simd>(value: Wide<S>) -> Wide<S> {
-    (grown(value * -1.0) + 1.0).recip()
 }
 
 #[derive(Clone, Copy)]
@@ -211,7 +186,7 @@ impl Pass<VERDICT> for Cells<'_> {
         let is_cell = layout.wide(simd, 0, at) * layout.wide(simd, 2, at);
         let (relaxed, buckling) =
             (share(rigid * -2.0 + 5.0) * self.blend, [onset * self.buckling[0], onset * self.buckling[1]]);
-        Law { relaxed, buckling, spread, kept, is_cell }.store(out);
+        Law { relaxed, buckling, spread, kept, exists: is_cell }.store(out);
         out.set(DRAGS, (share(normal_drag) - 0.5) * bent * is_cell * 1.4);
         out.set(DRAGS + 1, share(round_drag * 2.0 - 3.0) * bent * is_cell * 0.5);
     }

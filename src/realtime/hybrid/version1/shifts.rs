@@ -1,15 +1,15 @@
 //! The shift of each node, and the classes that say where one is needed.
 
 use super::features::{FEATURES, GATE, ROWS, squashed};
-use super::network::{Network, WIDEST};
+use crate::realtime::hybrid::network::{Network, WIDEST};
 use crate::realtime::table::{Cursor, Pass, View};
 use crate::realtime::wide::Wide;
 use pulp::Simd;
 
 /// The largest shift along an axis is twice this share of a cell.
-pub(crate) const REACH: f32 = 0.75;
+pub(super) const REACH: f32 = 0.75;
 /// A region is smooth, wrinkling or in contact.
-pub(crate) const CLASSES: usize = 3;
+pub(super) const CLASSES: usize = 3;
 /// The network fades out as `smooth` leads the other classes by these logits, and beyond them does not run.
 const SMOOTH: [f32; 2] = [3.0, 4.0];
 
