@@ -97,7 +97,7 @@ impl Case {
             "swing" => format!(
                 "grip = [{{ vertices = [0, {last}], path = [[0, 0, 0, 0], [0.5, 0.03, 0.18, 0], [1.1, 0, -0.1, 0.03], [1.5, 0, 0, 0]] }}]"
             ),
-            _ => "grip = [{ edges = ['left'], sensor = true }]\nair.wind = [6, 0.8, 0]".to_owned(),
+            _ => "grip = [{ edges = ['left'], sensor = true }]\nair.wind = [7.5, -0.5, 0]".to_owned(),
         };
         let material = if self.fabric == "crimped" { CRIMPED.to_owned() } else { format!("'{}'", self.fabric) };
         let frames = if self.scene == "flag" { 360 } else { 120 };

@@ -3,6 +3,7 @@
 
 use plotters::prelude::*;
 use std::path::Path;
+use yarnfit::candle_core::{Device, Tensor, safetensors};
 use yarnfit::{Scene, Trajectory};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -40,6 +41,18 @@ pub fn spread(values: &[f64], digits: usize) -> String {
 /// The mean squared distance (m²).
 pub fn squared_error(frames: &Frames, truth: &Frames) -> f64 {
     mean(frames.iter().flatten().zip(truth.iter().flatten()).map(|(&a, &b)| distance(a, b).powi(2)))
+}
+
+/// Copies weights, with `change` made to each tensor.
+pub fn edit_weights(
+    from: &Path,
+    to: &Path,
+    change: impl Fn(&str, Tensor) -> yarnfit::candle_core::Result<Tensor>,
+) -> Outcome {
+    let edited = safetensors::load(from, &Device::Cpu)?
+        .into_iter()
+        .map(|(key, tensor)| Ok((key.clone(), change(&key, tensor)?)));
+    Ok(safetensors::save(&edited.collect::<Outcome<_>>()?, to)?)
 }
 
 /// Lines with dots, on two logarithmic axes. `labels` are the title and those of x and y.

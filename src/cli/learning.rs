@@ -21,7 +21,7 @@ pub struct Training {
     /// Fine-tune the hybrid solver for this fabric
     #[arg(long, value_name = "FILE|PRESET")]
     material: Option<String>,
-    /// Let the hybrid solver learn from a take too; may be repeated
+    /// Let the built-in hybrid network learn from a take; may be repeated
     #[arg(long, value_names = ["SCENE", "RECORDING"], num_args = 2)]
     recording: Vec<PathBuf>,
     /// Another seed gives other data and other weights

@@ -30,8 +30,10 @@ fn imitate(school: &School<'_>, weights: Option<Weights>) -> Result<Weights> {
     let (share, rate) = if weights.is_some() { (TUNING, 0.015) } else { (1.0, 0.03) };
     let some = |count: usize| (count as f64 * share) as usize;
     let episodes = Episode::all(school, school.scaled(some(EPISODES)))?;
-    let mut weights = weights
-        .map_or_else(|| Ok(untrained(school, cells)?.with(&untrained(school, triangles)?)), Ok::<_, crate::Error>)?;
+    let mut weights = match weights {
+        Some(weights) => weights,
+        None => untrained(school, cells)?.with(&untrained(school, triangles)?),
+    };
     for (name, updates, meshing) in [(cells.0, 600, Meshing::Cells), (triangles.0, 150, Meshing::Triangles)] {
         let exercises = Imitation::all(&episodes, meshing)?;
         weights = evolve(school, &course(name, some(updates), rate), &weights, &exercises)?;

@@ -29,7 +29,7 @@ pub struct TrainOptions {
     pub effort: f64,
     /// Fine-tunes the built-in hybrid network for this scene's material, in place of training a new one.
     pub material: Option<Scene>,
-    /// Takes with their scenes, which the hybrid network learns from too.
+    /// Takes with their scenes, which the built-in hybrid network learns from, in place of training a new one.
     pub recordings: Vec<(Scene, Recording)>,
     /// Parts to switch the other way, for measuring what they buy. `docs/learning.md` names them.
     pub vary: Vec<String>,

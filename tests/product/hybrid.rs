@@ -65,7 +65,7 @@ fn of_each<T: Send>(cases: Vec<Case>, find: impl Fn(&Case) -> Result<T> + Send +
 /// The README's figure, on the scenes of its study.
 #[test]
 #[ignore = "takes minutes"]
-fn it_halves_the_squared_error_of_a_grid_that_takes_as_long_and_strains_no_edge_much_more() -> Result<()> {
+fn it_has_a_third_of_the_squared_error_of_a_grid_that_takes_as_long_and_strains_no_edge_much_more() -> Result<()> {
     let each = of_each(Case::calm(), |case| {
         let (truth, hybrid) = (compared(&case.truth(FINE)?)?, case.scene(COARSE, "hybrid")?);
         let [own, plain] = [worst_strain(&hybrid)?, worst_strain(&case.scene(COARSE, "realtime")?)?];
@@ -75,7 +75,7 @@ fn it_halves_the_squared_error_of_a_grid_that_takes_as_long_and_strains_no_edge_
     })?;
     let [hybrid, rival, garment, plain_garment] =
         [0, 1, 2, 3].map(|run| each.iter().map(|errors| errors[run]).sum::<f64>());
-    assert!(hybrid < 0.5 * rival && garment < 0.5 * plain_garment, "{}, {}", hybrid / rival, garment / plain_garment);
+    assert!(hybrid < 0.4 * rival && garment < 0.5 * plain_garment, "{}, {}", hybrid / rival, garment / plain_garment);
     Ok(())
 }
 
@@ -119,8 +119,8 @@ fn no_edge_is_strained_much_more_than_by_the_plain_solver() -> Result<()> {
 }
 
 #[test]
-fn a_garment_runs_without_allocating_and_no_blend_is_the_plain_solver() -> Result<()> {
-    let garment = Case { fabric: "denim", scene: "hang" }.garment("hybrid")?.with(&["time.frames=10"])?;
+fn a_cut_piece_runs_without_allocating_and_no_blend_is_the_plain_solver() -> Result<()> {
+    let garment = sheet(&["solver='hybrid'", "cloth={circle=0.3, cell=0.04, down=[0,1,0]}", "grip=[{vertices=[0]}]"]);
     let mut cloth = Cloth::new(&garment)?;
     assert!(cloth.warnings().is_empty(), "{:?}", cloth.warnings());
     assert_eq!(allocation_counter::measure(|| cloth.step(FRAME).unwrap()).count_total, 0);

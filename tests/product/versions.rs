@@ -27,12 +27,13 @@ fn weights_of_version_1_still_serve() -> yarnfit::Result<()> {
         "time={frame=0.02, frames=50}",
     ])?;
     let truth = simulated(&scene.with(&["time.substeps=4"])?);
-    let hybrid =
-        yarnfit::simulate(&scene.with(&["solver='hybrid'", &format!("hybrid.weights={:?}", stored("hybrid"))])?)?;
+    let run_with =
+        |weights| yarnfit::simulate(&scene.with(&["solver='hybrid'", &format!("hybrid.weights={weights:?}")])?);
+    let (hybrid, with_laws) = (run_with(stored("hybrid"))?, run_with(fixture("versions/hybrid-laws-1.safetensors"))?);
     let (mut guessing, mut previewing) = (yarnfit::GuessOptions::default(), yarnfit::PreviewOptions::default());
     (guessing.weights, previewing.weights) = (Some(stored("guess")), Some(stored("preview")));
     assert!(hybrid.warnings().is_empty());
-    for run in [hybrid, yarnfit::preview(&scene, &previewing)?] {
+    for run in [hybrid, with_laws, yarnfit::preview(&scene, &previewing)?] {
         assert!(relative_error(&run.samples().collect::<Vec<_>>(), &truth) < 0.35);
     }
     assert_within(yarnfit::guess(&scene, &[recording(truth)], &guessing)?.scene.value("air.normal_drag")?, 0.6, 0.5);

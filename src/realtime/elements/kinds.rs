@@ -2,7 +2,7 @@
 
 use super::facets::Facets;
 use super::lattice::Lattice;
-use super::law::SHAPE;
+use super::law::{Patch, SHAPE};
 use super::springs::Springs;
 use crate::realtime::budget::{Rates, Shares};
 use crate::realtime::fabric::Fabric;
@@ -19,16 +19,6 @@ pub(crate) enum Elements {
     Facets(Box<Facets>),
     /// The lattice only gives the normals.
     Springs(Lattice, Springs),
-}
-
-/// A cell or a triangle.
-#[derive(Clone, Debug)]
-pub(crate) struct Patch {
-    /// Where the tables of laws and of shapes have it.
-    pub column: usize,
-    pub nodes: Vec<usize>,
-    /// Along the warp and the weft (m).
-    pub lengths: [f64; 2],
 }
 
 /// What the hybrid solver needs. Springs take no laws.

@@ -156,20 +156,32 @@ impl Lattice {
         }
         let (segments, normal, shape) = (self.segments.view(), particles.normal.view(), self.shape.view());
         let lag = bending.map(|(_, lag)| lag);
-        let shears = self.wrinkles.is_none();
-        if shears || lag.is_some() {
-            self.corners.fill(nodes, &Corners { segments, normal, shape, next, stiffness, damping, lag, shears });
+        let corners = Corners { segments, normal, shape, next, stiffness, damping, lag: lag.unwrap_or_default() };
+        match (lag.is_some(), self.wrinkles.is_some()) {
+            (false, false) => self.corners.fill(nodes, &Kind::<_, false, false>(corners)),
+            (false, true) => {}
+            (true, false) => self.corners.fill(nodes, &Kind::<_, true, false>(corners)),
+            (true, true) => self.corners.fill(nodes, &Kind::<_, true, true>(corners)),
         }
         if let Some((wrinkles, cells)) = self.wrinkles() {
             wrinkles.find(cells, damping);
         }
         let (segments, corners) = (self.segments.view(), self.corners.view());
         let wrinkles = self.wrinkles.as_ref().map(|wrinkles| wrinkles.stresses.view());
-        let (bends, twists) = (bending.is_some(), bending.is_some() && stiffness.twist > 0.0);
-        self.gradients.fill(nodes, &Gradients { segments, corners, wrinkles, next, bends, twists });
+        let gradients = Gradients { segments, corners, wrinkles, next, twists: stiffness.twist > 0.0 };
+        match (bending.is_some(), wrinkles.is_some()) {
+            (false, false) => self.gradients.fill(nodes, &Kind::<_, false, false>(gradients)),
+            (false, true) => self.gradients.fill(nodes, &Kind::<_, false, true>(gradients)),
+            (true, false) => self.gradients.fill(nodes, &Kind::<_, true, false>(gradients)),
+            (true, true) => self.gradients.fill(nodes, &Kind::<_, true, true>(gradients)),
+        }
         particles.force.fill(nodes, &Forces { gradients: self.gradients.view(), next });
     }
 }
+
+/// A pass, compiled for one kind of step. With all kinds in one loop, its rows' addresses do not fit the registers.
+#[derive(Clone, Copy)]
+struct Kind<P, const BENDS: bool, const WRINKLES: bool>(P);
 
 #[derive(Clone, Copy)]
 struct Segments<'a> {
@@ -226,10 +238,8 @@ struct Corners<'a> {
     next: [usize; 2],
     stiffness: Stiffness,
     damping: f32,
-    /// Bending's, in the steps that have any.
-    lag: Option<Lag>,
-    /// Whether the shear stresses are found here, and not by the wrinkles.
-    shears: bool,
+    /// Bending's.
+    lag: Lag,
 }
 
 /// For the angle between two unit tangents, from the `square` of their difference. It makes a joint's moment grow with its
@@ -240,41 +250,42 @@ fn angle_over_sine<S: Simd>(square: Wide<S>) -> Wide<S> {
     (half_cosine * (half_cosine + 2.0)).recip() * 3.0
 }
 
-impl Pass<CORNER_ROWS> for Corners<'_> {
+impl<const BENDS: bool, const WRINKLES: bool> Pass<CORNER_ROWS> for Kind<Corners<'_>, BENDS, WRINKLES> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, CORNER_ROWS>) {
-        let (simd, segments) = (out.simd, self.segments);
-        if let Some(lag) = self.lag {
-            let normal = self.normal.triple(simd, 0, at);
+        let (simd, Corners { segments, normal, shape, next, stiffness, damping, lag }) = (out.simd, self.0);
+        let next = [next[WARP], 1];
+        if BENDS {
+            let normal = normal.triple(simd, 0, at);
             unrolled!(for way in [0, 1] {
-                let before = segments.triple(simd, 3 * way, at.wrapping_sub(self.next[way]));
+                let before = segments.triple(simd, 3 * way, at.wrapping_sub(next[way]));
                 let turn = segments.triple(simd, 3 * way, at) - before;
                 // Only the part along the normal is damped, since a rigid turn changes the rest.
                 let change = out.change(CURVATURE + way, turn.dot(normal));
                 let damped = damp_in_pass(lag.in_lanes(simd), change, LAG + way, out);
                 let gain = angle_over_sine(turn.dot(turn));
-                let stiffness = self.shape.wide(simd, JOINT + way, at) * self.stiffness.bend[way];
-                out.set_triple(3 * way, (turn * (gain * stiffness)).plus(normal, damped * stiffness));
+                let weight = shape.wide(simd, JOINT + way, at) * stiffness.bend[way];
+                out.set_triple(3 * way, (turn * (gain * weight)).plus(normal, damped * weight));
             });
-            if self.stiffness.twist > 0.0 {
+            if stiffness.twist > 0.0 {
                 // A cell twists as far as its right warp is turned against its left one.
                 let turn = segments.triple(simd, 0, at + 1) - segments.triple(simd, 0, at);
                 let change = out.change(TWIST, turn.dot(normal));
                 let damped = damp_in_pass(lag.in_lanes(simd), change, TWIST_LAG, out);
-                let stiffness = self.shape.wide(simd, CELL, at) * self.stiffness.twist;
-                out.set_triple(TWIST_MOMENT, turn.plus(normal, damped) * stiffness);
+                let weight = shape.wide(simd, CELL, at) * stiffness.twist;
+                out.set_triple(TWIST_MOMENT, turn.plus(normal, damped) * weight);
             }
         }
-        if !self.shears {
+        if WRINKLES {
             return;
         }
         // A cell's corners, by its left or right warp and then by its upper or lower weft.
         let warps = [segments.triple(simd, 0, at), segments.triple(simd, 0, at + 1)];
-        let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + self.next[WARP])];
+        let wefts = [segments.triple(simd, 3, at), segments.triple(simd, 3, at + next[WARP])];
         unrolled!(for corner in [0, 1, 2, 3] {
             let cosine = warps[corner / 2].dot(wefts[corner % 2]);
-            let damped = out.change(COSINE + corner, cosine) * self.damping;
-            out.set(STRESS + corner, self.stiffness.shear.stress(cosine, damped) * self.shape.wide(simd, CELL, at));
+            let damped = out.change(COSINE + corner, cosine) * damping;
+            out.set(STRESS + corner, stiffness.shear.stress(cosine, damped) * shape.wide(simd, CELL, at));
         });
     }
 }
@@ -285,20 +296,20 @@ struct Gradients<'a> {
     corners: View<'a, CORNER_ROWS>,
     wrinkles: Option<View<'a, STRESS_ROWS>>,
     next: [usize; 2],
-    bends: bool,
     twists: bool,
 }
 
-impl Pass<6> for Gradients<'_> {
+impl<const BENDS: bool, const WRINKLES: bool> Pass<6> for Kind<Gradients<'_>, BENDS, WRINKLES> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, 6>) {
-        let (simd, Self { segments, corners, wrinkles, next, bends, twists }) = (out.simd, self);
+        let (simd, Gradients { segments, corners, wrinkles, next, twists }) = (out.simd, self.0);
+        let (wrinkles, next) = (if WRINKLES { wrinkles } else { None }, [next[WARP], 1]);
         unrolled!(for way in [0, 1] {
             let mut turning = Triple::splat(simd, [0.0; 3]);
-            if *bends {
+            if BENDS {
                 turning = corners.triple(simd, 3 * way, at) - corners.triple(simd, 3 * way, at + next[way]);
             }
-            if *twists && way == WARP {
+            if BENDS && twists && way == WARP {
                 let on_the_left = corners.triple(simd, TWIST_MOMENT, at.wrapping_sub(1));
                 turning = turning + (on_the_left - corners.triple(simd, TWIST_MOMENT, at));
             }

@@ -22,6 +22,16 @@ pub(crate) const LAW: usize = 9;
 /// them, the twist over the element (rad), and the sum of the squared angles by which it is bent and twisted.
 pub(crate) const SHAPE: usize = 5;
 
+/// A cell or a triangle.
+#[derive(Clone, Debug)]
+pub(crate) struct Patch {
+    /// Where the tables of laws and of shapes have it.
+    pub column: usize,
+    pub nodes: Vec<usize>,
+    /// Along the warp and the weft (m).
+    pub lengths: [f64; 2],
+}
+
 /// That of a cell or a triangle. Pairs are `[warp, weft]`.
 #[derive(Clone, Copy)]
 pub(crate) struct Law<S: Simd> {

@@ -7,12 +7,13 @@ mod lattice;
 mod law;
 mod rows;
 mod springs;
+mod triangles;
 mod wrinkles;
 
 pub(super) use clamps::Clamp;
 pub(super) use facets::Facets;
-pub(super) use kinds::{Elements, Patch};
+pub(super) use kinds::Elements;
 pub(super) use lattice::{Lattice, width};
-pub(super) use law::{LAW, Law, SHAPE};
+pub(super) use law::{LAW, Law, Patch, SHAPE};
 pub(super) use rows::SEGMENT_ROWS;
 pub(super) use springs::Springs;

@@ -46,6 +46,9 @@ impl Corrector {
         };
         if blend > 0.0 {
             physics.elements.allow_laws();
+            // Laws damp stresses and not strains, so those have to be noted at the stiffness that the steps will have.
+            let step = physics.step_length();
+            physics.elements.prepare(&physics.fabric, step);
             physics.note_strains();
         }
         Ok(Self { design, blend, given: f64::MIN })

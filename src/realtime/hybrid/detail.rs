@@ -53,7 +53,7 @@ impl Subdivision {
             fine,
             rows: vec![[Vector::zeros(); 2]; coarse.rows * fine.columns],
             aways: vec![Vector::zeros(); coarse.nodes()],
-            offsets: if let Networks::Version1(networks) = networks { Offsets::new(networks, coarse) } else { None },
+            offsets: if let Networks::Version1(networks) = networks { networks.offsets(coarse) } else { None },
         }
     }
 

@@ -1,7 +1,7 @@
 //! The networks in a file of weights.
 
 use super::network::Network;
-use super::verdict::{INPUTS, OUTPUTS, RECORDED_OUTPUTS};
+use super::verdict::{INPUTS, LawNetworks, OUTPUTS, RECORDED_OUTPUTS};
 use super::version1;
 use crate::error::Result;
 use crate::files::Weights;
@@ -18,13 +18,6 @@ pub(crate) const LAYERS: [(&str, [usize; 2]); 3] =
 pub(crate) enum Networks {
     Laws(Arc<LawNetworks>),
     Version1(Arc<version1::Networks>),
-}
-
-#[derive(Debug)]
-pub(crate) struct LawNetworks {
-    pub(super) cells: Network,
-    pub(super) triangles: Network,
-    pub(super) recorded: Option<Network>,
 }
 
 impl Networks {

@@ -5,7 +5,6 @@
 
 use super::curves::{grown, level, share, shrunk};
 use super::network::{Network, WIDEST};
-use super::networks::LawNetworks;
 use super::survey::{CONTACT, EXISTS, HELD, LENGTHS, PLACE, RIM, Survey, THROUGH};
 use crate::material::{WARP, WEFT};
 use crate::realtime::elements::{LAW, Law, SHAPE};
@@ -16,11 +15,11 @@ use pulp::Simd;
 use std::sync::Arc;
 
 pub(super) const INPUTS: usize = 15;
-pub(super) const OUTPUTS: usize = 9;
-/// Recordings add to each output, and give two drags that act on flat cloth too.
+pub(super) const OUTPUTS: usize = 8;
+/// Recordings add to each output, and give two drags that act on flat cloth too: along the normal and across it.
 pub(super) const RECORDED_OUTPUTS: usize = OUTPUTS + 2;
 /// Scale the outputs so that training's random changes matter alike in each.
-const GAINS: [f32; RECORDED_OUTPUTS] = [2.0, 2.0, 2.0, 3.0, 4.0, 2.0, 3.0, 0.7, 1.5, 0.7, 0.3];
+const GAINS: [f32; RECORDED_OUTPUTS] = [2.0, 2.0, 2.0, 3.0, 4.0, 2.0, 3.0, 0.7, 0.7, 0.3];
 /// No output goes beyond this either way.
 const MOST_OUTPUT: f32 = 6.0;
 /// The most that an element gives up of its stiffness in stretch.
@@ -32,6 +31,13 @@ const BENT: f32 = 0.02;
 /// Rows of [`Judge::verdicts`] after the law: the drag to add along the normal and across it, as shares of the air's.
 const DRAGS: usize = LAW;
 const VERDICT: usize = LAW + 2;
+
+#[derive(Debug)]
+pub(crate) struct LawNetworks {
+    pub(super) cells: Network,
+    pub(super) triangles: Network,
+    pub(super) recorded: Option<Network>,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Judge {
@@ -162,7 +168,7 @@ impl Pass<VERDICT> for Verdicts<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, at: usize, out: &mut Cursor<'_, S, VERDICT>) {
         let (simd, Reading { inputs, slacker, gate }) = (out.simd, self.read(out.simd, at));
-        let [rigid, onset, spread, lean, stretch, shear, corners, along, across, always_along, always_across] =
+        let [rigid, onset, spread, lean, stretch, shear, corners, along, always_along, always_across] =
             self.outputs(simd, &inputs);
         let (gate, exists) = (gate * self.blend, self.places.wide(simd, EXISTS, at));
         let (onset, lean) = (grown(onset * 1.5), (lean + 1.0) * shrunk(slacker) * 0.25);
@@ -179,6 +185,6 @@ impl Pass<VERDICT> for Verdicts<'_> {
         // The air may push less than before, but never the other way.
         let along = (share(along) - 0.5) * gate * 1.4 + (share(always_along) - 0.5) * (2.0 * self.blend);
         out.set(DRAGS, along.at_least(-0.9));
-        out.set(DRAGS + 1, (share(across * 2.0 - 5.0) * gate * 0.5 + always_across * self.blend).at_least(0.0));
+        out.set(DRAGS + 1, (always_across * self.blend).at_least(0.0));
     }
 }

@@ -12,4 +12,4 @@ mod steering;
 
 pub(super) use judge::Judge;
 pub(crate) use networks::Networks;
-pub(super) use offsets::Offsets;
+pub(crate) use offsets::Offsets;

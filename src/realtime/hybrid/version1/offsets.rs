@@ -1,8 +1,6 @@
 //! The network that gives the finer mesh its offsets from the flat cells. It is no nearer to the truth than they are.
 
 use super::features::{FEATURES, Features, GATE, ROWS};
-use super::networks::Networks;
-use crate::realtime::hybrid::detail::FINER;
 use crate::realtime::hybrid::network::{Network, WIDEST};
 use crate::realtime::physics::Physics;
 use crate::realtime::table::{Cursor, Pass, Table, Vector, View};
@@ -10,8 +8,8 @@ use crate::realtime::wide::Wide;
 use crate::scene::Grid;
 use pulp::Simd;
 
-/// Each node gives the fine points of the cell that starts at it, itself first.
-const POINTS: usize = FINER * FINER;
+/// Each node gives the 4 × 4 fine points of the cell that starts at it, itself first.
+const POINTS: usize = 16;
 /// Its features and its points' last heights; and their offsets along the normal, the warp and the weft.
 pub(super) const DETAIL_INPUTS: usize = FEATURES + POINTS;
 pub(super) const DETAIL_OUTPUTS: usize = 3 * POINTS;
@@ -26,9 +24,8 @@ pub(crate) struct Offsets {
 }
 
 impl Offsets {
-    pub fn new(networks: &Networks, grid: Grid) -> Option<Self> {
-        let network = networks.detail.clone()?;
-        Some(Self { network, features: Features::new(grid), outputs: Table::new(grid.nodes(), 0) })
+    pub(super) fn new(network: Network, grid: Grid) -> Self {
+        Self { network, features: Features::new(grid), outputs: Table::new(grid.nodes(), 0) }
     }
 
     pub fn find(&mut self, physics: &mut Physics) {
