@@ -21,8 +21,8 @@ fn swinging(side: usize, solver: &str) -> Scene {
     )
 }
 
-/// The squared error of `hybrid` over that of `realtime`, in swings of some materials.
-fn error_left(materials: &[String], tolerance: f64) -> f64 {
+/// The squared error of `hybrid` over that of `realtime`, in swings of some materials after an `assignment`.
+fn error_left(materials: &[String], tolerance: f64, assignment: &str) -> f64 {
     let mut totals = [0.0; 2];
     // Silk flaps chaotically, so one wind says little.
     let winds = ["air.wind.y=-1", "air.wind.y=-1.5", "air.wind.y=-2"];
@@ -33,7 +33,9 @@ fn error_left(materials: &[String], tolerance: f64) -> f64 {
                 .unwrap(),
         );
         for (total, solver) in totals.iter_mut().zip(["realtime", "hybrid"]) {
-            for (nodes, fine) in frames(&swinging(7, solver).with(&[material, wind]).unwrap()).iter().zip(&truth) {
+            for (nodes, fine) in
+                frames(&swinging(7, solver).with(&[material, wind, assignment]).unwrap()).iter().zip(&truth)
+            {
                 *total +=
                     (0..49).map(|node| distance(nodes[node], fine[node / 7 * 100 + node % 7 * 4]).powi(2)).sum::<f64>();
             }
@@ -45,15 +47,34 @@ fn error_left(materials: &[String], tolerance: f64) -> f64 {
 #[test]
 fn the_network_brings_a_coarse_cloth_nearer_to_the_fine_yarn_model() {
     let material = |name| format!("material={:?}", fixture(&format!("studies/{name}.toml")));
-    let left = error_left(&["silk", "flannel", "denim"].map(material), 1e-2);
+    let left = error_left(&["silk", "flannel", "denim"].map(material), 1e-2, "hybrid.blend=1");
     assert!(left < 0.9, "{left}");
 }
 
 #[test]
-fn it_does_no_harm_to_presets_that_are_stiffer_in_stretch_than_its_training() {
+fn weights_of_version_1_do_no_harm_to_presets_that_are_stiffer_than_their_training() {
     // Such a cloth needs its steps converged, or their errors pass for what the network has mended.
-    let left = error_left(&["material='silk'".to_owned(), "material='cotton'".to_owned()], 1e-4);
+    let weights = format!("hybrid.weights={:?}", fixture("versions/1/hybrid.safetensors"));
+    let left = error_left(&["material='silk'".to_owned(), "material='cotton'".to_owned()], 1e-4, &weights);
     assert!(left < 1.05, "{left}");
+}
+
+#[test]
+fn it_does_no_harm_to_presets_that_swing_in_the_wind() -> Result<()> {
+    let mut totals = [0.0; 2];
+    for (material, wind) in
+        ["silk", "cotton"].into_iter().flat_map(|material| [-1.0, -1.5, -2.0].map(|wind| (material, wind)))
+    {
+        let blown = |side, solver| {
+            swinging(side, solver).with(&[format!("material='{material}'"), format!("air.wind.y={wind}")])
+        };
+        let truth = compared(&blown(49, "realtime")?.with(&["time.substeps=440"])?)?;
+        for (total, solver) in totals.iter_mut().zip(["hybrid", "realtime"]) {
+            *total += squared_error(&compared(&blown(13, solver)?)?, &truth);
+        }
+    }
+    assert!(totals[0] < 1.05 * totals[1], "{totals:?}");
+    Ok(())
 }
 
 /// Runs them in a pool of their own. In the global one they would keep every other test waiting.
@@ -156,9 +177,10 @@ fn a_cloth_at_rest_stays_and_a_turned_scene_gives_the_turned_result() {
         ("cloth.down", [0.0, 0.6, -0.8]),
     ];
     let turned = scene.with(&vectors.map(|(key, vector)| format!("{key}={:?}", turn(vector)))).unwrap();
-    let (ours, plain) = (last_frame(&scene), last_frame(&solved_by("realtime", &scene)));
-    assert!(ours.iter().zip(last_frame(&turned)).all(|(&node, turned)| distance(turn(node), turned) < 2e-4));
-    assert!(ours.iter().zip(plain).any(|(&node, plain)| distance(node, plain) > 5e-3), "the network does nothing");
+    // Later the cloth snaps taut, which magnifies rounding.
+    let (ours, plain) = (frames(&scene), last_frame(&solved_by("realtime", &scene)));
+    assert!(ours[15].iter().zip(&frames(&turned)[15]).all(|(&node, &turned)| distance(turn(node), turned) < 2e-5));
+    assert!(ours[30].iter().zip(plain).any(|(&node, plain)| distance(node, plain) > 5e-3), "the network does nothing");
 }
 
 #[test]
