@@ -33,18 +33,23 @@ fn drop_test() -> Outcome {
     Ok(())
 }
 
+/// The drop as MuJoCo's own grid, which can have its material: that is isotropic, and pinned.
+const FLEXCOMP: &str = r#"<mujoco><option integrator="discrete" solver="CG"/><worldbody>
+    <flexcomp name="cloth" type="grid" dim="2" count="64 64 1" spacing="0.015873 0.015873 0.015873" mass="0.2" radius="0.00025">
+      <contact selfcollide="none"/><pin id="0 4032"/>
+      <elasticity young="2.8868e6" poisson="0" thickness="3.4641e-4" elastic2d="both"/>
+    </flexcomp></worldbody></mujoco>"#;
+
 fn mujoco() -> Outcome {
     let (scene, folder) = (Scene::load(format!("{ROOT}/examples/drop.toml"))?, tempfile::tempdir()?);
-    yarnfit::export(&scene, Target::Mujoco)?.save(folder.path().join("drop.xml"))?;
-    let run = Command::new("python3")
-        .arg(format!("{ROOT}/benches/mujoco_drop.py"))
-        .arg(folder.path().join("drop.xml"))
-        .output()?;
-    let failed = |_| format!("MuJoCo did not run; `pip install mujoco`. {}", String::from_utf8_lossy(&run.stderr));
-    println!(
-        "The same in MuJoCo: {:.0} ms a frame",
-        1e3 * String::from_utf8_lossy(&run.stdout).trim().parse::<f64>().map_err(failed)?
-    );
+    for (name, model) in [("its own grid", FLEXCOMP), ("the export", &yarnfit::export(&scene, Target::Mujoco)?.text)] {
+        let path = folder.path().join("drop.xml");
+        std::fs::write(&path, model)?;
+        let run = Command::new("python3").arg(format!("{ROOT}/benches/mujoco_drop.py")).arg(path).output()?;
+        let failed = |_| format!("MuJoCo did not run; `pip install mujoco`. {}", String::from_utf8_lossy(&run.stderr));
+        let seconds: f64 = String::from_utf8_lossy(&run.stdout).trim().parse().map_err(failed)?;
+        println!("The same in MuJoCo, as {name}: {:.0} ms a frame", 1e3 * seconds);
+    }
     Ok(())
 }
 

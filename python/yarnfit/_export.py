@@ -9,13 +9,13 @@ from ._scene import Material, Scene
 
 
 def export(source: Scene | Material | PathLike, target: str, path: PathLike | None = None) -> str:
-    """The text for a `target`: `sheet`, `mujoco`, `newton` or `blender`. What that cannot hold is warned of.
+    """The text for a `target`: `sheet`, `mujoco`, `newton`, `blender` or `u3m`. What that cannot hold is warned of.
 
     Args:
         source: A scene, a material, a preset's name or the file of either. A material becomes a square metre that
             hangs by its top edge.
         target: The engine.
-        path: A file to write the text to as well.
+        path: A file to write the text to as well. For `u3m` the text is the physics, which goes beside a `.u3m`.
     """
     if isinstance(source, Material):
         source = Scene._of(_native.Scene.of_material("cotton")).replace(material=source)

@@ -103,10 +103,10 @@ pub enum Command {
     },
     /// Write a material for another engine, and say what that cannot hold
     Export {
-        /// A preset, a material file, or a scene, whose cloth, grips and air are then used
+        /// A preset, a material file, or a scene, whose cloth, grips, obstacles and air are then used
         #[arg(value_name = "MATERIAL")]
         material: String,
-        /// sheet (JSON), mujoco (XML), newton or blender (Python)
+        /// sheet (JSON), mujoco (XML), newton or blender (Python), or u3m
         #[arg(long, value_name = "ENGINE")]
         to: Target,
         /// The file to write [default: standard output]

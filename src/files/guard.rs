@@ -68,6 +68,6 @@ pub(crate) fn release_input(path: &Path) {
     with_ledger(|ledger| path.canonicalize().is_ok_and(|file| ledger.inputs.remove(&file)));
 }
 
-pub(super) fn check_not_input(path: &Path) -> Result<()> {
+pub(crate) fn check_not_input(path: &Path) -> Result<()> {
     refuse_if(path, |ledger, file| ledger.inputs.contains(&file))
 }

@@ -10,6 +10,7 @@ use crate::lab::{Answer, Curve};
 use crate::least_squares::Quadratic;
 use crate::material::{GRAM_FORCE, U3m};
 use crate::numbers::{number, root_mean};
+use crate::parameters::Parameter;
 use crate::scene::Strip;
 use nalgebra::{DMatrix, DVector};
 use std::path::Path;
@@ -23,6 +24,15 @@ const LEAST_DOUBT: f64 = 0.002;
 /// Those of a fabric analyser (m and N). It measures each gauge length at rest, so it has no slack. A free one
 /// would take up the creep of the short strips, and move the material's flattening by a factor of four.
 const FAB_DOUBTS: [f64; 2] = [1e-12, 2.0 * GRAM_FORCE];
+/// A simulated one's load cell has no offset.
+const SIMULATED_DOUBTS: [f64; 2] = [1e-12, 1e-9];
+/// The key that switches each law on, with the law's values.
+const LAWS: [(&str, &[Parameter]); 4] = [
+    ("crimp", &[Parameter::Crimp, Parameter::Stiffening, Parameter::Flattening]),
+    ("yarn_width", &[Parameter::YarnWidth, Parameter::LockStiffness]),
+    ("shear_friction", &[Parameter::ShearFriction, Parameter::Friction]),
+    ("bend_friction", &[Parameter::BendFriction]),
+];
 /// A pull that is missed by this share of its largest force is worth a warning.
 const MISSED: f64 = 0.1;
 
@@ -34,6 +44,8 @@ pub(crate) struct CurveDatum {
     pub(super) first_slack: f64,
     /// The standard deviations of the slack (m) and of the offset (N), about 0.
     doubts: [f64; 2],
+    /// Of a simulated curve, the laws that were off.
+    pub(super) lacks: Vec<Parameter>,
 }
 
 /// A curve under one material.
@@ -59,11 +71,14 @@ impl CurveDatum {
         let curve = Curve::new(strip.clone(), samples)?;
         let ([travel, force], first_slack) = (curve.spans().map(|[low, high]| high - low), curve.flat_start());
         let doubts = [first_slack.max(LEAST_DOUBT * travel), samples[0][1].abs().max(LEAST_DOUBT * force)];
-        Ok(Self { name: format!("strip at {}", described(strip)), curve, first_slack, doubts })
+        Ok(Self { name: format!("strip at {}", described(strip)), curve, first_slack, doubts, lacks: Vec::new() })
     }
 
     pub(super) fn all_of(file: &U3m, path: &Path) -> Result<Vec<Self>> {
-        let mut data = Vec::new();
+        let (mut data, doubts) = (Vec::new(), if file.simulated.is_some() { SIMULATED_DOUBTS } else { FAB_DOUBTS });
+        let is_off = |key: &str| file.simulated.as_ref().is_some_and(|material| !material.contains_key(key));
+        let lacks: Vec<Parameter> =
+            LAWS.iter().filter(|(key, _)| is_off(key)).flat_map(|(_, parts)| parts.to_vec()).collect();
         for test in &file.tests {
             let strip = Strip::new(test.angle, test.width, test.gauge);
             let name =
@@ -72,7 +87,7 @@ impl CurveDatum {
                 Error::input(path.display(), format!("raw_data.{}: {} {}", test.key, fault.key, fault.problem))
             };
             let curve = Curve::new(strip, &test.samples).map_err(refuse)?;
-            data.push(Self { name, curve, first_slack: 0.0, doubts: FAB_DOUBTS });
+            data.push(Self { name, curve, first_slack: 0.0, doubts, lacks: lacks.clone() });
         }
         Ok(data)
     }

@@ -45,20 +45,22 @@ fn shown_by(test: &Test) -> Option<Parameter> {
     }
 }
 
-fn shown_by_curve(CurveDatum { curve, .. }: &CurveDatum) -> Vec<Parameter> {
-    match yarn_along(curve.strip.angle) {
+fn shown_by_curve(CurveDatum { curve, lacks, .. }: &CurveDatum) -> Vec<Parameter> {
+    let mut shown = match yarn_along(curve.strip.angle) {
         _ if !curve.is_pulled() => vec![shown_by_bending(curve.strip.angle), BendFriction],
         Some(0) => vec![WarpStretch, WarpCrimp, WarpStiffening, Flattening],
         Some(_) => vec![WeftStretch, WeftCrimp, WeftStiffening, Flattening],
         None => vec![Shear, YarnWidth, LockStiffness, ShearFriction, Friction],
-    }
+    };
+    shown.retain(|parameter| !lacks.iter().any(|lacking| lacking.covers(parameter)));
+    shown
 }
 
 /// What is free where the scene does not say: what its measurements show, and what was only assumed.
 fn usual_free(spec: &Spec, lab: &LabData) -> Vec<Parameter> {
     let shown = spec.measured.iter().filter_map(shown_by).chain(lab.curves.iter().flat_map(shown_by_curve));
     let mut wanted: Vec<Parameter> = shown.chain(spec.material.assumed()).collect();
-    let is_pulled = lab.curves.iter().any(|datum| datum.curve.is_pulled());
+    let is_pulled = lab.curves.iter().any(|datum| datum.curve.is_pulled() && !datum.lacks.contains(&Crimp));
     if is_pulled
         && spec.material.interlacing.crimp.is_none()
         && (wanted.contains(&Flattening) || wanted.contains(&Stretch))

@@ -25,7 +25,7 @@ pub(crate) use presets::{PRESET_NAMES, preset};
 pub(crate) use reweaving::UNCHECKED;
 pub(crate) use springs::SPRING_SPANS;
 pub(crate) use typical::{BEND_OVER_WEIGHT, SPREADS, real_range};
-pub(crate) use u3m::{GRAM_FORCE, U3m};
+pub(crate) use u3m::{CENTIMETRE, DIRECTIONS, GRAM_FORCE, U3m};
 pub(crate) use weave::Weave;
 pub use yarns::Sheet;
 pub(crate) use yarns::{WARP, WEFT, Yarn, Yarns};

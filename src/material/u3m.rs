@@ -7,10 +7,10 @@ use serde_json::Value;
 use std::path::Path;
 
 /// m in a centimetre, and N in a gram-force.
-const CENTIMETRE: f64 = 0.01;
+pub(crate) const CENTIMETRE: f64 = 0.01;
 pub(crate) const GRAM_FORCE: f64 = 9.80665e-3;
 /// The keys of the specimens, with their angles from the warp.
-const DIRECTIONS: [(&str, f64); 3] = [("L", 0.0), ("B", 45.0), ("W", 90.0)];
+pub(crate) const DIRECTIONS: [(&str, f64); 3] = [("L", 0.0), ("B", 45.0), ("W", 90.0)];
 /// Stretches, and buckles up and down. The buckle at 8 cm is left out: it shows the specimen's weight more than its bending.
 const STRETCHES: [&str; 2] = ["S2", "S1"];
 const BUCKLES: [&str; 2] = ["U1", "D1"];
@@ -32,6 +32,8 @@ pub(crate) struct U3m {
     weight: Option<f64>,
     pub is_knit: bool,
     pub tests: Vec<FabTest>,
+    /// The keys of the material that the curves were simulated for, if `export` wrote them.
+    pub simulated: Option<toml::Table>,
 }
 
 #[derive(Deserialize)]
@@ -96,9 +98,17 @@ impl U3m {
             return Err(Error::input(path.display(), problem));
         }
         let category = keys["custom"]["browzwear"]["category"].as_str().unwrap_or_default();
+        let unreadable =
+            |error| Error::input(path.display(), format!("custom.yarnfit.material is no material: {error}"));
+        let simulated = keys["custom"]["yarnfit"]["material"]
+            .as_str()
+            .map(str::parse::<toml::Table>)
+            .transpose()
+            .map_err(unreadable)?;
         Ok(Self {
             weight: raw["M"].as_f64().filter(|&weight| weight > 0.0),
             is_knit: category.starts_with("Knit"),
+            simulated,
             tests,
         })
     }
