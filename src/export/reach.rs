@@ -1,7 +1,8 @@
 //! How far a scene strains its cloth and how the air meets it, from a short run of the real-time solver.
 
 use crate::error::Result;
-use crate::geometry::{Beyond, Facet, Point};
+use crate::geometry::{Beyond, Facet, Panel, Point};
+use crate::numbers::median;
 use crate::realtime::Cloth;
 use crate::scene::{Motion, Scene, Solver};
 use crate::work::Task;
@@ -11,6 +12,8 @@ const SECONDS: [f64; 2] = [2.0, 5.0];
 const FRAME: f64 = 1.0 / 30.0;
 /// A run of more steps times nodes than this would take minutes, and is left out.
 const MOST_WORK: f64 = 4e9;
+/// A triangle is narrow if its height is under this share of the median.
+const NARROW: f64 = 0.3;
 /// An airspeed (m/s) that stands in where there is none.
 const BREATH: f64 = 0.01;
 
@@ -104,6 +107,21 @@ fn curvatures(facet: &Facet, at: &[Point; 6]) -> Point {
     folded.sum()
 }
 
+/// The real-time solver softens a narrow triangle and those round it, so their strains are not the fabric's.
+fn trusted(Panel { nodes, facets }: Panel) -> Vec<Facet> {
+    let height =
+        |Facet { rest: [a, b, c, ..], area, .. }: &Facet| area / (b - a).norm().max((c - b).norm()).max((a - c).norm());
+    let (least, mut is_soft) = (NARROW * median(facets.iter().map(height)).unwrap_or_default(), vec![false; nodes]);
+    facets
+        .iter()
+        .filter(|facet| height(facet) < least)
+        .flat_map(|facet| facet.nodes)
+        .for_each(|node| is_soft[node] = true);
+    let firm: Vec<Facet> =
+        facets.iter().filter(|facet| facet.nodes.iter().all(|&node| !is_soft[node])).copied().collect();
+    if firm.is_empty() { facets } else { firm }
+}
+
 /// The scene as the real-time solver can run it, with its whole stiffness.
 fn probe(scene: &Scene) -> Result<Scene> {
     scene.edited(|spec| {
@@ -121,7 +139,7 @@ fn probe(scene: &Scene) -> Result<Scene> {
 impl Reach {
     pub fn of(scene: &Scene) -> Result<Self> {
         let (spec, mut reach) = (&scene.spec, Self::default());
-        let (facets, mut before) = (spec.panel(&spec.pose()).facets, spec.rest_points(&spec.pose()));
+        let (facets, mut before) = (trusted(spec.panel(&spec.pose())), spec.rest_points(&spec.pose()));
         let seconds = scene.frames().map_or(SECONDS[0], |(frame, count)| (frame * count as f64).min(SECONDS[1]));
         let frames = (seconds / FRAME).ceil().max(1.0);
         let Some(mut cloth) = Cloth::with_whole_stiffness(&probe(scene)?, MOST_WORK / (frames * FRAME))? else {

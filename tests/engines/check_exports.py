@@ -71,7 +71,7 @@ class Bench:
         hem = reach > reach.max() - 1e-6
         ends = self.theirs(1.2)[-20:].mean(axis=0), self.ours("cloth.start='settled'", "time={frame=0.01, frames=1}")[0]
         theirs, ours = (1e3 * float((start - end)[hem, 2].mean()) for end in ends)
-        return name, theirs, ours, 0.15 * ours
+        return name, theirs, ours, (0.05 if self.engine == "mujoco" else 0.15) * ours
 
 
 def hang(bench: Bench, preset: str) -> Result:
