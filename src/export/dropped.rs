@@ -70,7 +70,8 @@ pub(super) fn by_sheet(spec: &Spec) -> Vec<String> {
         spec.material.yarns().crimp.into_iter().flat_map(|crimp| crimp.amount.map(|amount| 100.0 * amount)),
         |size| {
             format!(
-                "crimp of up to {size}%: the cloth keeps its stiffness at rest, and does not narrow as this one does"
+                "crimp of up to {size}%: the cloth keeps its stiffness at rest, and does not narrow \
+             as this one does"
             )
         },
     );
@@ -80,7 +81,11 @@ pub(super) fn by_sheet(spec: &Spec) -> Vec<String> {
 
 pub(super) fn by_u3m(spec: &Spec) -> Vec<String> {
     let mut list = yarns_of(spec);
-    list.add(true, "the specimen's weight in the buckles, which on a real analyser outweighs bending at 8 cm");
+    list.add(
+        true,
+        "the specimen's weight in the buckles, which on a real analyser outweighs bending at \
+             8 cm",
+    );
     list.add_largest([spec.material.damping], |size| format!("the damping of {size} s, since the curves are slow"));
     list.add(
         true,
@@ -93,24 +98,34 @@ fn add_laws(list: &mut List, spec: &Spec, cloth: &Calibration) {
     let yarns = spec.material.yarns();
     list.add(
         !cloth.has_run(),
-        "the strains that the scene reaches, since it is too large for a quick run: all stiffnesses are those at rest",
+        "the strains that the scene reaches, since it has no quick run of its own: all \
+             stiffnesses are those at rest",
     );
     let jammed = shear_stress(&yarns, JAMMED.to_radians()) / JAMMED.to_radians();
     let (shear, degrees) = (short(cloth.shear), number((10.0 * cloth.angle.to_degrees()).round() / 10.0, 3));
-    list.add(true, format!(
-        "the jamming of shear: it has {shear} N/m at any angle, as at the {degrees}° that the scene reaches; the fabric has {} N/m at {JAMMED}°",
-        short(jammed)
-    ));
+    list.add(
+        true,
+        format!(
+            "the jamming of shear: it has {shear} N/m at any angle, as at the {degrees}° that the \
+             scene reaches; the fabric has {} N/m at {JAMMED}°",
+            short(jammed)
+        ),
+    );
     if let Some(crimp) = yarns.crimp {
         let pulled_out =
             [WARP, WEFT].map(|way| tension(&yarns, way, 2.0 * crimp.amount[way]) / (2.0 * crimp.amount[way]));
-        list.add(true, format!(
-            "crimp: warp and weft have {} N/m at any strain, as at the {}% that the scene reaches, and do not narrow; the fabric has {} N/m at rest, and {} N/m at twice its crimp",
-            pair(cloth.stretch),
-            pair(cloth.strains.map(|strain| 100.0 * strain)),
-            pair(yarns.sheet().stretch),
-            pair(pulled_out)
-        ));
+        list.add(
+            true,
+            format!(
+                "crimp: warp and weft have {} N/m at any strain, as at the {}% that the scene \
+             reaches, and do not narrow; the fabric has {} N/m at rest, and {} N/m at twice its \
+             crimp",
+                pair(cloth.stretch),
+                pair(cloth.strains.map(|strain| 100.0 * strain)),
+                pair(yarns.sheet().stretch),
+                pair(pulled_out)
+            ),
+        );
     }
     add_friction(list, spec, ": its resistance is in the stiffness, but nothing stays creased or loses work by it");
     list.add(
@@ -137,90 +152,109 @@ fn add_directions(list: &mut List, cloth: &Calibration, [stretch, bend]: [Option
     list.add(
         bend.is_none_or(|bend| differ([bend, on_bias])),
         format!(
-            "the twist stiffness: on the bias the fabric bends with {} N·m, and the engine as its mesh has it",
+            "the twist stiffness: on the bias the fabric bends with {} N·m, and the engine as its \
+             mesh has it",
             short(on_bias)
         ),
     );
 }
 
-fn add_engine(list: &mut List, layout: &Layout, cloth: &Calibration, target: Target) {
+fn add_mujoco(list: &mut List, layout: &Layout, cloth: &Calibration) {
     let (air, damping) = (&cloth.air, short(cloth.damping));
-    let wind = Point::from(air.wind).norm() * f64::from(air.normal_drag + air.tangent_drag > 0.0);
-    if target == Target::Mujoco {
-        let [stretch, bend] = mujoco::stiffnesses(layout, cloth);
-        add_directions(list, cloth, [mujoco::corded(layout, cloth).is_none().then_some(stretch), Some(bend)]);
-        let step = mujoco::STEP;
-        list.add(
-            cloth.damping < step,
-            format!(
-                "the lack of damping: steps of {step} s damp as a material of {step} s does, and this has {damping} s"
-            ),
-        );
-        let faces = cloth.airflow().faces().map(|share| (100.0 * share).round());
-        list.add(air.normal_drag + air.added_mass > 0.0, format!(
-            "the turning of the air's push with the cloth: along X, Y and Z it meets {}%, {}% and {}% of the area, as it does on the whole in this scene",
+    let [stretch, bend] = mujoco::stiffnesses(layout, cloth);
+    add_directions(list, cloth, [mujoco::corded(layout, cloth).is_none().then_some(stretch), Some(bend)]);
+    let step = mujoco::STEP;
+    list.add(
+        cloth.damping < step,
+        format!(
+            "the lack of damping: steps of {step} s damp as a material of {step} s does, and this \
+             has {damping} s"
+        ),
+    );
+    let faces = cloth.airflow().faces().map(|share| (100.0 * share).round());
+    list.add(
+        air.normal_drag + air.added_mass > 0.0,
+        format!(
+            "the turning of the air's push with the cloth: along X, Y and Z it meets {}%, {}% and \
+             {}% of the area, as it does on the whole in this scene",
             faces.x, faces.y, faces.z
-        ));
-        list.add_largest([air.tangent_drag], |size| {
-            format!("the direction of the tangent drag of {size} kg/(m²·s): it is a viscosity, and acts every way")
-        });
-        return;
-    }
-    list.add_largest([air.added_mass], |size| format!("the added mass of {size} kg/m²"));
+        ),
+    );
+    list.add_largest([air.tangent_drag], |size| {
+        format!(
+            "the direction of the tangent drag of {size} kg/(m²·s): it is a viscosity, and acts \
+             every way"
+        )
+    });
+}
+
+/// What neither Newton nor Blender has.
+fn add_scripts(list: &mut List, layout: &Layout, cloth: &Calibration) {
+    list.add_largest([cloth.air.added_mass], |size| format!("the added mass of {size} kg/m²"));
     list.add_largest(layout.obstacles.iter().filter_map(|solid| solid.mass), |size| {
         format!("the freedom of obstacles of up to {size} kg: they stand still")
     });
-    if target == Target::Newton {
-        add_directions(list, cloth, [None; 2]);
-        let [warp, weft, shear] = scripts::newton_membrane(layout, cloth);
-        list.add([warp, weft] != cloth.stretch || shear != cloth.shear, format!(
-            "stiffness that does not show beside this scene's motion, and that would stall Style3D: stretch has {} N/m of {}, and shear {} of {}",
-            pair([warp, weft]), pair(cloth.stretch), short(shear), short(cloth.shear)
-        ));
-        list.add(true, format!("the material's damping of {damping} s: a step damps as a material of its own length does, and takes 0.2% of all speed unless `advance` gives that back"));
-        list.add(
-            layout.self_contact,
-            format!("the friction of {} in self-contact, where Style3D has none", short(cloth.friction)),
-        );
-        list.add(
-            !layout.self_contact,
-            format!(
-                "the friction of {} of the cloth on itself, which Style3D would not have in self-contact",
-                short(cloth.friction)
-            ),
-        );
-        list.add(layout.grid.is_none(), "any curvature at rest: Style3D's panels want to lie flat");
-    } else {
-        add_directions(list, cloth, scripts::blender_stiffnesses(cloth, 1.0).map(Some));
-        list.add(cloth.damping > 0.0, format!("the damping of {damping} s in bending"));
-        let speed = short(cloth.airflow().speed());
-        list.add(
-            air.normal_drag > 0.0,
-            format!(
-                "the direction and the square of the air's drag: it is linear, as at {speed} m/s through the cloth"
-            ),
-        );
-        list.add_largest([wind], |size| format!("the wind of {size} m/s"));
-        let areas = &layout.areas[..layout.nodes];
-        let (least, most) = (areas.iter().copied().fold(f64::MAX, f64::min), areas.iter().copied().fold(0.0, f64::max));
-        list.add(
-            true,
-            format!("the nodes' own masses, which differ by a factor of {}: all get the mean", number(most / least, 2)),
-        );
-        let lone = layout
-            .faces()
-            .iter()
-            .filter(|face| face.len() == 3 && face.iter().all(|&point| point < layout.nodes))
-            .count();
-        list.add(
-            lone > 0,
-            format!("the soft shear of {lone} of the {} triangles, which make no quads", layout.triangles.len()),
-        );
-        let frictions = layout.obstacles.iter().map(|solid| solid.friction).chain([cloth.friction]);
-        list.add_largest(frictions.filter(|&friction| friction > 0.8), |size| {
-            format!("friction beyond 0.8, of up to {size}")
-        });
-    }
+}
+
+fn add_newton(list: &mut List, layout: &Layout, cloth: &Calibration) {
+    add_scripts(list, layout, cloth);
+    let damping = short(cloth.damping);
+    add_directions(list, cloth, [None; 2]);
+    let [warp, weft, shear] = scripts::newton_membrane(layout, cloth);
+    list.add(
+        [warp, weft] != cloth.stretch || shear != cloth.shear,
+        format!(
+            "stiffness that does not show beside this scene's motion, and that would stall \
+             Style3D: stretch has {} N/m of {}, and shear {} of {}",
+            pair([warp, weft]),
+            pair(cloth.stretch),
+            short(shear),
+            short(cloth.shear)
+        ),
+    );
+    list.add(
+        true,
+        format!(
+            "the material's damping of {damping} s: a step damps as a material of its own length \
+             does, and takes 0.2% of all speed unless `advance` gives that back"
+        ),
+    );
+    let friction = short(cloth.friction);
+    list.add(true, format!("the cloth's friction of {friction} on itself, since Style3D's self-contact has none"));
+    list.add(layout.grid.is_none(), "any curvature at rest: Style3D's panels want to lie flat");
+}
+
+fn add_blender(list: &mut List, layout: &Layout, cloth: &Calibration) {
+    add_scripts(list, layout, cloth);
+    let (air, damping) = (&cloth.air, short(cloth.damping));
+    let wind = Point::from(air.wind).norm() * f64::from(air.normal_drag + air.tangent_drag > 0.0);
+    add_directions(list, cloth, scripts::blender_stiffnesses(cloth, 1.0).map(Some));
+    list.add(cloth.damping > 0.0, format!("the damping of {damping} s in bending"));
+    let speed = short(cloth.airflow().speed());
+    list.add(
+        air.normal_drag > 0.0,
+        format!(
+            "the direction and the square of the air's drag: it is linear, as at {speed} m/s \
+             through the cloth"
+        ),
+    );
+    list.add_largest([wind], |size| format!("the wind of {size} m/s"));
+    let areas = &layout.areas[..layout.nodes];
+    let (least, most) = (areas.iter().copied().fold(f64::MAX, f64::min), areas.iter().copied().fold(0.0, f64::max));
+    list.add(
+        true,
+        format!("the nodes' own masses, which differ by a factor of {}: all get the mean", number(most / least, 2)),
+    );
+    let lone =
+        layout.faces().iter().filter(|face| face.len() == 3 && face.iter().all(|&point| point < layout.nodes)).count();
+    list.add(
+        lone > 0,
+        format!("the soft shear of {lone} of the {} triangles, which make no quads", layout.triangles.len()),
+    );
+    let frictions = layout.obstacles.iter().map(|solid| solid.friction).chain([cloth.friction]);
+    list.add_largest(frictions.filter(|&friction| friction > 0.8), |size| {
+        format!("friction beyond 0.8, of up to {size}")
+    });
 }
 
 fn add_mesh(list: &mut List, spec: &Spec, layout: &Layout, cloth: &Calibration) {
@@ -293,7 +327,12 @@ fn add_scene(list: &mut List, spec: &Spec, layout: &Layout, target: Target) {
 pub(super) fn by_engine(spec: &Spec, layout: &Layout, cloth: &Calibration, target: Target) -> Vec<String> {
     let mut list = yarns_of(spec);
     add_laws(&mut list, spec, cloth);
-    add_engine(&mut list, layout, cloth, target);
+    let add_engine = match target {
+        Target::Mujoco => add_mujoco,
+        Target::Newton => add_newton,
+        _ => add_blender,
+    };
+    add_engine(&mut list, layout, cloth);
     add_mesh(&mut list, spec, layout, cloth);
     add_scene(&mut list, spec, layout, target);
     list.0

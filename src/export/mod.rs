@@ -52,7 +52,7 @@ impl Export {
 /// stiffnesses for the strains that a short run of the scene reaches.
 ///
 /// # Errors
-/// If the scene cannot start, or its strips find no rest.
+/// If the strips of a U3M material find no rest.
 pub fn export(scene: &Scene, target: Target) -> Result<Export> {
     let spec = &scene.spec;
     let for_engine = |write: fn(&Layout, &Calibration, &[String]) -> String| {

@@ -1,6 +1,6 @@
 //! How far a scene strains its cloth and how the air meets it, from a short run of the real-time solver.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::geometry::{Beyond, Facet, Panel, Point};
 use crate::numbers::median;
 use crate::realtime::Cloth;
@@ -138,24 +138,38 @@ fn probe(scene: &Scene) -> Result<Scene> {
 
 impl Reach {
     pub fn of(scene: &Scene) -> Result<Self> {
-        let (spec, mut reach) = (&scene.spec, Self::default());
-        let (facets, mut before) = (trusted(spec.panel(&spec.pose())), spec.rest_points(&spec.pose()));
+        let facets = trusted(scene.spec.panel(&scene.spec.pose()));
+        match Self::of_run(scene, &facets) {
+            Ok(Some(reach)) => Ok(reach),
+            // A scene that a recording places may start inside its own floor. Its material is still worth having.
+            Ok(None) | Err(Error::Input { .. } | Error::Diverged { .. }) => {
+                let (mut still, rest) = (Self::default(), scene.spec.rest_points(&scene.spec.pose()));
+                still.add(&facets, [&rest; 2], Point::zeros());
+                Ok(Self { air: still.air, ..Self::default() })
+            }
+            Err(other) => Err(other),
+        }
+    }
+
+    /// `None` if it would take too long.
+    fn of_run(scene: &Scene, facets: &[Facet]) -> Result<Option<Self>> {
         let seconds = scene.frames().map_or(SECONDS[0], |(frame, count)| (frame * count as f64).min(SECONDS[1]));
         let frames = (seconds / FRAME).ceil().max(1.0);
         let Some(mut cloth) = Cloth::with_whole_stiffness(&probe(scene)?, MOST_WORK / (frames * FRAME))? else {
-            reach.add(&facets, [&before; 2], Point::zeros());
-            return Ok(Self { air: reach.air, ..Self::default() });
+            return Ok(None);
         };
         let task = Task::new("finding the strains that the scene reaches", frames as usize);
-        let places = |cloth: &Cloth| (0..spec.nodes()).map(|node| cloth.physics.particles.at(node)).collect::<Vec<_>>();
-        before = places(&cloth);
+        let places = |cloth: &Cloth| -> Vec<_> {
+            (0..scene.spec.nodes()).map(|node| cloth.physics.particles.at(node)).collect()
+        };
+        let (mut reach, mut before) = (Self { has_run: true, ..Self::default() }, places(&cloth));
         for _ in 0..frames as usize {
             task.count(cloth.step(FRAME))?;
             let now = places(&cloth);
-            reach.add(&facets, [&before, &now], cloth.physics.wind_now());
+            reach.add(facets, [&before, &now], cloth.physics.wind_now());
             before = now;
         }
-        Ok(Self { has_run: true, ..reach })
+        Ok(Some(reach))
     }
 
     /// Adds the end of a frame.

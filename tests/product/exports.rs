@@ -91,3 +91,11 @@ fn a_u3m_material_is_marked_as_simulated_and_a_fit_finds_the_fabric_in_its_curve
     values(found).into_iter().zip(values(truth)).for_each(|(found, truth)| assert_within(found, truth, 0.05));
     Ok(())
 }
+
+#[test]
+fn a_scene_that_cannot_run_by_itself_gets_the_stiffnesses_at_rest() -> Result<()> {
+    let in_its_floor = sheet(&["obstacle=[{plane={point=[0,0,-0.5], normal=[0,0,1]}}]", "material.crimp=0.04"]);
+    assert_mentions(yarnfit::export(&in_its_floor, Target::Mujoco)?.dropped.concat(), &["those at rest"]);
+    assert_within(numbers(&in_its_floor)["stretch"][0].as_f64().unwrap(), 1000.0, 0.01);
+    Ok(())
+}
