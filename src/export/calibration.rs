@@ -37,12 +37,6 @@ pub(super) struct Calibration {
     reach: Reach,
 }
 
-/// Per area (J/m²), at a shear `angle` (rad), with jamming and locking.
-pub(super) fn twice_shear_energy(yarns: &Yarns<f64>, angle: f64) -> f64 {
-    let corner = Corner::of_cosine(angle.sin());
-    yarns.sheet_shear(&corner) * angle * angle + yarns.lock.map_or(0.0, |lock| 2.0 * lock.energy(&corner))
-}
-
 /// The run that found a `strain` had the `elastic` law alone. This is the strain that carries the same stress with
 /// `friction` too, and that stress.
 fn with_friction(strain: f64, elastic: impl Fn(f64) -> f64, friction: impl Fn(f64) -> f64) -> (f64, f64) {
@@ -61,8 +55,8 @@ pub(super) fn tension(yarns: &Yarns<f64>, way: usize, strain: f64) -> f64 {
 
 /// The shear stress (N/m) at an `angle` (rad), without friction.
 pub(super) fn shear_stress(yarns: &Yarns<f64>, angle: f64) -> f64 {
-    let [less, more] = [0.999, 1.001].map(|share| twice_shear_energy(yarns, share * angle));
-    (more - less) / (0.004 * angle)
+    let [less, more] = [0.999, 1.001].map(|share| yarns.shear_energy((share * angle).sin()));
+    (more - less) / (0.002 * angle)
 }
 
 impl Calibration {

@@ -1,6 +1,6 @@
 //! A scene as the plain geometry that any engine takes. Lengths are in m.
 
-use crate::geometry::{Beyond, Bounds, Facet, Panel, Point, triangles_of_sides};
+use crate::geometry::{Beyond, Bounds, Facet, Panel, Point, longest_side, triangles_of_sides};
 use crate::scene::{Body, Form, Grid, Keyframes, Motion, Obstacle, Pose, Scene, Shape, Spec, Topology};
 use serde::Serialize;
 
@@ -150,13 +150,8 @@ fn solid(obstacle: &Obstacle, body: &Body) -> Solid {
 
 /// Some points that lie in a triangle's plane at rest, along the weft and the warp. Its own corners go anticlockwise.
 fn flat(facet: &Facet, points: [Point; 3]) -> [[f64; 2]; 3] {
-    let [a, b, c, ..] = facet.rest;
-    let [warp, weft] = facet.slopes.map(|[first, second]| (b - a) * first + (c - a) * second);
+    let (a, [warp, weft]) = (facet.rest[0], facet.tangents(&facet.rest));
     points.map(|point| [-(point - a).dot(&weft), (point - a).dot(&warp)])
-}
-
-fn longest_side([a, b, c]: [Point; 3]) -> f64 {
-    (b - a).norm().max((c - b).norm()).max((a - c).norm())
 }
 
 /// Moves nodes apart that nearly coincide, as they may on a cut piece's rim. Returns the largest move.
@@ -215,8 +210,7 @@ impl Layout {
         let widened = spec.topology().cut().map_or(0.0, |_| widen(&mut points, &scene.triangles()));
         let (mut panel, [columns_apart, rows_apart]) = (panel(spec, &points), spec.pitch(&spec.material.yarns()));
         let (grid, areas, count) = (spec.topology().grid(), panel.node_areas(), panel.facets.len());
-        let is_sliver =
-            |Facet { rest: [a, b, c, ..], area, .. }: &Facet| 2.0 * area < SLIVER * longest_side([*a, *b, *c]).powi(2);
+        let is_sliver = |facet: &Facet| 2.0 * facet.area < SLIVER * facet.longest_side().powi(2);
         panel.facets.retain(|facet| grid.is_some() || !is_sliver(facet));
         let mut layout = Self {
             nodes: points.len(),

@@ -109,8 +109,7 @@ fn curvatures(facet: &Facet, at: &[Point; 6]) -> Point {
 
 /// The real-time solver softens a narrow triangle and those round it, so their strains are not the fabric's.
 fn trusted(Panel { nodes, facets }: Panel) -> Vec<Facet> {
-    let height =
-        |Facet { rest: [a, b, c, ..], area, .. }: &Facet| area / (b - a).norm().max((c - b).norm()).max((a - c).norm());
+    let height = |facet: &Facet| facet.area / facet.longest_side();
     let (least, mut is_soft) = (NARROW * median(facets.iter().map(height)).unwrap_or_default(), vec![false; nodes]);
     facets
         .iter()
@@ -177,7 +176,7 @@ impl Reach {
         for facet in facets {
             let at = facet.stencil().map(|node| now[node]);
             self.travel = self.travel.max((at[0] - facet.rest[0]).norm());
-            let yarns = facet.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second);
+            let yarns = facet.tangents(&at);
             for (spread, yarn) in self.stretch.iter_mut().zip(yarns) {
                 spread.add((yarn.norm() - 1.0).max(0.0), facet.area);
             }

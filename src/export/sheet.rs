@@ -1,6 +1,5 @@
 //! The material as a continuous sheet, with its tangents at rest.
 
-use super::calibration::twice_shear_energy;
 use crate::files::FORMAT_VERSION;
 use crate::scene::Spec;
 use serde_json::json;
@@ -8,7 +7,8 @@ use serde_json::json;
 pub(super) fn text(spec: &Spec, dropped: &[String]) -> String {
     let (yarns, air) = (spec.material.yarns(), &spec.air);
     let (sheet, degrees) = (yarns.sheet(), (0..=14).map(|step| f64::from(5 * step)).collect::<Vec<_>>());
-    let secant = |angle: f64| if angle > 0.0 { twice_shear_energy(&yarns, angle) / angle.powi(2) } else { sheet.shear };
+    let secant =
+        |angle: f64| if angle > 0.0 { 2.0 * yarns.shear_energy(angle.sin()) / angle.powi(2) } else { sheet.shear };
     let secants: Vec<f64> = degrees.iter().map(|degrees| secant(degrees.to_radians())).collect();
     let mut keys = json!({
         "version": FORMAT_VERSION,
@@ -19,7 +19,7 @@ pub(super) fn text(spec: &Spec, dropped: &[String]) -> String {
         "jamming": {"degrees": degrees, "shear": secants},
         "damping": spec.material.damping,
         "friction": spec.material.friction,
-        "thickness": 4.0 * yarns.radius,
+        "thickness": yarns.thickness(),
         "threads_per_cm": sheet.threads_per_cm,
         "air": {"normal_drag": air.normal_drag, "tangent_drag": air.tangent_drag, "added_mass": air.added_mass},
         "dropped": dropped,

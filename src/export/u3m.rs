@@ -23,11 +23,6 @@ const BUCKLE_STEPS: u32 = 12;
 const PRESSED: f64 = -5.0;
 const NOTE: &str = "Simulated by yarnfit's virtual lab; nothing in it was measured on a fabric analyser.";
 
-/// Of two yarns on each other (m).
-fn thickness(yarns: &Yarns<f64>) -> f64 {
-    4.0 * yarns.radius
-}
-
 /// A test's keys. No machine has the number 0, or takes 0 samples a second.
 fn test(samples_tree: Value) -> Value {
     let time = jiff::Timestamp::now().as_second();
@@ -83,7 +78,7 @@ pub(super) fn physics(scene: &Scene, dropped: &[String]) -> Result<String> {
     };
     let specimens: Vec<Value> = DIRECTIONS.par_iter().map(specimen).collect::<Result<_>>()?;
     let mut raw =
-        json!({"M": 1e3 * yarns.sheet().weight, "T": test(json!([[thickness(&yarns) / CENTIMETRE, PRESSED]]))});
+        json!({"M": 1e3 * yarns.sheet().weight, "T": test(json!([[yarns.thickness() / CENTIMETRE, PRESSED]]))});
     DIRECTIONS.iter().zip(specimens).for_each(|((key, _), specimen)| raw[key] = specimen);
     let own = json!({"simulated": true, "note": NOTE, "material": scene.material_to_toml(), "dropped": dropped});
     Ok(format!("{}\n", json!({"schema": "1.1", "raw_data": raw, "custom": {"yarnfit": own}})))
@@ -104,7 +99,7 @@ impl Cover {
         let hex: String = Sha256::digest(scene.material_to_toml()).iter().map(|byte| format!("{byte:02x}")).collect();
         let id = format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..30]);
         let yarns = scene.spec.material.yarns();
-        Self { id, weight: 1e3 * yarns.sheet().weight, thickness: 1e3 * thickness(&yarns) }
+        Self { id, weight: 1e3 * yarns.sheet().weight, thickness: 1e3 * yarns.thickness() }
     }
 
     pub fn save(&self, path: &Path, physics: &str) -> Result<()> {

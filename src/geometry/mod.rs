@@ -19,7 +19,7 @@ pub(crate) use nearest::{NearestPoints, NearestSurface, mix};
 pub(crate) use net::{Cell, Link, Net, SHORTEST_SEGMENT, cell_counts, nearest};
 pub(crate) use obj::Obj;
 pub(crate) use outline::{Flat, Outline, signed_area};
-pub(crate) use panel::{Beyond, Facet, Panel};
+pub(crate) use panel::{Beyond, Facet, Panel, longest_side};
 pub(crate) use point::Point;
 pub(crate) use surface::{Surface, unit_normals};
 pub(crate) use swept::{Swept, SweptTree};

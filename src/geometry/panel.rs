@@ -45,7 +45,21 @@ pub(crate) struct Panel {
     pub facets: Vec<Facet>,
 }
 
+pub(crate) fn longest_side([a, b, c]: [Point; 3]) -> f64 {
+    (b - a).norm().max((c - b).norm()).max((a - c).norm())
+}
+
 impl Facet {
+    /// The tangents of warp and weft, where its stencil lies `at` these points.
+    pub fn tangents(&self, at: &[Point; 6]) -> [Point; 2] {
+        self.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second)
+    }
+
+    /// At rest (m).
+    pub fn longest_side(&self) -> f64 {
+        longest_side([self.rest[0], self.rest[1], self.rest[2]])
+    }
+
     /// The corners, and then what lies beyond each edge; the opposite corner where that is no triangle.
     pub fn stencil(&self) -> [usize; 6] {
         std::array::from_fn(|index| match index.checked_sub(3).map(|side| self.hinges[side].beyond) {

@@ -16,7 +16,7 @@ fn normal(random: &mut ChaCha8Rng) -> Point {
 
 /// `frames` has every node of the recipe's cloth, [`INTERVAL`](super::motion::INTERVAL) apart.
 pub(super) fn film(recipe: &Recipe, frames: &[Vec<Point>], random: &mut ChaCha8Rng) -> Markers {
-    let grid = recipe.grid(1);
+    let grid = recipe.grid();
     let spacing = |nodes: usize| {
         let fitting: Vec<usize> =
             (1..=3).filter(|every| (nodes - 1).is_multiple_of(*every) && nodes > 2 * every).collect();

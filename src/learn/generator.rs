@@ -83,7 +83,7 @@ fn recipe(random: &mut ChaCha8Rng) -> Recipe {
 
 /// The inputs, the frames and the forces of one simulated motion.
 fn example(recipe: &Recipe) -> Result<Vec<f32>> {
-    let scene = recipe.scene(1)?;
+    let scene = recipe.scene()?;
     let (spec, drive, height) = (&scene.spec, Drive::of(&scene.spec, 0.0), recipe.size[0]);
     let outside = Outside { scene: spec, grid: GRID, pose: spec.pose(), drive: &drive, start: 0.0 };
     let (mut physics, rest, frame) = (Physics::of(&scene)?, spec.rest_points(&outside.pose), outside.frame() / height);
@@ -280,7 +280,7 @@ pub(super) fn train(school: &School<'_>) -> Result<()> {
     let frames = examples.iter().map(|example| &example[SPANS * INPUTS..][..FRAMES * FRAME]);
     fixed.tensors.insert("mean".to_owned(), sequences(frames, FRAME)?.mean(0)?);
     let ranges = (0..count.min(500))
-        .map(|index| Ok(Range::of(&recipe(index).scene(1)?.spec, GRID)))
+        .map(|index| Ok(Range::of(&recipe(index).scene()?.spec, GRID)))
         .collect::<Result<Vec<_>>>()?;
     fixed.set_values("range", ranges.iter().copied().fold(ranges[0], Range::with).0.as_flattened())?;
     fixed.add_layers("eye", &[3 * (GRID.columns - 1) * (GRID.rows - 1), 64, 32], 1.0, random)?;

@@ -207,7 +207,7 @@ fn example(stuff: Stuff, random: &mut ChaCha8Rng) -> Result<Vec<f32>> {
     let air = recipe.stuff.weight.min(0.12) * random.random::<f64>().powi(2);
     let (twist, drag) = (between(random, 1.0, 3.8) - 1.0, between(random, 0.3, 2.5));
     let scene = recipe
-        .scene(1)?
+        .scene()?
         .set(Parameter::Twist, twist)?
         .set(Parameter::NormalDrag, drag)?
         .set(Parameter::AddedMass, air)?;

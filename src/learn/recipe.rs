@@ -184,14 +184,13 @@ impl Recipe {
         Self { directions: [-Point::z(), Point::x()], ..self }
     }
 
-    pub fn grid(&self, finer: usize) -> Grid {
-        Grid { rows: (self.nodes[0] - 1) * finer + 1, columns: (self.nodes[1] - 1) * finer + 1 }
+    pub fn grid(&self) -> Grid {
+        Grid { rows: self.nodes[0], columns: self.nodes[1] }
     }
 
-    /// On a grid that is some times finer, with further keys.
-    pub fn scene(&self, finer: usize) -> Result<Scene> {
+    pub fn scene(&self) -> Result<Scene> {
         let keys = |keys: &Keys| keys.iter().map(|&(time, at)| [time, at.x, at.y, at.z]).collect::<Vec<_>>();
-        let (Grid { columns, rows }, [down, across]) = (self.grid(finer), self.directions);
+        let (Grid { columns, rows }, [down, across]) = (self.grid(), self.directions);
         let mut scene = (self.stuff.applied_to(Scene::builder()))
             .solver(Solver::Realtime)
             .rectangle([self.size[1], self.size[0]], [columns, rows])
@@ -202,7 +201,7 @@ impl Recipe {
             .set(Parameter::NormalDrag, self.drags[0])
             .set(Parameter::TangentDrag, self.drags[1]);
         for ([from, to], path) in &self.grips {
-            let span = |axis: usize| finer * from[axis].min(to[axis])..=finer * from[axis].max(to[axis]);
+            let span = |axis: usize| from[axis].min(to[axis])..=from[axis].max(to[axis]);
             let nodes = span(0).flat_map(|row| span(1).map(move |column| [row, column]));
             scene = scene.grip(Grip::nodes(nodes).along(keys(path)));
         }

@@ -126,6 +126,17 @@ pub struct Sheet {
 }
 
 impl Yarns<f64> {
+    /// Of two yarns on each other (m).
+    pub fn thickness(&self) -> f64 {
+        4.0 * self.radius
+    }
+
+    /// Per area (J/m²), with jamming and locking, where the angle between the yarns has this `cosine`.
+    pub fn shear_energy(&self, cosine: f64) -> f64 {
+        let corner = Corner::of_cosine(cosine);
+        0.5 * self.sheet_shear(&corner) * cosine.asin().powi(2) + self.lock.map_or(0.0, |lock| lock.energy(&corner))
+    }
+
     /// How a wide strip bends that is cut at an `angle` from the warp (degrees).
     pub fn elastica(&self, angle: f64) -> Elastica {
         let (sine, cosine) = angle.to_radians().sin_cos();

@@ -3,7 +3,6 @@
 use super::wide::Wide;
 use crate::material::{Sheet, WARP, WEFT, Yarns};
 use crate::physics::crimp::Crimp;
-use crate::physics::shear::Corner;
 use crate::physics::twist;
 use pulp::Simd;
 
@@ -43,12 +42,7 @@ impl Fabric {
         let crimp =
             yarns.crimp.map(|crimp| [WARP, WEFT].map(|way| CrimpLaw::new(&crimp, way, sheet.stretch[way], most_taut)));
         let taut = [WARP, WEFT].map(|way| sheet.stretch[way] * crimp.map_or(1.0, |laws| laws[way].steepest()));
-        let energy = |cosine: f64| {
-            let corner = Corner::of_cosine(cosine);
-            0.5 * yarns.sheet_shear(&corner) * cosine.asin().powi(2)
-                + yarns.lock.map_or(0.0, |lock| lock.energy(&corner))
-        };
-        let stress = |cosine: f64| (energy(cosine + 0.01) - energy(cosine - 0.01)) / 0.02;
+        let stress = |cosine: f64| (yarns.shear_energy(cosine + 0.01) - yarns.shear_energy(cosine - 0.01)) / 0.02;
         let knots = yarns.lock.map_or(KNOTS, |lock| {
             let locked = (1.0 - lock.cover[WARP].max(lock.cover[WEFT]).powi(2)).sqrt().min(KNOTS[1]);
             LOCKED_KNOTS.map(|share| locked + share * (MOST_LOCKED - locked))

@@ -27,6 +27,7 @@ fn each_engine_says_what_it_drops_and_how_much() {
         let printed = folder.run(&format!("export denim --to {engine} --set material.fabric.bend=[4e-4,1e-4]"), 0);
         for text in [printed.messages, printed.results] {
             assert_mentions(&text, &["drops", "jamming of shear: it has 53 N/m", own]);
+            assert_eq!(text.contains("weft against warp"), is_isotropic);
             assert_eq!(text.contains("weft against warp in bending: 4.00e-4 and 1.00e-4 N·m"), is_isotropic);
         }
     }

@@ -107,7 +107,7 @@ impl Facets {
             (Table::new(count, 0), Table::new(count, 0), vec![Vec::new(); panel.nodes]);
         for (index, facet) in panel.facets.iter().enumerate() {
             let at = facet.rest;
-            let [warp, weft] = facet.slopes.map(|[first, second]| (at[1] - at[0]) * first + (at[2] - at[0]) * second);
+            let [warp, weft] = facet.tangents(&at);
             let mut set = |first: usize, values: &[f64]| {
                 (first..).zip(values).for_each(|(row, &value)| {
                     shape.set(row, index, if value.abs() < NOTHING { 0.0 } else { value as f32 })

@@ -96,8 +96,8 @@ fn inline_measurements(keys: &mut Value, folder: &Path) -> Result<()> {
         .get("material")
         .and_then(|material| material.get("yarn").or(material.get("fabric").and_then(|fabric| fabric.get("weight"))));
     let Some(path) = u3m.filter(|_| weight.is_none()) else { return Ok(()) };
-    if let (Some(mut simulated), Some(keys)) = (U3m::load(Path::new(&path))?.simulated, keys.as_table_mut())
-        && !keys.contains_key("material")
+    if let Some(keys) = keys.as_table_mut().filter(|keys| !keys.contains_key("material"))
+        && let Some(mut simulated) = U3m::load(Path::new(&path))?.simulated
     {
         simulated.remove("version");
         keys.insert("material".to_owned(), simulated.into());
